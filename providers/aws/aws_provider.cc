@@ -38,11 +38,11 @@ class AwsProvider : public Provider {
 
   absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) override {
     ASSIGN_OR_RETURN(
-        std::vector<Machine> machines,
+        std::vector<Ec2Instance> machines,
         FindMachines(cluster_, {Filter("instance-state-name", {"pending", "running"})}, deadline));
     std::vector<Instance> instances;
     instances.reserve(machines.size());
-    for (Machine& machine : machines) instances.push_back(std::move(machine.instance));
+    for (Ec2Instance& machine : machines) instances.push_back(std::move(machine.instance));
     return instances;
   }
 

@@ -2,7 +2,7 @@
 
 #include "autoscaler/provider.h"
 #include "autoscaler/value.h"
-#include "providers/aws/machines.h"
+#include "providers/aws/ec2_instances.h"
 
 namespace autoscaler::aws {
 

@@ -40,7 +40,7 @@ absl::Status ApplyToAll(Api& api, absl::string_view action, std::span<const std:
   return status;
 }
 
-bool IsOfPersistentType(const Value& config, const Machine& machine) {
+bool IsOfPersistentType(const Value& config, const Ec2Instance& machine) {
   const Value& type = config["available_node_types"][machine.instance.NodeTypeName()];
   const Value& spot = type["node_config"]["InstanceMarketOptions"]["SpotOptions"];
   return spot["SpotInstanceType"].AsString() == "persistent";
@@ -48,10 +48,10 @@ bool IsOfPersistentType(const Value& config, const Machine& machine) {
 
 // A persistent request would replace its machine, and a listing does not say which are persistent.
 // Takes the machines that have to wait for another attempt out of `doomed`.
-absl::Status CancelSpotRequests(const Cluster& cluster, std::vector<Machine>& doomed,
+absl::Status CancelSpotRequests(const Cluster& cluster, std::vector<Ec2Instance>& doomed,
                                 absl::Time deadline) {
   Value::List requests;
-  for (const Machine& machine : doomed) {
+  for (const Ec2Instance& machine : doomed) {
     if (!machine.spot_request_id.empty()) requests.emplace_back(machine.spot_request_id);
   }
   if (requests.empty()) return absl::OkStatus();
@@ -61,7 +61,7 @@ absl::Status CancelSpotRequests(const Cluster& cluster, std::vector<Machine>& do
   if (status.ok()) return status;
   // One-time requests need no cancelling, so a role may well lack the right to.
   const bool is_denied = ErrorCode(status) == "UnauthorizedOperation";
-  const size_t held_back = std::erase_if(doomed, [&](const Machine& machine) {
+  const size_t held_back = std::erase_if(doomed, [&](const Ec2Instance& machine) {
     return !machine.spot_request_id.empty() &&
            (!is_denied || IsOfPersistentType(cluster.context.config, machine));
   });
@@ -73,7 +73,8 @@ absl::Status TerminateListed(const Cluster& cluster, std::set<std::string>& left
                              absl::Time deadline) {
   Value::List filters;
   if (left.size() <= kIdsPerFilter) filters = {Filter("instance-id", {left.begin(), left.end()})};
-  const absl::StatusOr<std::vector<Machine>> machines = FindMachines(cluster, filters, deadline);
+  const absl::StatusOr<std::vector<Ec2Instance>> machines =
+      FindMachines(cluster, filters, deadline);
   if (!machines.ok()) {
     left.clear();
     return machines.status();
@@ -81,8 +82,8 @@ absl::Status TerminateListed(const Cluster& cluster, std::set<std::string>& left
   // An id that is not listed is not ours, unless we have only just launched it.
   std::set<std::string> not_ready = LaunchJournal(cluster.context.state_dir).RecentInstances();
   std::vector<std::string> to_stop;
-  std::vector<Machine> doomed;
-  for (const Machine& machine : *machines) {
+  std::vector<Ec2Instance> doomed;
+  for (const Ec2Instance& machine : *machines) {
     if (!left.contains(machine.id())) continue;
     not_ready.erase(machine.id());
     if (!cluster.KeepsStopped() || !machine.IsWorthKeeping()) {
@@ -97,7 +98,7 @@ absl::Status TerminateListed(const Cluster& cluster, std::set<std::string>& left
 
   absl::Status status = CancelSpotRequests(cluster, doomed, deadline);
   std::vector<std::string> to_terminate;
-  for (const Machine& machine : doomed) {
+  for (const Ec2Instance& machine : doomed) {
     if (machine.IsLive() || machine.IsParked()) to_terminate.push_back(machine.id());
   }
   status.Update(ApplyToAll(cluster.api, "TerminateInstances", to_terminate, deadline));

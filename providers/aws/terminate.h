@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "providers/aws/machines.h"
+#include "providers/aws/ec2_instances.h"
 
 namespace autoscaler::aws {
 

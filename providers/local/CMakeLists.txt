@@ -1,1 +1,1 @@
-autoscaler_library(local autoscaler_bootstrap autoscaler_http)
+autoscaler_library(local autoscaler_node_setup autoscaler_http)

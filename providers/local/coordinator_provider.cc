@@ -4,9 +4,9 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "bootstrap/concurrency.h"
-#include "bootstrap/ray_processes.h"
 #include "model/status_macros.h"
+#include "node_setup/concurrency.h"
+#include "node_setup/ray_processes.h"
 #include "providers/local/host.h"
 #include "support/json.h"
 
@@ -92,7 +92,7 @@ absl::StatusOr<LaunchResult> CoordinatorProvider::ClaimReachableHosts(const Laun
     std::erase_if(hosts, [&](const Instance& host) { return !tried.insert(host.id).second; });
     if (hosts.empty()) break;
     std::vector<absl::Status> answers(hosts.size());
-    const absl::Status all = bootstrap::InParallel(hosts.size(), [&](size_t index) {
+    const absl::Status all = node_setup::InParallel(hosts.size(), [&](size_t index) {
       return answers[index] =
                  ProbeHost({context_.config, context_.state_dir}, hosts[index], deadline).status();
     });
@@ -119,10 +119,10 @@ absl::Status CoordinatorProvider::Terminate(const std::vector<std::string>& inst
   std::erase_if(doomed, [&](const Instance& host) {
     return std::ranges::find(instance_ids, host.id) == instance_ids.end();
   });
-  const bootstrap::Access access = {context_.config, context_.state_dir};
-  return bootstrap::InParallel(doomed.size(), [&](size_t index) {
+  const node_setup::Access access = {context_.config, context_.state_dir};
+  return node_setup::InParallel(doomed.size(), [&](size_t index) {
     const Instance& host = doomed[index];
-    const absl::Status stopped = bootstrap::Vacate(access.Open(host, 0, {deadline}));
+    const absl::Status stopped = node_setup::StopRayAndContainer(access.Open(host, 0, {deadline}));
     RETURN_IF_ERROR(AsTermination(context_, host.id, stopped));
     return Call("terminate_node", {host.id}, deadline).status();
   });

@@ -48,11 +48,11 @@ Tags TagsFromJson(const Value& tags) {
   return result;
 }
 
-absl::StatusOr<std::string> ProbeHost(const bootstrap::Access& access, const Instance& host,
+absl::StatusOr<std::string> ProbeHost(const node_setup::Access& access, const Instance& host,
                                       absl::Time deadline) {
   ASSIGN_OR_RETURN(const std::string boot_id,
                    access.Open(host, 0, {deadline})
-                       .Ask("echo $(</proc/sys/kernel/random/boot_id)", bootstrap::Place::kHost));
+                       .Ask("echo $(</proc/sys/kernel/random/boot_id)", node_setup::Place::kHost));
   return std::string(absl::StripAsciiWhitespace(boot_id));
 }
 
@@ -61,7 +61,7 @@ absl::Status AsTermination(const ProviderContext& context, const std::string& id
   if (stopped.ok()) return stopped;
   const bool is_silent = absl::IsUnavailable(stopped);
   const bool is_barred = absl::IsUnauthenticated(stopped) || absl::IsPermissionDenied(stopped);
-  const bool gives_up = bootstrap::Access{context.config}.OnHead()
+  const bool gives_up = node_setup::Access{context.config}.OnHead()
                             ? is_silent || is_barred
                             : is_silent && context.config["provider"].Has("coordinator_address");
   if (gives_up) {

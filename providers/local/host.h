@@ -5,7 +5,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "autoscaler/provider.h"
-#include "bootstrap/access.h"
+#include "node_setup/access.h"
 
 // One host, however it was come by. Its id is its address or its name.
 namespace autoscaler::local {
@@ -21,7 +21,7 @@ Instance ListedHead(const Value& config);
 Tags TagsFromJson(const Value& tags);
 
 // Logs in once, and gives an id that changes whenever the host restarts.
-absl::StatusOr<std::string> ProbeHost(const bootstrap::Access& access, const Instance& host,
+absl::StatusOr<std::string> ProbeHost(const node_setup::Access& access, const Instance& host,
                                       absl::Time deadline);
 
 // What it means for Provider::Terminate that the stopping of Ray on a host came out like this.

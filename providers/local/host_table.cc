@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "bootstrap/ray_processes.h"
 #include "model/status_macros.h"
+#include "node_setup/ray_processes.h"
 #include "providers/local/host.h"
 #include "support/environment.h"
 #include "support/file_descriptor.h"
@@ -82,12 +82,12 @@ absl::StatusOr<HostTable> HostTableStore::Read(absl::Time deadline) {
 
 absl::StatusOr<HostTable> HostTableStore::Update(const std::function<void(HostTable&)>& change,
                                                  absl::Time deadline) {
-  if (bootstrap::Access{context_.config}.OnHead()) return UpdateHere(change);
+  if (node_setup::Access{context_.config}.OnHead()) return UpdateHere(change);
   const std::lock_guard lock(mutex_);
   ASSIGN_OR_RETURN(const HostTable copy, UpdateHere([](HostTable&) {}));
   if (absl::Now() < head_is_silent_until_) return UpdateHere(change);
   absl::StatusOr<HostTable> table = UpdateOnHead(copy, change, deadline);
-  if (bootstrap::IsFailedLogin(table.status()) && copy.contains(head_) && copy.at(head_).in_use) {
+  if (node_setup::IsFailedLogin(table.status()) && copy.contains(head_) && copy.at(head_).in_use) {
     head_is_silent_until_ = absl::Now() + absl::Minutes(1);
     context_.log(absl::StrCat("warning: ", table.status().message(),
                               "; going by what this machine last knew of the cluster"));
@@ -144,11 +144,11 @@ absl::StatusOr<HostTable> HostTableStore::UpdateOnHead(
 absl::StatusOr<std::string> HostTableStore::SwapOnHead(const std::string& expected,
                                                        const std::string& wanted,
                                                        absl::Time deadline) const {
-  const bootstrap::Access access = {context_.config, context_.state_dir};
-  const std::string script = bootstrap::WithProcessFunctions(
+  const node_setup::Access access = {context_.config, context_.state_dir};
+  const std::string script = node_setup::WithProcessFunctions(
       absl::StrCat("name=", ShellQuote("cluster-" + context_.cluster_name), kSwapScript));
   return access.Open(ListedHead(context_.config), 0, {deadline})
-      .Ask(script, bootstrap::Place::kRay, expected + '\0' + wanted);
+      .Ask(script, node_setup::Place::kRay, expected + '\0' + wanted);
 }
 
 }  // namespace autoscaler::local

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "bootstrap/concurrency.h"
-#include "bootstrap/container.h"
-#include "bootstrap/hashes.h"
-#include "bootstrap/head_files.h"
-#include "bootstrap/ray_processes.h"
 #include "model/status_macros.h"
+#include "node_setup/concurrency.h"
+#include "node_setup/container.h"
+#include "node_setup/hashes.h"
+#include "node_setup/head_files.h"
+#include "node_setup/ray_processes.h"
 #include "providers/local/host.h"
 
 namespace autoscaler::local {
@@ -95,7 +95,7 @@ void ListedProvider::Claim(HostTable& table, const std::string& id, const std::s
   tags[kBootTag] = boot_id;
   // A host that has been up since its set-up still has it.
   Tags& former = table[id].tags;
-  for (const char* name : {tag::kRuntimeConfig, tag::kFileMountsContents, bootstrap::kSetUpTag}) {
+  for (const char* name : {tag::kRuntimeConfig, tag::kFileMountsContents, node_setup::kSetupTag}) {
     if (former[kBootTag] == boot_id && former.contains(name)) tags[name] = former[name];
   }
   table[id] = {.tags = std::move(tags), .in_use = true};
@@ -112,7 +112,7 @@ absl::StatusOr<LaunchResult> ListedProvider::Launch(const LaunchRequest& request
   std::vector<std::string> hosts = Candidates(request);
   std::erase_if(hosts, [&](const std::string& id) { return IsInUse(table, id); });
   std::vector<absl::StatusOr<std::string>> boot_ids(hosts.size());
-  const absl::Status silence = bootstrap::InParallel(hosts.size(), [&](size_t index) {
+  const absl::Status silence = node_setup::InParallel(hosts.size(), [&](size_t index) {
     boot_ids[index] =
         ProbeHost({context_.config, context_.state_dir}, ToInstance(hosts[index], {}), deadline);
     return boot_ids[index].status();
@@ -134,9 +134,9 @@ absl::StatusOr<LaunchResult> ListedProvider::Launch(const LaunchRequest& request
   return result;
 }
 
-bootstrap::Machine ListedProvider::Open(const std::string& id, absl::Time deadline) const {
-  return bootstrap::Access{context_.config, context_.state_dir}.Open(ToInstance(id, {}), 0,
-                                                                     {deadline});
+node_setup::RemoteHost ListedProvider::Open(const std::string& id, absl::Time deadline) const {
+  return node_setup::Access{context_.config, context_.state_dir}.Open(ToInstance(id, {}), 0,
+                                                                      {deadline});
 }
 
 absl::StatusOr<Sighting> ListedProvider::Inspect(const std::string& id, absl::Time deadline) const {
@@ -145,9 +145,9 @@ absl::StatusOr<Sighting> ListedProvider::Inspect(const std::string& id, absl::Ti
 
 absl::StatusOr<Tenant> ListedProvider::FindTenantOfHead(const HostTable& table,
                                                         absl::Time deadline) const {
-  if (bootstrap::Access{context_.config}.OnHead()) return Tenant::kOurs;
+  if (node_setup::Access{context_.config}.OnHead()) return Tenant::kOurs;
   ASSIGN_OR_RETURN(const Sighting sighting, Inspect(head_, deadline));
-  ASSIGN_OR_RETURN(const std::string name, bootstrap::InstalledClusterName(Open(head_, deadline)));
+  ASSIGN_OR_RETURN(const std::string name, node_setup::InstalledClusterName(Open(head_, deadline)));
   return TenantOfHead(sighting, name, context_.cluster_name, WasSetUp(table, head_));
 }
 
@@ -165,7 +165,7 @@ absl::Status ListedProvider::StopOurRay(const HostTable& table, const std::strin
   }
   // A host without Ray may still have our container.
   if (tenant == Tenant::kOurs || (tenant == Tenant::kNobody && was_set_up)) {
-    return bootstrap::Vacate(Open(id, deadline));
+    return node_setup::StopRayAndContainer(Open(id, deadline));
   }
   if (tenant == Tenant::kNobody) return RemoveLeftoverContainer(id, deadline);
   context_.log(absl::StrCat("warning: left Ray running on ", id, ": ",
@@ -177,13 +177,13 @@ absl::Status ListedProvider::StopOurRay(const HostTable& table, const std::strin
 
 absl::Status ListedProvider::RemoveLeftoverContainer(const std::string& id,
                                                      absl::Time deadline) const {
-  const bootstrap::Machine host = Open(id, deadline);
+  const node_setup::RemoteHost host = Open(id, deadline);
   if (!host.container()) return absl::OkStatus();
-  const bootstrap::Recipe recipe =
-      bootstrap::Access{context_.config, context_.state_dir}.RecipeFor(ToInstance(id, {}));
-  ASSIGN_OR_RETURN(const auto state, bootstrap::InspectContainer(host, recipe));
-  if (state == bootstrap::ContainerState::kCurrent) return bootstrap::RemoveContainer(host);
-  if (state == bootstrap::ContainerState::kOutdated) {
+  const node_setup::Recipe recipe =
+      node_setup::Access{context_.config, context_.state_dir}.RecipeFor(ToInstance(id, {}));
+  ASSIGN_OR_RETURN(const auto state, node_setup::InspectContainer(host, recipe));
+  if (state == node_setup::ContainerState::kCurrent) return node_setup::RemoveContainer(host);
+  if (state == node_setup::ContainerState::kOutdated) {
     context_.log(absl::StrCat("warning: left the container ", host.container()->name, " on ", id,
                               ": it runs no Ray, and is not as this file would start it"));
   }
@@ -194,7 +194,7 @@ absl::Status ListedProvider::Terminate(const std::vector<std::string>& instance_
                                        absl::Time deadline) {
   ASSIGN_OR_RETURN(const HostTable table, store_.Read(deadline));
   const absl::StatusOr<Tenant> of_head = FindTenantOfHead(table, deadline);
-  return bootstrap::InParallel(instance_ids.size(), [&](size_t index) {
+  return node_setup::InParallel(instance_ids.size(), [&](size_t index) {
     const std::string& id = instance_ids[index];
     if (!IsInUse(table, id)) return absl::OkStatus();
     RETURN_IF_ERROR(AsTermination(context_, id, StopOurRay(table, id, of_head, deadline)));
@@ -220,7 +220,7 @@ absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   const absl::StatusOr<Tenant> of_head = FindTenantOfHead(table, deadline);
   const auto visit = [&](const std::string& id) {
     const absl::Status vacated = StopOurRay(table, id, of_head, deadline);
-    if (!bootstrap::IsFailedLogin(vacated) || IsInUse(table, id)) {
+    if (!node_setup::IsFailedLogin(vacated) || IsInUse(table, id)) {
       return WithContext(vacated, "Ray may still be running on " + id);
     }
     context_.log(absl::StrCat("warning: skipped a host that was not in use: ", vacated.message()));
@@ -232,7 +232,7 @@ absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   }
   std::map<std::string, absl::Status> visits;
   for (const std::string& id : workers) visits[id] = absl::OkStatus();
-  absl::Status visited = bootstrap::InParallel(workers.size(), [&](size_t index) {
+  absl::Status visited = node_setup::InParallel(workers.size(), [&](size_t index) {
     return visits.at(workers[index]) = visit(workers[index]);
   });
   // Last, because this process may be running in the head's container.

@@ -38,7 +38,7 @@ class ListedProvider : public Provider {
   void Claim(HostTable& table, const std::string& id, const std::string& boot_id,
              const LaunchRequest& request) const;
 
-  bootstrap::Machine Open(const std::string& id, absl::Time deadline) const;
+  node_setup::RemoteHost Open(const std::string& id, absl::Time deadline) const;
   absl::StatusOr<Sighting> Inspect(const std::string& id, absl::Time deadline) const;
   absl::StatusOr<Tenant> FindTenantOfHead(const HostTable& table, absl::Time deadline) const;
   // Any other Ray is left running, with a warning, and that is no error.

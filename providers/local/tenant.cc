@@ -2,8 +2,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "bootstrap/ray_processes.h"
 #include "model/status_macros.h"
+#include "node_setup/ray_processes.h"
 #include "support/shell.h"
 
 namespace autoscaler::local {
@@ -25,10 +25,10 @@ done)sh";
 
 }  // namespace
 
-absl::StatusOr<Sighting> LookAt(const bootstrap::Machine& host, const std::string& head,
+absl::StatusOr<Sighting> LookAt(const node_setup::RemoteHost& host, const std::string& head,
                                 const std::string& head_address) {
   ASSIGN_OR_RETURN(const std::string seen,
-                   bootstrap::AskAboutProcesses(
+                   node_setup::AskAboutProcesses(
                        host, absl::StrCat("head=", ShellQuote(head),
                                           " address=", ShellQuote(head_address), kLookScript)));
   return Sighting{.has_ray = !seen.empty(),

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "bootstrap/machine.h"
+#include "node_setup/remote_host.h"
 
 // Whose Ray runs on a listed host. The host table cannot say: it may be lost, and other clusters
 // may list the same hosts and take them without a word.
@@ -21,13 +21,13 @@ struct Sighting {
 };
 
 // `head` is the file's `head_ip`, and `head_address` what that resolves to from here.
-absl::StatusOr<Sighting> LookAt(const bootstrap::Machine& host, const std::string& head,
+absl::StatusOr<Sighting> LookAt(const node_setup::RemoteHost& host, const std::string& head,
                                 const std::string& head_address);
 
 enum class Tenant : uint8_t { kNobody, kOurs, kOtherCluster, kUnknown };
 
 // `was_set_up` says that the table has the host in use, and that its set-up was at least begun.
-// `installed_name` is bootstrap::InstalledClusterName.
+// `installed_name` is node_setup::InstalledClusterName.
 Tenant TenantOfHead(const Sighting& sighting, absl::string_view installed_name,
                     absl::string_view our_name, bool was_set_up);
 Tenant TenantOfWorker(const Sighting& sighting, Tenant of_head, bool was_set_up);

@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
-#include "providers/process/launcher.h"
+#include "providers/process/launch_nodes.h"
 #include "providers/process/node_files.h"
 #include "providers/process/node_processes.h"
 #include "providers/process/start_script.h"

@@ -12,5 +12,5 @@ add_custom_command(
   DEPENDS ${python_files} ${PROJECT_SOURCE_DIR}/proto/plugin.proto embed.cmake
   VERBATIM)
 
-autoscaler_library(ray_bridge autoscaler_plugin_provider)
+autoscaler_library(ray_bridge autoscaler_plugin_host)
 target_sources(autoscaler_ray_bridge PRIVATE ${embedded})

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
-#include "providers/plugin/plugin_provider.h"
+#include "providers/plugin_host/plugin_provider.h"
 #include "providers/ray_bridge/bridge_files.h"
 #include "support/environment.h"
 #include "support/files.h"

@@ -5,7 +5,7 @@
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
 #include "providers/sandbox/inspect.h"
-#include "sim/fields.h"
+#include "simulator/world/fields.h"
 
 namespace autoscaler::sandbox {
 namespace {
@@ -16,9 +16,9 @@ Labels TextMap(const Value& map) {
   return texts;
 }
 
-absl::StatusOr<const sim::Machine*> NamedMachine(const World& world, const Value& arguments) {
+absl::StatusOr<const world::Vm*> NamedMachine(const World& world, const Value& arguments) {
   const std::string id = arguments["instance_id"].AsString();
-  if (const sim::Machine* machine = world.cloud.Find(id)) return machine;
+  if (const world::Vm* machine = world.cloud.Find(id)) return machine;
   return absl::NotFoundError(absl::StrCat("the sandbox has no machine '", id, "'"));
 }
 
@@ -32,7 +32,7 @@ absl::StatusOr<size_t> NamedJob(const World& world, const Value& arguments) {
 
 absl::StatusOr<Value> Terminate(World& world, const Value& arguments) {
   for (const std::string& id : arguments["instance_ids"].AsStrings()) {
-    const sim::Machine* machine = world.cloud.Find(id);
+    const world::Vm* machine = world.cloud.Find(id);
     if (machine == nullptr) continue;
     world.head_lost = world.head_lost || machine->instance.IsHead();
     world.cloud.Terminate(id);
@@ -48,33 +48,33 @@ absl::StatusOr<Value> SetTags(World& world, const Value& arguments) {
 }
 
 absl::StatusOr<Value> StopRay(World& world, const Value& arguments) {
-  ASSIGN_OR_RETURN(const sim::Machine* machine, NamedMachine(world, arguments));
+  ASSIGN_OR_RETURN(const world::Vm* machine, NamedMachine(world, arguments));
   world.cloud.StopRay(machine->instance.id);
   return Value();
 }
 
 absl::StatusOr<Value> Preempt(World& world, const Value& arguments) {
-  ASSIGN_OR_RETURN(const sim::Machine* machine, NamedMachine(world, arguments));
-  ASSIGN_OR_RETURN(const auto notice, sim::ReadSeconds(arguments, "notice"));
+  ASSIGN_OR_RETURN(const world::Vm* machine, NamedMachine(world, arguments));
+  ASSIGN_OR_RETURN(const auto notice, world::ReadSeconds(arguments, "notice"));
   if (machine->instance.IsHead()) return absl::InvalidArgumentError("that is the head");
   world.cloud.Preempt(machine->instance.id, notice.value_or(absl::ZeroDuration()));
   return Value();
 }
 
 absl::StatusOr<Value> SetMarket(World& world, const Value& arguments) {
-  sim::Market market{.never_joins = arguments["never_joins"].AsBool()};
-  ASSIGN_OR_RETURN(market.capacity, sim::ReadCount(arguments, "capacity", sim::kMostMachines));
+  world::Market market{.never_joins = arguments["never_joins"].AsBool()};
+  ASSIGN_OR_RETURN(market.capacity, world::ReadCount(arguments, "capacity", world::kMostMachines));
   world.cloud.market(arguments["node_type"].AsString()) = market;
   return Value();
 }
 
 absl::StatusOr<Value> Submit(World& world, const Value& arguments) {
-  ASSIGN_OR_RETURN(sim::Work work, sim::ReadWork(arguments));
+  ASSIGN_OR_RETURN(world::Work work, world::ReadWork(arguments));
   return Value::Map{{"job", world.ray.scheduler().Submit(std::move(work)) + 1}};
 }
 
 absl::StatusOr<Value> Cancel(World& world, const Value& arguments) {
-  sim::Scheduler& scheduler = world.ray.scheduler();
+  world::Scheduler& scheduler = world.ray.scheduler();
   if (arguments.Has("job")) {
     ASSIGN_OR_RETURN(const size_t job, NamedJob(world, arguments));
     scheduler.Cancel(job);
@@ -86,7 +86,7 @@ absl::StatusOr<Value> Cancel(World& world, const Value& arguments) {
 
 absl::StatusOr<Value> JobProgress(World& world, const Value& arguments) {
   ASSIGN_OR_RETURN(const size_t job, NamedJob(world, arguments));
-  return sim::ToValue(world.ray.scheduler().jobs()[job].progress);
+  return world::ToValue(world.ray.scheduler().jobs()[job].progress);
 }
 
 // A raylet whose machine belongs to some other provider.
@@ -95,7 +95,7 @@ absl::StatusOr<Value> AddNode(World& world, const Value& arguments) {
                .node_type = arguments["node_type"].AsString(),
                .ip = arguments["ip"].AsString(),
                .labels = TextMap(arguments["labels"])};
-  ASSIGN_OR_RETURN(node.total, sim::ReadResources(arguments["resources"]));
+  ASSIGN_OR_RETURN(node.total, world::ReadResources(arguments["resources"]));
   if (arguments["head"].AsBool()) node.total.Set(kHeadResource, Amount::Units(1));
   world.ray.StartNode(std::move(node));
   return Value();

@@ -68,7 +68,7 @@ absl::StatusOr<std::vector<Instance>> Connection::List(absl::Time deadline) cons
   return DecodeMachines(reply);
 }
 
-absl::StatusOr<LaunchResult> Connection::Launch(const Tags& tags, const sim::Hardware& hardware,
+absl::StatusOr<LaunchResult> Connection::Launch(const Tags& tags, const world::Hardware& hardware,
                                                 int64_t count, absl::Time deadline) const {
   wire::LaunchRequest request;
   request.set_count(count);

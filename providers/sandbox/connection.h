@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "autoscaler/provider.h"
-#include "sim/hardware.h"
+#include "simulator/world/hardware.h"
 
 namespace grpc {
 class Channel;
@@ -20,7 +20,7 @@ class Connection {
   explicit Connection(const std::string& address);
 
   absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) const;
-  absl::StatusOr<LaunchResult> Launch(const Tags& tags, const sim::Hardware& hardware,
+  absl::StatusOr<LaunchResult> Launch(const Tags& tags, const world::Hardware& hardware,
                                       int64_t count, absl::Time deadline) const;
   // The actions are those of actions.cc.
   absl::StatusOr<Value> Act(const std::string& name, const Value& arguments,

@@ -37,11 +37,11 @@ Resources DecodeAmounts(const google::protobuf::Map<std::string, double>& amount
 absl::Status LaunchIn(World& world, const wire::LaunchRequest& request, wire::Machines& reply) {
   if (world.closed) return absl::UnavailableError("the sandbox is closing");
   Instance wanted{.tags = {request.tags().begin(), request.tags().end()}};
-  sim::Hardware hardware{.resources = DecodeAmounts(request.resources()),
-                         .first_host_resources = DecodeAmounts(request.first_host_resources()),
-                         .labels = {request.labels().begin(), request.labels().end()},
-                         .hosts = std::max(request.hosts(), 1),
-                         .boot_time = absl::Seconds(request.boot_seconds())};
+  world::Hardware hardware{.resources = DecodeAmounts(request.resources()),
+                           .first_host_resources = DecodeAmounts(request.first_host_resources()),
+                           .labels = {request.labels().begin(), request.labels().end()},
+                           .hosts = std::max(request.hosts(), 1),
+                           .boot_time = absl::Seconds(request.boot_seconds())};
   if (wanted.IsHead()) {
     wanted.tags[tag::kGcsAddress] = world.address;
     // The GCS answers from the first moment, so its node must be there too.

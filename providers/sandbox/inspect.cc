@@ -9,7 +9,7 @@
 namespace autoscaler::sandbox {
 namespace {
 
-Value DescribeMachine(const sim::Machine& machine) {
+Value DescribeMachine(const world::Vm& machine) {
   const Instance& instance = machine.instance;
   return Value::Map{{"id", instance.id},           {"node_type", instance.NodeTypeName()},
                     {"head", instance.IsHead()},   {"running", instance.running},
@@ -50,7 +50,7 @@ Value Summarize(const World& world) {
                     {"workers_by_type", Value::Map(by_type.begin(), by_type.end())},
                     {"machines_launched", world.cloud.machines_created()},
                     {"live_nodes", world.ray.raylets().size()},
-                    {"work", sim::ToValue(world.ray.scheduler().progress())}};
+                    {"work", world::ToValue(world.ray.scheduler().progress())}};
 }
 
 Value DescribeWorld(const World& world) {
@@ -61,8 +61,8 @@ Value DescribeWorld(const World& world) {
   Value::List nodes;
   for (const RayNode& node : world.ray.Observe().nodes) nodes.push_back(DescribeNode(node));
   Value::List jobs;
-  for (const sim::Job& job : world.ray.scheduler().jobs()) {
-    jobs.push_back(sim::ToValue(job.progress));
+  for (const world::Job& job : world.ray.scheduler().jobs()) {
+    jobs.push_back(world::ToValue(job.progress));
     jobs.back().Set("job", jobs.size());
   }
   Value description = Summarize(world);

@@ -35,7 +35,7 @@ scaling::ClusterResourceState ResourceState(World& world) {
   return state;
 }
 
-bool AcceptsDrain(sim::Ray& ray, const scaling::DrainNodeRequest& request) {
+bool AcceptsDrain(world::Ray& ray, const scaling::DrainNodeRequest& request) {
   switch (request.reason()) {
     case scaling::DRAIN_NODE_REASON_IDLE_TERMINATION:
       return ray.Drain(request.node_id(), DrainKind::kIfIdle);

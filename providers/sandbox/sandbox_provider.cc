@@ -6,7 +6,7 @@
 #include "model/status_macros.h"
 #include "providers/sandbox/connection.h"
 #include "providers/sandbox/server.h"
-#include "sim/fields.h"
+#include "simulator/world/fields.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/own_executable.h"
@@ -36,7 +36,8 @@ class SandboxProvider final : public Provider {
   }
 
   absl::StatusOr<LaunchResult> Launch(const LaunchRequest& request, absl::Time deadline) override {
-    const absl::StatusOr<sim::Hardware> hardware = sim::HardwareOf(request.node_type, boot_time_);
+    const absl::StatusOr<world::Hardware> hardware =
+        world::HardwareOf(request.node_type, boot_time_);
     if (!hardware.ok()) {
       return ProviderError(ErrorKind::kInvalidConfig, hardware.status().message());
     }
@@ -109,7 +110,7 @@ class SandboxProvider final : public Provider {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Provider>> MakeProvider(const ProviderContext& context) {
-  const auto boot_time = sim::ReadSeconds(context.config["provider"], "boot_seconds");
+  const auto boot_time = world::ReadSeconds(context.config["provider"], "boot_seconds");
   RETURN_IF_ERROR(WithContext(boot_time.status(), "provider"));
   return std::make_unique<SandboxProvider>(std::filesystem::absolute(context.state_dir),
                                            boot_time->value_or(kDefaultBootTime));

@@ -8,7 +8,7 @@
 
 #include "absl/time/clock.h"
 #include "proto/ray/autoscaler.pb.h"
-#include "sim/cloud.h"
+#include "simulator/world/cloud.h"
 #include "support/digest.h"
 
 namespace autoscaler::sandbox {
@@ -24,9 +24,9 @@ struct GcsMemory {
 };
 
 struct World {
-  sim::Agenda agenda{absl::Now()};
-  sim::Ray ray{agenda};
-  sim::Cloud cloud{agenda, ray, {.boot_spread = 0.2}};
+  world::Agenda agenda{absl::Now()};
+  world::Ray ray{agenda};
+  world::Cloud cloud{agenda, ray, {.boot_spread = 0.2}};
   GcsMemory gcs;
   // HOST:PORT of this process.
   std::string address;

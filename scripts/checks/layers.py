@@ -33,7 +33,7 @@ IMPURE = re.compile(r"(absl/time/clock|unistd|fcntl|sys/.*)\.h|c?stdio|.*stream|
 def used_part(header: str) -> str | None:
     """The table's name for what an include uses. None for the standard library and Abseil."""
     first, _, rest = header.partition("/")
-    if first == "providers":
+    if first in ("providers", "simulator"):
         return rest.partition("/")[0]
     return first if (ROOT / "src" / first).is_dir() else LIBRARIES.get(first)
 
@@ -57,7 +57,8 @@ def main() -> int:
         for place, may_use in TABLE_ROW.findall(first_table)
     }
     found = list(violations(ROOT / "include/autoscaler", set()))
-    for folder in sorted([*ROOT.glob("src/*/"), *ROOT.glob("providers/*/")]):
+    folders = {*ROOT.glob("src/*/"), *ROOT.glob("src/simulator/*/"), *ROOT.glob("providers/*/")}
+    for folder in sorted(folders - {ROOT / "src/simulator"}):
         place = str(folder.relative_to(ROOT))
         if place in table:
             found += violations(folder, table[place] | {"model"})

@@ -1,7 +1,7 @@
 autoscaler_library(cli
   autoscaler_aws
-  autoscaler_bootstrap
-  autoscaler_bundle
+  autoscaler_node_setup
+  autoscaler_portable
   autoscaler_config
   autoscaler_conformance
   autoscaler_daemon
@@ -14,7 +14,7 @@ autoscaler_library(cli
   autoscaler_ray_bridge
   autoscaler_readonly
   autoscaler_sandbox
-  autoscaler_simulation
+  autoscaler_harness
   autoscaler_status
   autoscaler_support
   CLI11::CLI11

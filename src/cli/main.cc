@@ -1,7 +1,7 @@
-#include "bundle/bundle.h"
 #include "cli/command.h"
+#include "portable/portable.h"
 
 int main(int argc, char** argv) {
-  autoscaler::bundle::IsolateFromHost();
+  autoscaler::portable::IsolateFromHost();
   return autoscaler::cli::RunCommandLine(argc, argv);
 }

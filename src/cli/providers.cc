@@ -7,7 +7,7 @@
 #include "cli/kubernetes.h"
 #include "providers/aws/aws_provider.h"
 #include "providers/local/local.h"
-#include "providers/plugin/plugin_provider.h"
+#include "providers/plugin_host/plugin_provider.h"
 #include "providers/process/process_provider.h"
 #include "providers/ray_bridge/ray_bridge.h"
 #include "providers/readonly/readonly_provider.h"

@@ -54,14 +54,14 @@ void CommandRunner::Start(reconciler::Launch command, const Targets& targets) {
 void CommandRunner::Start(reconciler::SetUp command, const Targets& targets) {
   RunningSetUp& running = running_set_ups_[command.job];
   running.instance_id = command.worker.id;
-  set_ups_.Submit([this, deployment = targets.deployment, command = std::move(command),
-                   stop = running.stop.get_token()] {
+  setups_.Submit([this, deployment = targets.deployment, command = std::move(command),
+                  stop = running.stop.get_token()] {
     if (stop.stop_requested()) return;
     const absl::Time start = absl::Now();
     absl::Status status = options_.set_up_worker(
         {deployment->config, *deployment->provider, command.worker, command.head, stop});
-    metrics_.ObserveSetUp(absl::Now() - start, status.ok());
-    answer_(reconciler::SetUpFinished{command.worker.id, command.job, std::move(status)});
+    metrics_.ObserveSetup(absl::Now() - start, status.ok());
+    answer_(reconciler::SetupFinished{command.worker.id, command.job, std::move(status)});
   });
 }
 
@@ -99,7 +99,7 @@ void CommandRunner::CancelAbandonedSetUps(const reconciler::State& state) {
 bool CommandRunner::Stop(absl::Time deadline) {
   for (auto& [job, running] : running_set_ups_) running.stop.request_stop();
   bool stopped = true;
-  for (Executor* executor : {&launches_, &terminations_, &drains_, &set_ups_, &saves_}) {
+  for (Executor* executor : {&launches_, &terminations_, &drains_, &setups_, &saves_}) {
     stopped = executor->Stop(deadline) && stopped;
   }
   return stopped;

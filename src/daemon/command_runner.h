@@ -62,7 +62,7 @@ class CommandRunner {
   std::map<uint64_t, RunningSetUp> running_set_ups_;
   Executor saves_{1};
   Executor launches_{16};
-  Executor set_ups_{64};
+  Executor setups_{64};
   Executor drains_{8};
   Executor terminations_{4};
 };

@@ -11,7 +11,7 @@
 namespace autoscaler::daemon {
 
 // One worker whose machine is running.
-struct SetUpJob {
+struct SetupJob {
   const config::ClusterConfig& config;
   Provider& provider;
   const Instance& worker;
@@ -28,10 +28,10 @@ struct Options {
   // Called again whenever the `provider` section changes.
   ProviderFactory make_provider;
   // For providers that need bootstrap. Called for several workers at once, each on its own thread.
-  std::function<absl::Status(const SetUpJob&)> set_up_worker;
+  std::function<absl::Status(const SetupJob&)> set_up_worker;
   // For the same providers. Called every few seconds for each worker on which Ray runs, to keep it
   // in line with the config. An error is shown, and the worker stays.
-  std::function<absl::Status(const SetUpJob&)> update_worker;
+  std::function<absl::Status(const SetupJob&)> update_worker;
   // HOST:PORT. If empty, it is taken from the head that the provider lists.
   std::string gcs_address;
   // HOST:PORT or "off". If empty, the environment or the default says.

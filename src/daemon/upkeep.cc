@@ -21,7 +21,7 @@ void Upkeep::Poll(const reconciler::State& state,
                       job = machine.set_up_job] {
       const absl::Status updated = options_.update_worker(
           {deployment->config, *deployment->provider, worker, head, stop_.get_token()});
-      if (!updated.ok()) report_(reconciler::SetUpFinished{worker.id, job, updated});
+      if (!updated.ok()) report_(reconciler::SetupFinished{worker.id, job, updated});
       const std::scoped_lock done(mutex_);
       under_way_.erase(worker.id);
     });

@@ -39,7 +39,7 @@ absl::Status BootFailure(const Round& round, const Machine& machine) {
 
 }  // namespace
 
-void Apply(Round& round, SetUpFinished event) {
+void Apply(Round& round, SetupFinished event) {
   const auto found = round.state.machines.find(event.instance_id);
   if (found == round.state.machines.end() || found->second.set_up_job != event.job) return;
   Machine& machine = found->second;

@@ -42,7 +42,7 @@ struct LaunchFinished {
   absl::StatusOr<LaunchResult> result;
 };
 
-struct SetUpFinished {
+struct SetupFinished {
   std::string instance_id;
   // From the command.
   uint64_t job = 0;
@@ -61,6 +61,6 @@ struct TerminateFinished {
 };
 
 using Event = std::variant<PolicyLoaded, SnapshotTaken, ListingTaken, SaveFinished, LaunchFinished,
-                           SetUpFinished, DrainFinished, TerminateFinished>;
+                           SetupFinished, DrainFinished, TerminateFinished>;
 
 }  // namespace autoscaler::reconciler

@@ -52,7 +52,7 @@ bool MayHaveAnonymousRaylet(const State& state, const Machine& machine);
 int HostCount(const State& state, const Machine& machine);
 
 // booting.cc
-void Apply(Round& round, SetUpFinished event);
+void Apply(Round& round, SetupFinished event);
 void NoticeJoins(Round& round);
 void StartSetUps(Round& round);
 void GiveUpOnFailedBoots(Round& round);

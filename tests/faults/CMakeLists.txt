@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(faults ${sources})
-target_link_libraries(faults PRIVATE autoscaler_simulation)
+target_link_libraries(faults PRIVATE autoscaler_harness)
 autoscaler_configure_target(faults)
 
 add_test(NAME faults COMMAND faults 1 2500)

@@ -22,10 +22,10 @@ bool IsOurLaunch(const Instance& instance) {
 }  // namespace
 
 bool IsOurWorker(const Instance& instance) {
-  return instance.IsWorker() && instance.Tag(tag::kClusterName) == simulation::kClusterName;
+  return instance.IsWorker() && instance.Tag(tag::kClusterName) == harness::kClusterName;
 }
 
-Auditor::Auditor(const simulation::Stage& stage, const Scenario& scenario, bool keeps_trace)
+Auditor::Auditor(const harness::Stage& stage, const Scenario& scenario, bool keeps_trace)
     : stage_(stage), scenario_(scenario), keeps_trace_(keeps_trace), eras_{{scenario.policy}} {}
 
 void Auditor::PolicyChanged(const Policy& policy) {
@@ -106,10 +106,10 @@ void Auditor::Check(const reconciler::Launch& launch) {
   }
 }
 
-void Auditor::Check(const reconciler::SetUp& set_up) {
-  const sim::Machine* machine = stage_.cloud.Find(set_up.worker.id);
+void Auditor::Check(const reconciler::SetUp& setup) {
+  const world::Vm* machine = stage_.cloud.Find(setup.worker.id);
   if (machine != nullptr && !IsOurWorker(machine->instance)) {
-    Fail("only our own workers are touched", set_up.worker.id);
+    Fail("only our own workers are touched", setup.worker.id);
   }
 }
 
@@ -119,7 +119,7 @@ void Auditor::Check(const reconciler::Drain& drain) {
   was_drained_.insert(drain.instance_id);
   if (CheckRemoval(drain.instance_id) == nullptr || !is_forced) return;
   deadlines_[drain.request.node_id] = drain.request.deadline.value_or(absl::InfiniteFuture());
-  const sim::Raylet* raylet = stage_.ray.Find(drain.request.node_id);
+  const world::Raylet* raylet = stage_.ray.Find(drain.request.node_id);
   if (raylet == nullptr || !raylet->IsBusy() || rig_->victims().contains(drain.instance_id)) return;
   const bool may_be_surplus = eras_.size() > 1 || !scenario_.strangers.empty();
   if (!may_be_surplus) Fail("a healthy busy node is not drained", drain.instance_id);
@@ -131,7 +131,7 @@ void Auditor::CheckPaceOfDrains(const std::string& instance_id) {
   if (busy_drains_.contains(instance_id)) return;
   // Nor is a slice held back that lacks a host, nor the drain of that host if it comes late.
   for (const std::string& node_id : stage_.cloud.Find(instance_id)->node_ids) {
-    const sim::Raylet* raylet = stage_.ray.Find(node_id);
+    const world::Raylet* raylet = stage_.ray.Find(node_id);
     if (raylet == nullptr || raylet->IsDraining()) return;
   }
   std::erase_if(busy_drains_, [&](const std::string& id) { return !IsWindingDown(id); });
@@ -144,9 +144,9 @@ void Auditor::CheckPaceOfDrains(const std::string& instance_id) {
 
 // Whether the machine still runs work that has been given a deadline, and has time left for it.
 bool Auditor::IsWindingDown(const std::string& instance_id) const {
-  const sim::Machine* machine = stage_.cloud.Find(instance_id);
+  const world::Vm* machine = stage_.cloud.Find(instance_id);
   return machine != nullptr && std::ranges::any_of(machine->node_ids, [&](const std::string& id) {
-           const sim::Raylet* raylet = stage_.ray.Find(id);
+           const world::Raylet* raylet = stage_.ray.Find(id);
            const auto deadline = deadlines_.find(id);
            return raylet != nullptr && raylet->IsBusy() && deadline != deadlines_.end() &&
                   stage_.now() < deadline->second;
@@ -156,7 +156,7 @@ bool Auditor::IsWindingDown(const std::string& instance_id) const {
 void Auditor::Check(const reconciler::Terminate& terminate) {
   for (const std::string& id : terminate.instance_ids) {
     Trace("  call: terminate " + id);
-    const sim::Machine* machine = CheckRemoval(id);
+    const world::Vm* machine = CheckRemoval(id);
     if (machine == nullptr) continue;
     for (const std::string& node_id : machine->node_ids) CheckRayletMayEnd(id, node_id);
     // One that has got Ray back may be drained like any other.
@@ -166,13 +166,13 @@ void Auditor::Check(const reconciler::Terminate& terminate) {
   }
 }
 
-const sim::Machine* Auditor::CheckRemoval(const std::string& instance_id) {
+const world::Vm* Auditor::CheckRemoval(const std::string& instance_id) {
   const absl::Duration listing_interval = scenario_.rig.driver.provider.listing_interval;
   if (stage_.now() - snapshot_at_ > kOldestSnapshot ||
       stage_.now() - listing_at_ > kOldestListing + 3 * listing_interval) {
     Fail("nothing is removed on a stale view", instance_id);
   }
-  const sim::Machine* machine = stage_.cloud.Find(instance_id);
+  const world::Vm* machine = stage_.cloud.Find(instance_id);
   if (machine != nullptr && !IsOurWorker(machine->instance)) {
     Fail("only our own workers are touched", instance_id);
   }
@@ -180,7 +180,7 @@ const sim::Machine* Auditor::CheckRemoval(const std::string& instance_id) {
 }
 
 void Auditor::CheckRayletMayEnd(const std::string& instance_id, const std::string& node_id) {
-  const sim::Raylet* raylet = stage_.ray.Find(node_id);
+  const world::Raylet* raylet = stage_.ray.Find(node_id);
   // Nobody can drain a raylet that started after the last look at the GCS.
   if (raylet == nullptr || raylet->started_at() >= snapshot_at_) return;
   if (!raylet->IsDraining()) Fail("a live raylet is drained first", instance_id);

@@ -15,12 +15,12 @@ bool IsOurWorker(const Instance& instance);
 
 // Checks every action of the daemon against the simulated world. It never reads the reconciler's
 // state: it knows only what is true, and what the daemon has been told.
-class Auditor final : public simulation::Observer {
+class Auditor final : public harness::Observer {
  public:
-  Auditor(const simulation::Stage& stage, const Scenario& scenario, bool keeps_trace);
+  Auditor(const harness::Stage& stage, const Scenario& scenario, bool keeps_trace);
 
   // The rig reports to its auditor, so it can only be named afterwards.
-  void Watch(const simulation::Rig& rig) { rig_ = &rig; }
+  void Watch(const harness::Rig& rig) { rig_ = &rig; }
   void PolicyChanged(const Policy& policy);
   void Fail(absl::string_view rule, absl::string_view detail);
   void Trace(absl::string_view line);
@@ -46,20 +46,20 @@ class Auditor final : public simulation::Observer {
 
   void Check(const reconciler::Save& /*save*/) {}
   void Check(const reconciler::Launch& launch);
-  void Check(const reconciler::SetUp& set_up);
+  void Check(const reconciler::SetUp& setup);
   void Check(const reconciler::Drain& drain);
   void Check(const reconciler::Terminate& terminate);
   // Null if it is gone already.
-  const sim::Machine* CheckRemoval(const std::string& instance_id);
+  const world::Vm* CheckRemoval(const std::string& instance_id);
   void CheckPaceOfDrains(const std::string& instance_id);
   bool IsWindingDown(const std::string& instance_id) const;
   void CheckRayletMayEnd(const std::string& instance_id, const std::string& node_id);
   bool IsWithinLimits(const Policy& policy, const std::string& node_type) const;
 
-  const simulation::Stage& stage_;
+  const harness::Stage& stage_;
   const Scenario& scenario_;
   const bool keeps_trace_;
-  const simulation::Rig* rig_ = nullptr;
+  const harness::Rig* rig_ = nullptr;
   std::vector<Era> eras_;
   // When the newest good views that the daemon has were asked for.
   absl::Time snapshot_at_ = absl::InfinitePast();

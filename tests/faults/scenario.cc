@@ -9,12 +9,12 @@ namespace {
 
 using absl::Minutes;
 using absl::Seconds;
-using simulation::FaultKind;
+using harness::FaultKind;
 
 // The most nodes that one placement group needs at once.
 constexpr int64_t kMostBundles = 3;
 
-absl::Duration DuringStorm(sim::Random& random) {
+absl::Duration DuringStorm(world::Random& random) {
   return random.Between(absl::ZeroDuration(), kStormLength);
 }
 
@@ -30,7 +30,7 @@ std::vector<NodeType> Catalogue() {
   };
 }
 
-Policy DrawPolicy(sim::Random& random, bool one_type) {
+Policy DrawPolicy(world::Random& random, bool one_type) {
   Policy policy{.head_node_type = "head", .upscaling_speed = random.Chance(0.5) ? 1.0 : 100.0};
   double price_of_minimums = 0.5;
   for (NodeType& type : Catalogue()) {
@@ -58,7 +58,7 @@ void HideResources(NodeType& type) {
   }
 }
 
-simulation::RigOptions DrawRig(sim::Random& random) {
+harness::RigOptions DrawRig(world::Random& random) {
   const absl::Duration lag = random.Chance(0.5) ? Seconds(random.Between(1, 20)) : Seconds(0);
   const absl::Duration latency = absl::Milliseconds(random.Between(50, 1500));
   const absl::Duration boot_time = Seconds(random.Between(3, 60));
@@ -77,14 +77,14 @@ simulation::RigOptions DrawRig(sim::Random& random) {
                  .poll_interval = Seconds(random.Between(2, 8))},
       .hardware =
           [=](const NodeType& type) {
-            sim::Hardware hardware = *sim::HardwareOf(type, boot_time);
+            world::Hardware hardware = *world::HardwareOf(type, boot_time);
             hardware.starts_ray = !needs_bootstrap;
             return hardware;
           },
   };
 }
 
-Shape DrawShape(sim::Random& random, const Policy& policy) {
+Shape DrawShape(world::Random& random, const Policy& policy) {
   const std::string& type = random.Pick(policy.node_types).name;
   if (type == "big") return {{{"CPU", random.Chance(0.5) ? 2 : 10}}, {{{"zone", false, {"b"}}}}};
   if (type == "gpu") return {{{"CPU", 1}, {"GPU", random.Pick(std::vector{0.5, 0.6, 1.0, 2.0})}}};
@@ -92,11 +92,11 @@ Shape DrawShape(sim::Random& random, const Policy& policy) {
   return {{{"CPU", random.Pick(std::vector{0.5, 1.0, 3.0, 4.0})}}};
 }
 
-void DrawWork(sim::Random& random, Scenario& scenario) {
+void DrawWork(world::Random& random, Scenario& scenario) {
   for (int64_t left = random.Between(1, 6); left > 0; --left) {
-    const sim::Work work{.count = random.Between(1, 12),
-                         .shape = DrawShape(random, scenario.policy),
-                         .duration = Seconds(random.Between(1, 120))};
+    const world::Work work{.count = random.Between(1, 12),
+                           .shape = DrawShape(random, scenario.policy),
+                           .duration = Seconds(random.Between(1, 120))};
     scenario.arrivals.push_back({.work = work, .at = DuringStorm(random)});
   }
   // Longer than a forced drain waits.
@@ -106,8 +106,8 @@ void DrawWork(sim::Random& random, Scenario& scenario) {
   }
   // Only one, because two groups that have each lost a node can block each other in Ray itself.
   if (random.Chance(0.4)) {
-    sim::Work group{.strategy = static_cast<Strategy>(random.Between(0, 3)),
-                    .duration = Seconds(random.Between(10, 200))};
+    world::Work group{.strategy = static_cast<Strategy>(random.Between(0, 3)),
+                      .duration = Seconds(random.Between(10, 200))};
     group.bundles.assign(random.Between(2, kMostBundles), group.strategy == Strategy::kStrictPack
                                                               ? Shape{{{"CPU", 1}}}
                                                               : DrawShape(random, scenario.policy));
@@ -118,7 +118,7 @@ void DrawWork(sim::Random& random, Scenario& scenario) {
   }
 }
 
-void DrawFaults(sim::Random& random, const std::vector<FaultKind>& kinds, Scenario& scenario) {
+void DrawFaults(world::Random& random, const std::vector<FaultKind>& kinds, Scenario& scenario) {
   for (int64_t left = random.Between(1, 10); left > 0; --left) {
     const std::string& type = random.Pick(scenario.policy.node_types).name;
     // Half of them begin just as some work arrives.
@@ -136,7 +136,7 @@ void DrawFaults(sim::Random& random, const std::vector<FaultKind>& kinds, Scenar
   }
 }
 
-Policy DrawEdit(sim::Random& random, Policy policy) {
+Policy DrawEdit(world::Random& random, Policy policy) {
   NodeType& type = policy.node_types[random.Between(0, std::ssize(policy.node_types) - 1)];
   if (type.name == "head") {
     for (NodeType& each : policy.node_types) each.min_workers = 0;
@@ -152,10 +152,10 @@ Policy DrawEdit(sim::Random& random, Policy policy) {
   return policy;
 }
 
-Tags DrawStrangerTags(sim::Random& random) {
+Tags DrawStrangerTags(world::Random& random) {
   const bool is_ours = random.Chance(0.6);
   const bool is_managed = !is_ours || random.Chance(0.7);
-  return LaunchTags(is_ours ? simulation::kClusterName : "another",
+  return LaunchTags(is_ours ? harness::kClusterName : "another",
                     is_managed ? tag::kWorker : "unmanaged", "cpu",
                     absl::StrCat("stranger-", random.Bits()));
 }
@@ -166,9 +166,9 @@ std::vector<FaultKind> FaultsOfTheDaemon() {
   return {kGcsDown, kProviderDown, kFlakyCalls, kDiskFull, kDaemonKilled, kStateLost};
 }
 
-void DrawExactBurst(sim::Random& random, Scenario& scenario) {
+void DrawExactBurst(world::Random& random, Scenario& scenario) {
   scenario.workers_needed = random.Between(1, 12);
-  const sim::Work work{
+  const world::Work work{
       .count = *scenario.workers_needed, .shape = {{{"CPU", 4}}}, .duration = Minutes(5)};
   scenario.arrivals.push_back({.work = work, .at = Seconds(random.Between(0, 30))});
   DrawFaults(random, FaultsOfTheDaemon(), scenario);
@@ -177,13 +177,13 @@ void DrawExactBurst(sim::Random& random, Scenario& scenario) {
 
 // Nothing goes wrong until a busy fleet is up. Then more than three of its workers lose Ray, and
 // more than a third.
-void DrawOutage(sim::Random& random, Scenario& scenario) {
+void DrawOutage(world::Random& random, Scenario& scenario) {
   constexpr absl::Duration kFleetIsUp = Minutes(4);
   scenario.is_outage = true;
   const int64_t workers = scenario.policy.node_types.front().min_workers = random.Between(4, 12);
   scenario.arrivals.push_back(
       {.work = {.count = workers, .shape = {{{"CPU", 4}}}, .duration = Minutes(10)}});
-  const simulation::Fault outage{
+  const harness::Fault outage{
       .kind = FaultKind::kRayRestarts,
       .at = random.Between(kFleetIsUp, kStormLength),
       .duration = random.Between(Seconds(5), Minutes(5) - Seconds(10)),
@@ -199,12 +199,12 @@ void DrawOutage(sim::Random& random, Scenario& scenario) {
   }
 }
 
-void DrawAnything(sim::Random& random, Scenario& scenario) {
+void DrawAnything(world::Random& random, Scenario& scenario) {
   DrawWork(random, scenario);
   if (random.Chance(0.15)) HideResources(scenario.policy.node_types.front());
   if (random.Chance(0.2)) scenario.rig.capacity["spot"] = random.Between(0, 3);
   std::vector<FaultKind> kinds(3, FaultKind::kFlakyCalls);
-  for (size_t kind = 0; kind < simulation::kFaultNames.size(); ++kind) {
+  for (size_t kind = 0; kind < harness::kFaultNames.size(); ++kind) {
     kinds.push_back(static_cast<FaultKind>(kind));
   }
   DrawFaults(random, kinds, scenario);
@@ -219,7 +219,7 @@ void DrawAnything(sim::Random& random, Scenario& scenario) {
 }  // namespace
 
 Scenario DrawScenario(uint64_t seed) {
-  sim::Random random(seed);
+  world::Random random(seed);
   const double kind = random.Fraction();
   const bool is_exact = kind < 0.2;
   const bool is_outage = kind >= 0.9;

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "simulation/rig/rig.h"
-#include "simulation/workload.h"
+#include "simulator/harness/rig/rig.h"
+#include "simulator/harness/workload.h"
 
 namespace autoscaler::faults {
 
@@ -27,9 +27,9 @@ struct Stranger {
 // Everything that one seed stands for. All of its work can run within the policy's limits.
 struct Scenario {
   Policy policy;
-  simulation::RigOptions rig;
-  std::vector<simulation::Arrival> arrivals;
-  std::vector<simulation::Fault> faults;
+  harness::RigOptions rig;
+  std::vector<harness::Arrival> arrivals;
+  std::vector<harness::Fault> faults;
   std::vector<Edit> edits;
   std::vector<Stranger> strangers;
   // From these times on, the daemon is killed just as it next acts.

@@ -38,12 +38,12 @@ class Storm {
   // Gives its length.
   absl::Duration ScheduleStorm() {
     absl::Duration length = kStormLength;
-    for (const simulation::Arrival& arrival : scenario_.arrivals) {
+    for (const harness::Arrival& arrival : scenario_.arrivals) {
       stage_.agenda.After(arrival.at, [this, &work = arrival.work] { Submit(work); });
     }
-    for (const simulation::Fault& fault : scenario_.faults) {
+    for (const harness::Fault& fault : scenario_.faults) {
       stage_.agenda.After(fault.at, [this, &fault] {
-        auditor_.Trace(absl::StrCat("FAULT ", simulation::kFaultNames[static_cast<int>(fault.kind)],
+        auditor_.Trace(absl::StrCat("FAULT ", harness::kFaultNames[static_cast<int>(fault.kind)],
                                     " ", fault.node_type, " x", fault.count, " for ",
                                     absl::FormatDuration(fault.duration)));
       });
@@ -63,7 +63,7 @@ class Storm {
     return length + absl::Seconds(1);
   }
 
-  void Submit(const sim::Work& work) {
+  void Submit(const world::Work& work) {
     auditor_.Trace(absl::StrCat("WORK ", work.count, " x ",
                                 work.IsGroup() ? absl::StrCat(work.bundles.size(), " bundles of ",
                                                               work.bundles.front().ToString())
@@ -78,9 +78,9 @@ class Storm {
   }
 
   void Admit(const Stranger& stranger) {
-    sim::Hardware hardware = scenario_.rig.hardware(*scenario_.policy.FindType("cpu"));
+    world::Hardware hardware = scenario_.rig.hardware(*scenario_.policy.FindType("cpu"));
     // Another cluster's machine joins another Ray.
-    hardware.starts_ray = stranger.tags.at(tag::kClusterName) == simulation::kClusterName;
+    hardware.starts_ray = stranger.tags.at(tag::kClusterName) == harness::kClusterName;
     const absl::StatusOr<LaunchResult> result = stage_.cloud.Launch(stranger.tags, hardware, 1);
     if (result.ok()) auditor_.Trace("STRANGER " + result->instances.front().id);
   }
@@ -88,10 +88,10 @@ class Storm {
   void Revive() {
     const bool loses_state = stage_.random.Chance(0.3);
     auditor_.Trace(loses_state ? "FAULT killed, and the state lost" : "FAULT killed");
-    rig_.Schedule({.kind = loses_state ? simulation::FaultKind::kStateLost
-                                       : simulation::FaultKind::kDaemonKilled,
-                   .at = stage_.elapsed(),
-                   .duration = absl::Milliseconds(stage_.random.Between(1, 3000))});
+    rig_.Schedule(
+        {.kind = loses_state ? harness::FaultKind::kStateLost : harness::FaultKind::kDaemonKilled,
+         .at = stage_.elapsed(),
+         .duration = absl::Milliseconds(stage_.random.Between(1, 3000))});
   }
 
   void Calm() {
@@ -112,7 +112,7 @@ class Storm {
 
   void AwaitWork() {
     constexpr char kRule[] = "feasible demand is met";
-    const sim::Progress& progress = stage_.ray.scheduler().progress();
+    const world::Progress& progress = stage_.ray.scheduler().progress();
     absl::Time running_at = stage_.now();
     while (progress.waiting + progress.running > 0) {
       const int64_t finished = progress.finished;
@@ -163,9 +163,9 @@ class Storm {
   }
 
   const Scenario scenario_;
-  simulation::Stage stage_;
+  harness::Stage stage_;
   Auditor auditor_;
-  simulation::Rig rig_;
+  harness::Rig rig_;
   absl::Time deadline_;
 };
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "providers/plugin/plugin_provider.h"
+#include "providers/plugin_host/plugin_provider.h"
 #include "support/digest.h"
 
 namespace autoscaler::plugin {

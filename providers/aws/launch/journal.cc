@@ -4,7 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "model/status_macros.h"
-#include "providers/aws/machines.h"
+#include "providers/aws/ec2_instances.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/json.h"

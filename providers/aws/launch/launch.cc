@@ -68,14 +68,14 @@ class Launching {
   // Finds what earlier calls with this request id obtained.
   absl::Status Recover() {
     const LaunchRecord record = journal_.Read(request_.request_id);
-    const absl::StatusOr<std::vector<Machine>> tagged = FindMachines(
+    const absl::StatusOr<std::vector<Ec2Instance>> tagged = FindMachines(
         cluster_, {Filter(absl::StrCat("tag:", tag::kLaunchRequest), {request_.request_id})},
         deadline_);
     if (!tagged.ok()) {
       const bool repeated = record.in_doubt || !record.instance_ids.empty();
       return repeated ? StillInDoubt(tagged.status()) : tagged.status();
     }
-    for (const Machine& machine : *tagged) {
+    for (const Ec2Instance& machine : *tagged) {
       // Stopped machines are tagged before they are started, which may have failed.
       if (!machine.IsParked()) obtained_[machine.id()] = machine.instance;
     }

@@ -2,8 +2,8 @@
 
 #include "absl/status/statusor.h"
 #include "autoscaler/provider.h"
+#include "providers/aws/ec2_instances.h"
 #include "providers/aws/launch/reuse.h"
-#include "providers/aws/machines.h"
 
 namespace autoscaler::aws {
 

@@ -21,14 +21,14 @@ bool IsSameKind(const Instance& stopped, const Instance& wanted) {
 
 }  // namespace
 
-bool StoppedMachines::ClaimFrom(const std::vector<Machine>& parked, const LaunchRequest& request,
-                                std::vector<std::string>& ids) {
+bool StoppedMachines::ClaimFrom(const std::vector<Ec2Instance>& parked,
+                                const LaunchRequest& request, std::vector<std::string>& ids) {
   const std::lock_guard lock(mutex_);
   const absl::Time now = absl::Now();
   std::erase_if(held_until_, [now](const auto& hold) { return hold.second < now; });
   const Instance wanted{.tags = request.tags};
   bool more_to_come = false;
-  for (const Machine& machine : parked) {
+  for (const Ec2Instance& machine : parked) {
     if (std::cmp_greater_equal(ids.size(), request.count)) break;
     if (!machine.IsWorthKeeping() || !IsSameKind(machine.instance, wanted)) continue;
     if (machine.state == "stopping") {
@@ -49,7 +49,7 @@ absl::StatusOr<std::vector<std::string>> StoppedMachines::Claim(const Cluster& c
   std::vector<std::string> ids;
   do {
     ASSIGN_OR_RETURN(
-        const std::vector<Machine> parked,
+        const std::vector<Ec2Instance> parked,
         FindMachines(cluster, {Filter("instance-state-name", {"stopping", "stopped"})}, deadline));
     if (!ClaimFrom(parked, request, ids)) return ids;
   } while (PauseBefore(patience, absl::Seconds(2)));

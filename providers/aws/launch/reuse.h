@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "autoscaler/provider.h"
-#include "providers/aws/machines.h"
+#include "providers/aws/ec2_instances.h"
 
 namespace autoscaler::aws {
 
@@ -25,7 +25,7 @@ class StoppedMachines {
 
  private:
   // Adds to `ids`, and returns whether waiting could bring more.
-  bool ClaimFrom(const std::vector<Machine>& parked, const LaunchRequest& request,
+  bool ClaimFrom(const std::vector<Ec2Instance>& parked, const LaunchRequest& request,
                  std::vector<std::string>& ids);
 
   std::mutex mutex_;

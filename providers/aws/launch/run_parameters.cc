@@ -1,7 +1,7 @@
 #include "providers/aws/launch/run_parameters.h"
 
 #include "absl/strings/escaping.h"
-#include "providers/aws/machines.h"
+#include "providers/aws/ec2_instances.h"
 #include "support/digest.h"
 #include "support/json.h"
 

@@ -70,12 +70,13 @@ absl::Status ChooseImages(Setup& setup) {
                 [&](const std::string& type) { return !NeedsImage(setup.NodeConfig(type)); });
   if (types.empty()) return absl::OkStatus();
 
-  ASSIGN_OR_RETURN(std::vector<Machine> machines, FindMachines(setup.cluster, {}, setup.deadline));
-  std::ranges::stable_sort(machines, {}, [](const Machine& machine) {
+  ASSIGN_OR_RETURN(std::vector<Ec2Instance> machines,
+                   FindMachines(setup.cluster, {}, setup.deadline));
+  std::ranges::stable_sort(machines, {}, [](const Ec2Instance& machine) {
     return std::pair(!machine.IsLive(), !machine.instance.IsHead());
   });
   std::map<std::string, std::string> image_by_architecture;
-  for (const Machine& machine : machines) {
+  for (const Ec2Instance& machine : machines) {
     if ((machine.IsLive() || machine.IsParked()) &&
         std::ranges::count(types, machine.instance.NodeTypeName()) > 0) {
       image_by_architecture.emplace(machine.architecture, machine.image_id);

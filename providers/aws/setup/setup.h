@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "autoscaler/provider.h"
-#include "providers/aws/machines.h"
+#include "providers/aws/ec2_instances.h"
 
 namespace autoscaler::aws {
 

@@ -18,8 +18,8 @@ class AttachCommand : public Command {
     if (new_ && !session_.screen() && !session_.tmux()) {
       return absl::InvalidArgumentError("--new goes with --screen or --tmux");
     }
-    ASSIGN_OR_RETURN(bootstrap::Machine node, session_.Open(/*update=*/false, node_ip_));
-    return session_.Run(node, Program(), bootstrap::Place::kRay);
+    ASSIGN_OR_RETURN(node_setup::RemoteHost node, session_.Open(/*update=*/false, node_ip_));
+    return session_.Run(node, Program(), node_setup::Place::kRay);
   }
 
  private:

@@ -1,7 +1,6 @@
-#include "bundle/bundle.h"
-
 #include "cli/commands/commands.h"
 #include "model/status_macros.h"
+#include "portable/portable.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -13,7 +12,7 @@ class BundleCommand : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    RETURN_IF_ERROR(bundle::WriteOwn(folder_));
+    RETURN_IF_ERROR(portable::WriteOwn(folder_));
     return 0;
   }
 

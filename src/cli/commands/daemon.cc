@@ -3,7 +3,7 @@
 #include "cli/cluster/cluster_arguments.h"
 #include "cli/cluster/last_good_config.h"
 #include "cli/commands/commands.h"
-#include "cli/launcher/worker_set_up.h"
+#include "cli/launcher/worker_setup.h"
 #include "cli/providers.h"
 #include "model/status_macros.h"
 
@@ -37,7 +37,7 @@ class DaemonCommand final : public Command {
       }
       return MakeProvider(context);
     };
-    AddWorkerSetUp(options_);
+    AddWorkerSetup(options_);
     RETURN_IF_ERROR(daemon::Run(options_));
     if (!options_.dry_run) DropLastGoodConfig(cluster_name_);
     return 0;

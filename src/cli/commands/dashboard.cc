@@ -1,7 +1,6 @@
 #include <iostream>
 
 #include "absl/strings/str_replace.h"
-#include "bootstrap/head_files.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/launcher/daemon_status.h"
@@ -9,6 +8,7 @@
 #include "cli/launcher/site.h"
 #include "cli/ray_flags.h"
 #include "model/status_macros.h"
+#include "node_setup/head_files.h"
 #include "support/json.h"
 
 namespace autoscaler::cli {
@@ -30,11 +30,11 @@ absl::StatusOr<std::string> PageAddress(const absl::StatusOr<Value>& status) {
                              {{"0.0.0.0:", "127.0.0.1:"}, {"[::]", "[::1]"}});
 }
 
-absl::StatusOr<Value> StatusOnHead(bootstrap::Machine& head, const std::string& cluster_name) {
+absl::StatusOr<Value> StatusOnHead(node_setup::RemoteHost& head, const std::string& cluster_name) {
   ASSIGN_OR_RETURN(
       const ProcessResult result,
-      head.Run(bootstrap::HeadCommand("status", {"--cluster-name=" + cluster_name, "--json"}), {},
-               bootstrap::Place::kRay, bootstrap::Shell::kLogin, {}));
+      head.Run(node_setup::HeadCommand("status", {"--cluster-name=" + cluster_name, "--json"}), {},
+               node_setup::Place::kRay, node_setup::Shell::kLogin, {}));
   // A login shell may print before the command does.
   const size_t start = ("\n" + result.out).rfind("\n{\n");
   if (result.exit_code != 0 || start == std::string::npos) {
@@ -70,7 +70,7 @@ class DashboardCommand final : public Command {
   std::string ChosenAddress() const { return absl::StrCat("localhost:", *remote_port_); }
 
   absl::StatusOr<int> Forward(const Cluster& cluster) const {
-    ASSIGN_OR_RETURN(bootstrap::Machine head, OpenHead(cluster));
+    ASSIGN_OR_RETURN(node_setup::RemoteHost head, OpenHead(cluster));
     ASSIGN_OR_RETURN(const std::string address,
                      remote_port_ ? ChosenAddress()
                                   : PageAddress(StatusOnHead(head, cluster.config.cluster_name)));
@@ -83,7 +83,7 @@ class DashboardCommand final : public Command {
                               {"-N", "-o", "ControlPath=none", "-o", "ExitOnForwardFailure=yes",
                                "-L", absl::StrCat("127.0.0.1:", port_, ":", address)},
                               {.inherit_terminal = true}, {}));
-    if (result.exit_code != bootstrap::kSshFailed) return 0;
+    if (result.exit_code != node_setup::kSshFailed) return 0;
     return absl::UnavailableError(
         "the forwarding ended; if the port is taken, choose one with --port");
   }

@@ -119,7 +119,7 @@ class DownCommand : public Command {
         (AbandonHeadLaunch(cluster) || std::ranges::any_of(doomed, &Instance::IsHead));
     const absl::Time settled =
         absl::Now() + (may_have_launched ? info.listing_lag : absl::Seconds(0));
-    trouble.Update(site->Vacate(doomed, TakesEverything()));
+    trouble.Update(site->StopRayBeforeRemoval(doomed, TakesEverything()));
     // A sweep would only wait for the hosts that have just failed.
     if (VisitsHosts(cluster)) RETURN_IF_ERROR(trouble);
     const auto select = [&](const Instance& instance) {

@@ -19,10 +19,10 @@ class ExecCommand : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(bootstrap::Machine head, session_.Open(/*update=*/false));
-    const bootstrap::Place place = run_env_ == "host"     ? bootstrap::Place::kHost
-                                   : run_env_ == "docker" ? bootstrap::Place::kRay
-                                                          : head.PlaceFor(command_);
+    ASSIGN_OR_RETURN(node_setup::RemoteHost head, session_.Open(/*update=*/false));
+    const node_setup::Place place = run_env_ == "host"     ? node_setup::Place::kHost
+                                    : run_env_ == "docker" ? node_setup::Place::kRay
+                                                           : head.PlaceFor(command_);
     return session_.RunJob(head, command_, place);
   }
 

@@ -1,4 +1,4 @@
-#include "simulation/simulate.h"
+#include "simulator/harness/simulate.h"
 
 #include <fstream>
 #include <iostream>
@@ -7,7 +7,7 @@
 #include "cli/commands/commands.h"
 #include "config/yaml.h"
 #include "model/status_macros.h"
-#include "simulation/report/report.h"
+#include "simulator/harness/report/report.h"
 #include "support/files.h"
 #include "support/json.h"
 
@@ -36,16 +36,16 @@ class SimulateCommand final : public Command {
       policies.push_back(std::move(config.policy));
     }
     ASSIGN_OR_RETURN(const Value file, config::ReadYamlFile(workload_path_, kMaxWorkloadBytes));
-    const absl::StatusOr<simulation::Workload> workload = simulation::ReadWorkload(file, policies);
+    const absl::StatusOr<harness::Workload> workload = harness::ReadWorkload(file, policies);
     RETURN_IF_ERROR(WithContext(workload.status(), workload_path_));
 
-    ASSIGN_OR_RETURN(auto outcomes, simulation::Simulate(policies, *workload));
+    ASSIGN_OR_RETURN(auto outcomes, harness::Simulate(policies, *workload));
     for (size_t i = 0; i < paths.size(); ++i) outcomes[i].name = paths[i];
-    std::cout << (json_ ? ToPrettyJson(simulation::ReportAsValue(outcomes)) + "\n"
-                        : simulation::ReportAsText(outcomes));
+    std::cout << (json_ ? ToPrettyJson(harness::ReportAsValue(outcomes)) + "\n"
+                        : harness::ReportAsText(outcomes));
     if (html_path_.empty()) return 0;
     std::ofstream page(html_path_);
-    if (!(page << simulation::ReportAsHtml(outcomes, workload_path_) << std::flush)) {
+    if (!(page << harness::ReportAsHtml(outcomes, workload_path_) << std::flush)) {
       return FileError("write", html_path_);
     }
     return 0;

@@ -34,7 +34,7 @@ class SubmitCommand : public Command {
     if (std::error_code error; !std::filesystem::is_regular_file(script, error)) {
       return absl::InvalidArgumentError(absl::StrCat("there is no file ", script_));
     }
-    ASSIGN_OR_RETURN(bootstrap::Machine head, session_.Open(/*update=*/true));
+    ASSIGN_OR_RETURN(node_setup::RemoteHost head, session_.Open(/*update=*/true));
     const std::string name = script.filename();
     // An edit may leave the size, and the time in seconds, as they were.
     RETURN_IF_ERROR(Transfer(
@@ -42,7 +42,7 @@ class SubmitCommand : public Command {
         {.source = script, .target = "~/" + name, .options = {"--copy-links", "--ignore-times"}}));
     const std::string command = absl::StrCat(R"(python "$HOME"/)", ShellQuote(name), " ",
                                              ShellJoin(script_arguments_), argument_text_);
-    return session_.RunJob(head, command, bootstrap::Place::kRay, screen_options_);
+    return session_.RunJob(head, command, node_setup::Place::kRay, screen_options_);
   }
 
  private:

@@ -51,7 +51,8 @@ absl::Status LocalSite::StopRay(const Instance& worker) {
   return absl::UnimplementedError(absl::StrCat(stopped.message(), "; use --hard"));
 }
 
-absl::Status LocalSite::Vacate(const std::vector<Instance>& /*doomed*/, bool everything) {
+absl::Status LocalSite::StopRayBeforeRemoval(const std::vector<Instance>& /*doomed*/,
+                                             bool everything) {
   if (everything) supervision_.Forget();
   return absl::OkStatus();
 }

@@ -21,7 +21,7 @@ class LocalSite : public Site {
   absl::Status StartHead(const Instance& head, const HeadOptions& options) override;
   absl::Status StopDaemon() override { return supervision_.Stop(); }
   absl::Status StopRay(const Instance& worker) override;
-  absl::Status Vacate(const std::vector<Instance>& doomed, bool everything) override;
+  absl::Status StopRayBeforeRemoval(const std::vector<Instance>& doomed, bool everything) override;
 
  private:
   bool NeedsNewDaemon(const HeadOptions& options) const;

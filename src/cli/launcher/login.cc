@@ -3,18 +3,18 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
-#include "bootstrap/head_files.h"
 #include "model/status_macros.h"
+#include "node_setup/head_files.h"
 
 namespace autoscaler::cli {
 
-absl::StatusOr<bootstrap::Access> AccessTo(const Cluster& cluster) {
+absl::StatusOr<node_setup::Access> AccessTo(const Cluster& cluster) {
   if (!cluster.provider->Describe().needs_bootstrap) {
     return absl::InvalidArgumentError(
         absl::StrCat("the nodes of provider ", cluster.config.provider_type,
                      " are not reached over SSH; give Ray the address that `up` prints instead"));
   }
-  bootstrap::Access access = {cluster.config.resolved, cluster.StateDir()};
+  node_setup::Access access = {cluster.config.resolved, cluster.StateDir()};
   if (!access.config["auth"].Has("ssh_private_key") && !access.OnHead()) {
     ASSIGN_OR_RETURN(const Preparation prepared,
                      cluster.provider->Prepare(access.config, /*dry_run=*/true, CallDeadline()));
@@ -29,15 +29,15 @@ absl::StatusOr<Instance> RunningHead(const Cluster& cluster) {
   return absl::UnavailableError(absl::StrCat("the head ", head.id, " is still starting"));
 }
 
-absl::StatusOr<bootstrap::Machine> OpenHead(const Cluster& cluster) {
+absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster) {
   ASSIGN_OR_RETURN(const Instance head, RunningHead(cluster));
-  ASSIGN_OR_RETURN(const bootstrap::Access access, AccessTo(cluster));
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster));
   return access.Open(head, 0, {});
 }
 
 absl::StatusOr<int> RunOnHead(const Cluster& cluster, const std::string& command,
                               const std::vector<std::string>& arguments) {
-  ASSIGN_OR_RETURN(bootstrap::Machine head, OpenHead(cluster));
+  ASSIGN_OR_RETURN(node_setup::RemoteHost head, OpenHead(cluster));
   std::vector<std::string> words = {"--cluster-name=" + cluster.config.cluster_name};
   words.insert(words.end(), arguments.begin(), arguments.end());
   // With a terminal, Ctrl-C reaches the command. Without one, its output is fit for a pipe.
@@ -46,10 +46,10 @@ absl::StatusOr<int> RunOnHead(const Cluster& cluster, const std::string& command
   if (!terminal) ssh_options.emplace_back("-n");
   ASSIGN_OR_RETURN(
       const ProcessResult result,
-      head.Run(bootstrap::HeadCommand(command, words), {}, bootstrap::Place::kRay,
-               terminal ? bootstrap::Shell::kLoginWithTerminal : bootstrap::Shell::kLogin,
+      head.Run(node_setup::HeadCommand(command, words), {}, node_setup::Place::kRay,
+               terminal ? node_setup::Shell::kLoginWithTerminal : node_setup::Shell::kLogin,
                {.inherit_terminal = true}, ssh_options));
-  if (result.exit_code != bootstrap::kSshFailed) return result.exit_code;
+  if (result.exit_code != node_setup::kSshFailed) return result.exit_code;
   return absl::UnavailableError("cannot reach the head at " + head.connection().address());
 }
 

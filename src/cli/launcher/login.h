@@ -4,20 +4,20 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "bootstrap/access.h"
 #include "cli/cluster/cluster.h"
+#include "node_setup/access.h"
 
 // Logging in to the machines of a cluster.
 namespace autoscaler::cli {
 
 // It includes the key that the provider chose, if the file names none. InvalidArgument if the
 // provider's nodes are not machines to log in to.
-absl::StatusOr<bootstrap::Access> AccessTo(const Cluster& cluster);
+absl::StatusOr<node_setup::Access> AccessTo(const Cluster& cluster);
 
 // Unavailable while it has no address.
 absl::StatusOr<Instance> RunningHead(const Cluster& cluster);
 
-absl::StatusOr<bootstrap::Machine> OpenHead(const Cluster& cluster);
+absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster);
 
 // Runs `autoscaler COMMAND CONFIG ARGUMENTS...` on the head, with our terminal, and gives its exit
 // status. Commands hand themselves over with it unless Site::IsHere.

@@ -2,12 +2,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "bootstrap/concurrency.h"
-#include "bootstrap/head_files.h"
-#include "bootstrap/ray_processes.h"
 #include "cli/console.h"
 #include "cli/launcher/login.h"
 #include "model/status_macros.h"
+#include "node_setup/concurrency.h"
+#include "node_setup/head_files.h"
+#include "node_setup/ray_processes.h"
 #include "providers/local/host.h"
 #include "providers/local/local.h"
 #include "support/cluster_paths.h"
@@ -18,16 +18,16 @@
 namespace autoscaler::cli {
 namespace {
 
-absl::Status OnEveryHost(const bootstrap::Access& access, const std::vector<Instance>& instances,
-                         absl::Time deadline, absl::Status (*work)(const bootstrap::Machine&)) {
-  std::vector<bootstrap::Machine> machines;
+absl::Status OnEveryHost(const node_setup::Access& access, const std::vector<Instance>& instances,
+                         absl::Time deadline, absl::Status (*work)(const node_setup::RemoteHost&)) {
+  std::vector<node_setup::RemoteHost> machines;
   for (const Instance& instance : instances) {
     for (size_t host = 0; instance.running && host < instance.hosts.size(); ++host) {
       machines.push_back(access.Open(instance, host, {deadline}));
     }
   }
-  return bootstrap::InParallel(machines.size(),
-                               [&](size_t index) { return work(machines[index]); });
+  return node_setup::InParallel(machines.size(),
+                                [&](size_t index) { return work(machines[index]); });
 }
 
 // Ray's launcher asks the user. This one does not, so it takes silence for a no.
@@ -40,7 +40,7 @@ bool UsageStatsAreWanted() {
 }  // namespace
 
 bool RemoteSite::HasHeadsConfig() const {
-  return bootstrap::Access{cluster_.config.resolved}.OnHead();
+  return node_setup::Access{cluster_.config.resolved}.OnHead();
 }
 
 // A daemon may also have been started here by hand, with the user's own file.
@@ -52,16 +52,16 @@ bool RemoteSite::IsHere() const {
          status["provider"] == cluster_.provider->Describe().name;
 }
 
-bootstrap::HeadJob RemoteSite::JobFor(const HeadOptions& options) const {
+node_setup::HeadJob RemoteSite::JobFor(const HeadOptions& options) const {
   return {.access = {cluster_.config.resolved, cluster_.StateDir()},
           .policy = cluster_.config.policy,
           .provider = *cluster_.provider,
           .keep_ray = options.no_restart,
           .restart_only = options.restart_only,
           .usage_stats = !options.disable_usage_stats && UsageStatsAreWanted(),
-          .shell = options.login_shells ? bootstrap::Shell::kLoginWithTerminal
-                                        : bootstrap::Shell::kPlain,
-          .echo = options.redirect_command_output ? bootstrap::LineSink() : Tell};
+          .shell = options.login_shells ? node_setup::Shell::kLoginWithTerminal
+                                        : node_setup::Shell::kPlain,
+          .echo = options.redirect_command_output ? node_setup::LineSink() : Tell};
 }
 
 absl::StatusOr<std::vector<std::string>> RemoteSite::PlanHead(const Instance* head,
@@ -72,7 +72,7 @@ absl::StatusOr<std::vector<std::string>> RemoteSite::PlanHead(const Instance* he
     return absl::FailedPreconditionError(
         absl::StrCat(program, " is needed to reach the cluster, and is not on the PATH"));
   }
-  ASSIGN_OR_RETURN(std::vector<std::string> steps, bootstrap::PlanHead(JobFor(options), head));
+  ASSIGN_OR_RETURN(std::vector<std::string> steps, node_setup::PlanHead(JobFor(options), head));
   if (head == nullptr && !options.no_restart && RayRunsOnListedHead()) {
     steps.insert(steps.begin(),
                  "stop the Ray that runs on the head's host, which ends all work on it");
@@ -84,17 +84,17 @@ absl::StatusOr<std::vector<std::string>> RemoteSite::PlanHead(const Instance* he
 bool RemoteSite::RayRunsOnListedHead() const {
   const Value& config = cluster_.config.resolved;
   if (!local::ListsHosts(config)) return false;
-  const bootstrap::Access access = {config, cluster_.StateDir()};
-  const absl::StatusOr<bootstrap::RayProcesses> ray =
-      bootstrap::FindRayProcesses(access.Open(local::ListedHead(config), 0, {CallDeadline()}));
+  const node_setup::Access access = {config, cluster_.StateDir()};
+  const absl::StatusOr<node_setup::RayProcesses> ray =
+      node_setup::FindRayProcesses(access.Open(local::ListedHead(config), 0, {CallDeadline()}));
   return ray.ok() && ray->gcs;
 }
 
 absl::Status RemoteSite::StartHead(const Instance& head, const HeadOptions& options) {
   if (HasHeadsConfig()) return here_.StartHead(head, options);
-  const bootstrap::HeadJob job = JobFor(options);
+  const node_setup::HeadJob job = JobFor(options);
   Tell("Logging in to the head at " + job.access.EndpointOf(head, 0).address);
-  return bootstrap::SetUpHead(job, head);
+  return node_setup::SetUpHead(job, head);
 }
 
 absl::Status RemoteSite::StopDaemon() {
@@ -109,23 +109,24 @@ absl::Status RemoteSite::StopOnHead(std::vector<std::string> arguments) const {
   const absl::StatusOr<Instance> head = cluster_.Head();
   if (absl::IsNotFound(head.status()) || (head.ok() && !head->running)) return absl::OkStatus();
   RETURN_IF_ERROR(head.status());
-  ASSIGN_OR_RETURN(const bootstrap::Access access, AccessTo(cluster_));
-  const bootstrap::Machine machine = access.Open(*head, 0, {absl::Now() + absl::Minutes(2)});
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster_));
+  const node_setup::RemoteHost machine = access.Open(*head, 0, {absl::Now() + absl::Minutes(2)});
   // Another cluster may have taken a listed host since, and Ray's monitor is then that one's.
-  ASSIGN_OR_RETURN(const std::string installed, bootstrap::InstalledClusterName(machine));
+  ASSIGN_OR_RETURN(const std::string installed, node_setup::InstalledClusterName(machine));
   if (installed.empty() || installed == cluster_.config.cluster_name) {
-    RETURN_IF_ERROR(bootstrap::StopRayMonitor(machine));
+    RETURN_IF_ERROR(node_setup::StopRayMonitor(machine));
   }
-  return bootstrap::StopDaemon(machine, std::move(arguments));
+  return node_setup::StopDaemon(machine, std::move(arguments));
 }
 
 absl::Status RemoteSite::StopRay(const Instance& worker) {
-  ASSIGN_OR_RETURN(const bootstrap::Access access, AccessTo(cluster_));
-  return OnEveryHost(access, {worker}, CallDeadline(), bootstrap::StopRay);
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster_));
+  return OnEveryHost(access, {worker}, CallDeadline(), node_setup::StopRay);
 }
 
-absl::Status RemoteSite::Vacate(const std::vector<Instance>& doomed, bool everything) {
-  RETURN_IF_ERROR(here_.Vacate(doomed, everything));
+absl::Status RemoteSite::StopRayBeforeRemoval(const std::vector<Instance>& doomed,
+                                              bool everything) {
+  RETURN_IF_ERROR(here_.StopRayBeforeRemoval(doomed, everything));
   absl::Status outcome = everything && !IsHere() ? ForgetOnHead() : absl::OkStatus();
   if (everything && local::ListsHosts(cluster_.config.resolved)) {
     outcome.Update(local::ReleaseAllHosts(*cluster_.provider, CallDeadline()));
@@ -144,19 +145,21 @@ absl::Status RemoteSite::ForgetOnHead() const {
   // A local head stays on, so its daemon must really have ended. The visit to the head reports a
   // failed login.
   const absl::Status stopped = StopOnHead({"--forget"});
-  return bootstrap::IsFailedLogin(stopped) ? absl::OkStatus() : stopped;
+  return node_setup::IsFailedLogin(stopped) ? absl::OkStatus() : stopped;
 }
 
 void RemoteSite::VisitBriefly(std::vector<Instance> visited, bool everything) const {
   if (HasHeadsConfig()) std::erase_if(visited, [](const Instance& one) { return one.IsHead(); });
   // The machines are about to go and cost money until then, so this is brief and may fail.
-  const absl::StatusOr<bootstrap::Access> access = AccessTo(cluster_);
-  if (!access.ok() ||
-      !OnEveryHost(*access, visited, absl::Now() + absl::Seconds(20), bootstrap::Vacate).ok()) {
+  const absl::StatusOr<node_setup::Access> access = AccessTo(cluster_);
+  if (!access.ok() || !OnEveryHost(*access, visited, absl::Now() + absl::Seconds(20),
+                                   node_setup::StopRayAndContainer)
+                           .ok()) {
     Tell("warning: Ray could not be stopped on every machine first; it ends with them");
   }
   std::error_code ignored;
-  if (everything) std::filesystem::remove_all(bootstrap::HostKeysDir(cluster_.StateDir()), ignored);
+  if (everything)
+    std::filesystem::remove_all(node_setup::HostKeysDir(cluster_.StateDir()), ignored);
 }
 
 }  // namespace autoscaler::cli

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "bootstrap/head.h"
 #include "cli/launcher/local_site.h"
+#include "node_setup/head.h"
 
 namespace autoscaler::cli {
 
@@ -20,7 +20,7 @@ class RemoteSite : public Site {
   absl::Status StartHead(const Instance& head, const HeadOptions& options) override;
   absl::Status StopDaemon() override;
   absl::Status StopRay(const Instance& worker) override;
-  absl::Status Vacate(const std::vector<Instance>& doomed, bool everything) override;
+  absl::Status StopRayBeforeRemoval(const std::vector<Instance>& doomed, bool everything) override;
 
  private:
   bool HasHeadsConfig() const;
@@ -29,7 +29,7 @@ class RemoteSite : public Site {
   absl::Status ForgetOnHead() const;
   void VisitBriefly(std::vector<Instance> visited, bool everything) const;
   absl::Status StopOnHead(std::vector<std::string> arguments) const;
-  bootstrap::HeadJob JobFor(const HeadOptions& options) const;
+  node_setup::HeadJob JobFor(const HeadOptions& options) const;
 
   const Cluster& cluster_;
   LocalSite here_;

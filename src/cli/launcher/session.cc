@@ -7,18 +7,18 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "bootstrap/head_files.h"
 #include "cli/console.h"
 #include "cli/launcher/login.h"
 #include "model/status_macros.h"
+#include "node_setup/head_files.h"
 #include "support/own_executable.h"
 #include "support/shell.h"
 
 namespace autoscaler::cli {
 namespace {
 
-absl::StatusOr<bootstrap::Machine> MachineAt(const Cluster& cluster, const std::string& ip) {
-  ASSIGN_OR_RETURN(const bootstrap::Access access, AccessTo(cluster));
+absl::StatusOr<node_setup::RemoteHost> MachineAt(const Cluster& cluster, const std::string& ip) {
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster));
   ASSIGN_OR_RETURN(const std::vector<Instance> listing, cluster.List());
   for (const Instance& instance : listing) {
     for (size_t index = 0; index < instance.hosts.size(); ++index) {
@@ -90,7 +90,7 @@ absl::Status Session::RunOwn(std::vector<std::string> words) const {
                      : absl::AbortedError(absl::StrCat("`", command, "` failed"));
 }
 
-absl::StatusOr<bootstrap::Machine> Session::Open(bool update, const std::string& node_ip) {
+absl::StatusOr<node_setup::RemoteHost> Session::Open(bool update, const std::string& node_ip) {
   if (screen_ && tmux_) return absl::InvalidArgumentError("--screen and --tmux exclude each other");
   RETURN_IF_ERROR(ForwardingOptions(ports_).status());
   ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(arguments_));
@@ -104,8 +104,8 @@ absl::StatusOr<bootstrap::Machine> Session::Open(bool update, const std::string&
   return OpenHead(cluster);
 }
 
-absl::StatusOr<int> Session::Run(bootstrap::Machine& machine, const std::string& command,
-                                 bootstrap::Place place) const {
+absl::StatusOr<int> Session::Run(node_setup::RemoteHost& machine, const std::string& command,
+                                 node_setup::Place place) const {
   ASSIGN_OR_RETURN(std::vector<std::string> options, ForwardingOptions(ports_));
   const ProcessSpec spec = {.inherit_terminal = true};
   absl::StatusOr<ProcessResult> result;
@@ -115,28 +115,29 @@ absl::StatusOr<int> Session::Run(bootstrap::Machine& machine, const std::string&
     result = machine.connection().Run("", options, spec, {});
   } else {
     const bool terminal = isatty(STDIN_FILENO) != 0;
-    result = machine.Run(command, {}, place,
-                         terminal ? bootstrap::Shell::kLoginWithTerminal : bootstrap::Shell::kLogin,
-                         spec, options);
+    result =
+        machine.Run(command, {}, place,
+                    terminal ? node_setup::Shell::kLoginWithTerminal : node_setup::Shell::kLogin,
+                    spec, options);
   }
   RETURN_IF_ERROR(result.status());
   return result->exit_code;
 }
 
-absl::StatusOr<int> Session::RunJob(bootstrap::Machine& machine, const std::string& command,
-                                    bootstrap::Place place,
+absl::StatusOr<int> Session::RunJob(node_setup::RemoteHost& machine, const std::string& command,
+                                    node_setup::Place place,
                                     const std::string& screen_options) const {
   if (!screen_ && !tmux_) {
     ASSIGN_OR_RETURN(const int status, Run(machine, command, place));
     if (stop_) RETURN_IF_ERROR(RunOwn({"down"}));
     return status;
   }
-  if (stop_ && machine.container() && place == bootstrap::Place::kHost) {
+  if (stop_ && machine.container() && place == node_setup::Place::kHost) {
     return absl::InvalidArgumentError(
         "with --screen or --tmux, --stop works only for a command that runs in the container");
   }
   // This process will be gone by then, so the head takes the cluster down itself.
-  const std::string afterwards = stop_ ? bootstrap::HeadCommand("down", {"--yes"}) + "\n" : "";
+  const std::string afterwards = stop_ ? node_setup::HeadCommand("down", {"--yes"}) + "\n" : "";
   const std::string job =
       ShellQuote(absl::StrCat("(:; ", command, "\n)\n", afterwards, "exec bash"));
   const std::string detach = tmux_ ? "tmux new -d" : "screen -L -dm " + screen_options;

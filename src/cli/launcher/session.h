@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "bootstrap/machine.h"
 #include "cli/cluster/cluster.h"
 #include "cli/ray_flags.h"
+#include "node_setup/remote_host.h"
 
 namespace autoscaler::cli {
 
@@ -24,15 +24,15 @@ class Session {
 
   // Checks the flags, and finds the head or else the node at `node_ip`. With --start it first runs
   // `up`: always if `update` is set, and otherwise only if there is no head that is ready.
-  absl::StatusOr<bootstrap::Machine> Open(bool update, const std::string& node_ip = "");
+  absl::StatusOr<node_setup::RemoteHost> Open(bool update, const std::string& node_ip = "");
 
   // Gives the command's exit status. Without a command it only forwards ports, until interrupted.
-  absl::StatusOr<int> Run(bootstrap::Machine& machine, const std::string& command,
-                          bootstrap::Place place) const;
+  absl::StatusOr<int> Run(node_setup::RemoteHost& machine, const std::string& command,
+                          node_setup::Place place) const;
 
   // The same, but heeding --screen, --tmux and --stop. `screen_options` is shell text.
-  absl::StatusOr<int> RunJob(bootstrap::Machine& machine, const std::string& command,
-                             bootstrap::Place place, const std::string& screen_options = "") const;
+  absl::StatusOr<int> RunJob(node_setup::RemoteHost& machine, const std::string& command,
+                             node_setup::Place place, const std::string& screen_options = "") const;
 
  private:
   // Runs another of our commands on this cluster, without questions and with its output on stderr.

@@ -48,7 +48,8 @@ class Site {
 
   // `down` calls it once before it terminates `doomed`, to stop whatever would outlive that.
   // `everything` says that the whole cluster goes. After an error `down` goes on, and then fails.
-  virtual absl::Status Vacate(const std::vector<Instance>& doomed, bool everything) = 0;
+  virtual absl::Status StopRayBeforeRemoval(const std::vector<Instance>& doomed,
+                                            bool everything) = 0;
 };
 
 // The cluster must outlive it.

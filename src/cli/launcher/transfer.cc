@@ -4,17 +4,17 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "bootstrap/concurrency.h"
-#include "bootstrap/set_up.h"
 #include "cli/cluster/cluster.h"
 #include "cli/console.h"
 #include "cli/launcher/login.h"
 #include "model/status_macros.h"
+#include "node_setup/concurrency.h"
+#include "node_setup/setup.h"
 
 namespace autoscaler::cli {
 
-absl::Status Transfer(const bootstrap::Machine& machine, Direction direction,
-                      const bootstrap::Copy& copy) {
+absl::Status Transfer(const node_setup::RemoteHost& machine, Direction direction,
+                      const node_setup::Copy& copy) {
   const bool up = direction == Direction::kUp;
   ASSIGN_OR_RETURN(const ProcessResult result,
                    up ? machine.Upload(copy, {}) : machine.Download(copy, {}));
@@ -30,17 +30,17 @@ std::vector<Argument> TransferArguments::With(std::vector<Argument> own) {
   return ray_flags_.After(arguments_.With(std::move(own)));
 }
 
-std::vector<bootstrap::Copy> TransferArguments::Copies(const bootstrap::Recipe& recipe,
-                                                       Direction direction) const {
+std::vector<node_setup::Copy> TransferArguments::Copies(const node_setup::Recipe& recipe,
+                                                        Direction direction) const {
   if (!source_.empty()) {
-    bootstrap::Copy copy = {.source = source_, .target = target_, .options = recipe.filters};
+    node_setup::Copy copy = {.source = source_, .target = target_, .options = recipe.filters};
     // A container cannot replace a file that is mounted into it.
     if (recipe.container && recipe.mounts.contains(target_)) copy.options.emplace_back("--inplace");
     return {copy};
   }
-  std::vector<bootstrap::Copy> copies;
+  std::vector<node_setup::Copy> copies;
   for (const auto& [remote, local] : recipe.mounts) {
-    bootstrap::Copy& copy = copies.emplace_back(bootstrap::MountCopy(recipe, local, remote));
+    node_setup::Copy& copy = copies.emplace_back(node_setup::MountCopy(recipe, local, remote));
     if (direction == Direction::kDown) std::swap(copy.source, copy.target);
   }
   return copies;
@@ -52,7 +52,7 @@ absl::StatusOr<int> TransferArguments::Run(Direction direction, bool all_nodes) 
         "give both SOURCE and TARGET, or neither for the file mounts");
   }
   ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(arguments_));
-  ASSIGN_OR_RETURN(const bootstrap::Access access, AccessTo(cluster));
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster));
   std::vector<Instance> nodes;
   if (all_nodes) {
     ASSIGN_OR_RETURN(nodes, cluster.Workers());
@@ -67,13 +67,13 @@ absl::StatusOr<int> TransferArguments::Run(Direction direction, bool all_nodes) 
   }
   const auto copy_all = [&](size_t index) {
     const auto& [node, host] = hosts[index];
-    const bootstrap::Machine machine = access.Open(*node, host, {});
-    for (const bootstrap::Copy& copy : Copies(access.RecipeFor(*node), direction)) {
+    const node_setup::RemoteHost machine = access.Open(*node, host, {});
+    for (const node_setup::Copy& copy : Copies(access.RecipeFor(*node), direction)) {
       RETURN_IF_ERROR(Transfer(machine, direction, copy));
     }
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(bootstrap::InParallel(hosts.size(), copy_all));
+  RETURN_IF_ERROR(node_setup::InParallel(hosts.size(), copy_all));
   return 0;
 }
 

@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "bootstrap/machine.h"
 #include "cli/cluster/cluster_arguments.h"
 #include "cli/ray_flags.h"
+#include "node_setup/remote_host.h"
 
 namespace autoscaler::cli {
 
 enum class Direction : uint8_t { kUp, kDown };
 
 // An error has what rsync said.
-absl::Status Transfer(const bootstrap::Machine& machine, Direction direction,
-                      const bootstrap::Copy& copy);
+absl::Status Transfer(const node_setup::RemoteHost& machine, Direction direction,
+                      const node_setup::Copy& copy);
 
 // What `rsync-up` and `rsync-down` share.
 class TransferArguments {
@@ -26,7 +26,7 @@ class TransferArguments {
   absl::StatusOr<int> Run(Direction direction, bool all_nodes) const;
 
  private:
-  std::vector<bootstrap::Copy> Copies(const bootstrap::Recipe& recipe, Direction direction) const;
+  std::vector<node_setup::Copy> Copies(const node_setup::Recipe& recipe, Direction direction) const;
 
   ClusterArguments arguments_;
   RayFlags ray_flags_;

@@ -117,8 +117,8 @@ struct Metrics::Tallies {
       Counter("failed_create_nodes", "Nodes that the provider refused");
   prometheus::Counter& launch_errors =
       Counter("node_launch_exceptions", "Launch calls that failed");
-  prometheus::Counter& set_ups = Counter("successful_updates", "Node set-ups that succeeded");
-  prometheus::Counter& failed_set_ups = Counter("failed_updates", "Node set-ups that failed");
+  prometheus::Counter& setups = Counter("successful_updates", "Node set-ups that succeeded");
+  prometheus::Counter& failed_setups = Counter("failed_updates", "Node set-ups that failed");
   prometheus::Counter& config_errors =
       Counter("config_validation_exceptions", "Config edits refused");
   prometheus::Counter& drain_errors = Counter("drain_node_exceptions", "Drain calls that failed");
@@ -126,7 +126,7 @@ struct Metrics::Tallies {
                                 300, 360, 480, 600, 720, 900, 1200, 1500, 1800};
   prometheus::Histogram& launch_time =
       Histogram("worker_create_node_time", "Time of a launch call", node_buckets);
-  prometheus::Histogram& set_up_time =
+  prometheus::Histogram& setup_time =
       Histogram("worker_update_time", "Time of a node's set-up", node_buckets);
   prometheus::Histogram& round_time =
       Histogram("update_time", "Time of a round, from the poll on", {0.01, 0.1, 1, 10, 100, 1000});
@@ -157,9 +157,9 @@ void Metrics::ObserveLaunchCall(absl::Duration time, bool ok) {
   }
 }
 
-void Metrics::ObserveSetUp(absl::Duration time, bool ok) {
-  (ok ? tallies_->set_ups : tallies_->failed_set_ups).Increment();
-  if (ok) tallies_->set_up_time.Observe(absl::ToDoubleSeconds(time));
+void Metrics::ObserveSetup(absl::Duration time, bool ok) {
+  (ok ? tallies_->setups : tallies_->failed_setups).Increment();
+  if (ok) tallies_->setup_time.Observe(absl::ToDoubleSeconds(time));
 }
 
 void Metrics::ObserveRound(absl::Duration round_time, absl::Duration planning_time) {

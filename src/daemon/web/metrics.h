@@ -19,7 +19,7 @@ class Metrics {
   void CountConfigError();
   void CountDrainError();
   void ObserveLaunchCall(absl::Duration time, bool ok);
-  void ObserveSetUp(absl::Duration time, bool ok);
+  void ObserveSetup(absl::Duration time, bool ok);
   void ObserveRound(absl::Duration round_time, absl::Duration planning_time);
 
   // The text format. Gauges are read from the status document, and so is the SessionName label.

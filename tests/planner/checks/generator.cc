@@ -4,12 +4,12 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "sim/random.h"
+#include "simulator/world/random.h"
 
 namespace autoscaler::checks {
 namespace {
 
-using sim::Random;
+using world::Random;
 
 constexpr double kBytesPerGiB = 1 << 30;
 

@@ -12,7 +12,7 @@
 #include "autoscaler/serve_plugin.h"
 #include "docs/examples/plugin/folder_provider.h"
 #include "model/status_macros.h"
-#include "plugin/wire.h"
+#include "plugin_sdk/wire.h"
 #include "proto/plugin.grpc.pb.h"
 
 namespace autoscaler {

@@ -31,7 +31,7 @@ TEST_F(Removing, LeavesAloneAnAdoptedMachineThatAnUnknownRayletMayBeOn) {
   raylet.ip = "another interface";
   cloud_["v1"].tags[tag::kNodeStatus] = tag::kUpToDate;
   Run(absl::Minutes(40));
-  EXPECT_THAT(set_ups_, IsEmpty());
+  EXPECT_THAT(setups_, IsEmpty());
   EXPECT_THAT(terminated_, IsEmpty());
   EXPECT_THAT(Log(), HasSubstr("another interface matches no instance"));
 }

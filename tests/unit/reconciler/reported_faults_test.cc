@@ -172,7 +172,7 @@ TEST_F(ReportedFault, NeitherAnOddNodeNorARestartTouchesTheWorkers) {
   Deliver(DrainFinished{"w", "no such raylet", DrainReply{.accepted = true}});
   Deliver(TerminateFinished{{"w", "unknown"}, absl::OkStatus()});
   Deliver(LaunchFinished{"unknown", absl::UnknownError("?")});
-  Deliver(SetUpFinished{"w", 7, absl::UnknownError("?")});
+  Deliver(SetupFinished{"w", 7, absl::UnknownError("?")});
   Restart();
   Run(absl::Hours(1));
   EXPECT_THAT(terminated_, ElementsAre("odd"));

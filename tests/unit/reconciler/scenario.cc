@@ -83,8 +83,8 @@ std::optional<Event> Scenario::Execute(const Launch& launch) {
   return LaunchFinished{request.request_id, std::move(result)};
 }
 
-std::optional<Event> Scenario::Execute(const reconciler::SetUp& set_up) {
-  set_ups_.push_back(set_up);
+std::optional<Event> Scenario::Execute(const reconciler::SetUp& setup) {
+  setups_.push_back(setup);
   return std::nullopt;
 }
 

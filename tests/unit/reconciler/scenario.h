@@ -63,7 +63,7 @@ class Scenario : public ::testing::Test {
   bool raylets_exit_ = true;
 
   std::vector<LaunchRequest> launch_calls_;
-  std::vector<reconciler::SetUp> set_ups_;
+  std::vector<reconciler::SetUp> setups_;
   std::vector<Drain> drains_;
   std::vector<std::string> terminated_;
 
@@ -71,7 +71,7 @@ class Scenario : public ::testing::Test {
   void Settle(std::vector<Event> events);
   std::optional<Event> Execute(const Save& save);
   std::optional<Event> Execute(const Launch& launch);
-  std::optional<Event> Execute(const reconciler::SetUp& set_up);
+  std::optional<Event> Execute(const reconciler::SetUp& setup);
   std::optional<Event> Execute(const Drain& drain);
   std::optional<Event> Execute(const Terminate& terminate);
 

@@ -13,13 +13,13 @@ class SettingUp : public Scenario {
   }
 
   void Finish(absl::Status status) {
-    Deliver(SetUpFinished{set_ups_.back().worker.id, set_ups_.back().job, std::move(status)});
+    Deliver(SetupFinished{setups_.back().worker.id, setups_.back().job, std::move(status)});
   }
 };
 
 TEST_F(SettingUp, AFailedSetUpIsShownAndReplacedAfterAPause) {
   Run();
-  ASSERT_EQ(set_ups_.size(), 1);
+  ASSERT_EQ(setups_.size(), 1);
   Finish(absl::UnknownError("`pip install x` exited with 1"));
   EXPECT_THAT(state().failures.back().message, HasSubstr("`pip install x` exited with 1"));
   Run(absl::Seconds(5));
@@ -33,18 +33,18 @@ TEST_F(SettingUp, ANodeThatNeverJoinsIsReplacedWithItsCause) {
   Finish(absl::OkStatus());
   Run(absl::Minutes(4));
   EXPECT_THAT(Log(), HasSubstr("no raylet joined within 3m"));
-  EXPECT_EQ(set_ups_.size(), 2);
+  EXPECT_EQ(setups_.size(), 2);
 }
 
 TEST_F(SettingUp, WorkersRejoinAHeadWhoseRayWasRestarted) {
   AddWorker("w");
   Run();
-  EXPECT_TRUE(set_ups_.empty());
+  EXPECT_TRUE(setups_.empty());
   ray_.nodes.pop_back();
   ray_.session_name = "second";
   Run();
-  ASSERT_EQ(set_ups_.size(), 1);
-  EXPECT_EQ(set_ups_[0].worker.id, "w");
+  ASSERT_EQ(setups_.size(), 1);
+  EXPECT_EQ(setups_[0].worker.id, "w");
   EXPECT_TRUE(launch_calls_.empty());
 }
 

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "autoscaler/instance.h"
+#include "autoscaler/provider.h"
+#include "autoscaler/value.h"
+#include "providers/aws/client/api.h"
+
+namespace autoscaler::aws {
+
+// EC2 is eventually consistent: this is how long we allow a listing to miss a new instance.
+inline constexpr absl::Duration kListingLag = absl::Minutes(2);
+
+// What every part of the provider works on.
+struct Cluster {
+  const ProviderContext& context;
+  Api& api;
+
+  const Value& provider() const { return context.config["provider"]; }
+  bool KeepsStopped() const { return provider()["cache_stopped_nodes"].AsBool(true); }
+  // Those of `availability_zone`, in order. Empty if any will do.
+  std::vector<std::string> Zones() const;
+};
+
+// An EC2 instance, in any state.
+struct Ec2Instance {
+  Instance instance;
+  // "pending", "running", "stopping", "stopped", "shutting-down" or "terminated".
+  std::string state;
+  std::string image_id;
+  std::string architecture;
+  std::string spot_request_id;
+  // Neither spot nor rooted on an instance store.
+  bool can_stop = false;
+
+  const std::string& id() const { return instance.id; }
+  bool IsLive() const { return state == "pending" || state == "running"; }
+  bool IsParked() const { return state == "stopping" || state == "stopped"; }
+  // A worker whose set-up failed may fail the same way after every restart.
+  bool IsWorthKeeping() const {
+    return can_stop && (instance.IsHead() || instance.Tag(tag::kNodeStatus) != tag::kUpdateFailed);
+  }
+};
+
+inline bool IsForHead(const LaunchRequest& request) {
+  return Instance{.tags = request.tags}.IsHead();
+}
+
+// From an <item> of an <instancesSet>.
+Ec2Instance ParseMachine(const Value& item);
+
+// The cluster's machines that pass the filters, in order of id.
+absl::StatusOr<std::vector<Ec2Instance>> FindMachines(const Cluster& cluster, Value::List filters,
+                                                      absl::Time deadline);
+
+// As EC2 takes them, with Ray's node name under "Name".
+Value TagList(const Tags& tags);
+
+absl::Status TagMachines(Api& api, const std::vector<std::string>& ids, const Value& tag_list,
+                         absl::Time deadline);
+
+}  // namespace autoscaler::aws

@@ -1,1 +1,0 @@
-autoscaler_library(plugin_provider autoscaler_plugin)

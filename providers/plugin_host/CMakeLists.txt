@@ -1,0 +1,1 @@
+autoscaler_library(plugin_host autoscaler_plugin)

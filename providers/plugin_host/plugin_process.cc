@@ -1,0 +1,149 @@
+#include "providers/plugin_host/plugin_process.h"
+
+#include <grpcpp/grpcpp.h>
+#include <sys/un.h>
+
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "model/status_macros.h"
+#include "plugin_sdk/wire.h"
+#include "support/environment.h"
+#include "support/files.h"
+#include "support/json.h"
+
+namespace autoscaler::plugin {
+namespace {
+
+// Room for an interpreter that imports a cloud's SDK on a busy machine.
+constexpr absl::Duration kStartTimeout = absl::Minutes(2);
+constexpr absl::Duration kStopGrace = absl::Seconds(2);
+
+absl::StatusOr<std::filesystem::path> MakeSocketFolder() {
+  std::string path = absl::StrCat(EnvVariable("TMPDIR", "/tmp"), "/autoscaler-XXXXXX");
+  if (mkdtemp(path.data()) == nullptr) return FileError("create", path);
+  return std::filesystem::path(path);
+}
+
+std::shared_ptr<grpc::Channel> OpenSocket(const std::filesystem::path& socket) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 100);
+  // Some servers refuse the default, which is the socket's path.
+  arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
+  return grpc::CreateCustomChannel("unix:" + socket.string(), grpc::InsecureChannelCredentials(),
+                                   arguments);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<PluginProcess>> PluginProcess::Start(const PluginProgram& program,
+                                                                    const ProviderContext& context,
+                                                                    std::stop_token stop) {
+  std::unique_ptr<PluginProcess> process(new PluginProcess);
+  const absl::Time deadline = absl::Now() + kStartTimeout;
+  RETURN_IF_ERROR(process->Spawn(program, context));
+  RETURN_IF_ERROR(process->Connect(deadline, stop));
+  RETURN_IF_ERROR(process->Greet(context, deadline, stop));
+  return process;
+}
+
+PluginProcess::~PluginProcess() {
+  if (child_ != nullptr) child_->Stop(kStopGrace);
+  std::error_code ignored;
+  if (!folder_.empty()) std::filesystem::remove_all(folder_, ignored);
+}
+
+absl::Status PluginProcess::Spawn(const PluginProgram& program, const ProviderContext& context) {
+  ASSIGN_OR_RETURN(folder_, MakeSocketFolder());
+  if (Socket().native().size() >= sizeof(sockaddr_un::sun_path)) {
+    return FailedStart("its socket's path would be too long; set TMPDIR to a shorter one");
+  }
+  ASSIGN_OR_RETURN(ProcessSpec spec, program.command(folder_));
+  spec.env[kSocketVariable] = Socket().string();
+  spec.capture = false;
+  spec.on_line = [this, name = program.name, log = context.log](Stream, absl::string_view line) {
+    Remember(line);
+    log(absl::StrCat(name, ": ", line));
+  };
+  absl::StatusOr<std::unique_ptr<ChildProcess>> child = ChildProcess::Start(std::move(spec));
+  if (!child.ok()) return FailedStart(child.status().message());
+  child_ = *std::move(child);
+  return absl::OkStatus();
+}
+
+absl::Status PluginProcess::Connect(absl::Time deadline, std::stop_token stop) {
+  constexpr absl::Duration kPause = absl::Milliseconds(10);
+  const std::shared_ptr<grpc::Channel> channel = OpenSocket(Socket());
+  const auto connected = [&] {
+    std::error_code ignored;
+    return std::filesystem::exists(Socket(), ignored) &&
+           channel->WaitForConnected(absl::ToChronoTime(absl::Now() + kPause));
+  };
+  while (!connected()) {
+    if (const auto result = child_->Wait(absl::Now() + kPause, stop)) {
+      return FailedStart(absl::StrCat("it ", result->Ending(), " before its handshake"));
+    }
+    if (stop.stop_requested() || absl::Now() > deadline) {
+      return FailedStart(absl::StrCat("it did not listen on $", kSocketVariable, " within ",
+                                      absl::FormatDuration(kStartTimeout)));
+    }
+  }
+  stub_ = v1::Provider::NewStub(channel);
+  return absl::OkStatus();
+}
+
+absl::Status PluginProcess::Greet(const ProviderContext& context, absl::Time deadline,
+                                  std::stop_token stop) {
+  v1::HandshakeRequest request;
+  request.set_protocol_version(kProtocolVersion);
+  request.set_cluster_name(context.cluster_name);
+  request.set_config_json(ToJson(context.config));
+  request.set_state_dir(context.state_dir.string());
+
+  grpc::ClientContext call;
+  call.set_deadline(absl::ToChronoTime(deadline));
+  const std::stop_callback cancel(stop, [&call] { call.TryCancel(); });
+  v1::HandshakeReply reply;
+  if (const grpc::Status sent = stub_->Handshake(&call, request, &reply); !sent.ok()) {
+    return FailedStart(absl::StrCat("its handshake failed: ", sent.error_message()));
+  }
+  if (reply.has_error()) return Decode(reply.error());
+  if (reply.protocol_version() != kProtocolVersion) {
+    return FailedStart(absl::StrCat("it speaks version ", reply.protocol_version(),
+                                    " of the plugin protocol, and this program version ",
+                                    kProtocolVersion, "; upgrade the older of the two"));
+  }
+  info_ = Decode(reply);
+  return absl::OkStatus();
+}
+
+void PluginProcess::Remember(absl::string_view line) {
+  const std::lock_guard lock(mutex_);
+  if (!line.empty()) last_line_ = std::string(line);
+}
+
+absl::Status PluginProcess::FailedStart(absl::string_view what) {
+  // Its last words are only certain to have been read once it has ended.
+  if (child_ != nullptr) child_->Stop(kStopGrace);
+  std::string message(what);
+  const std::lock_guard lock(mutex_);
+  if (!last_line_.empty()) absl::StrAppend(&message, ". It last said: ", last_line_);
+  return ProviderError(ErrorKind::kInvalidConfig, message);
+}
+
+absl::Duration PluginProcess::NoteSilence(const std::string& method, absl::Duration waited) {
+  const std::lock_guard lock(mutex_);
+  return silence_[method] += waited;
+}
+
+void PluginProcess::NoteAnswer(const std::string& method) {
+  const std::lock_guard lock(mutex_);
+  silence_.erase(method);
+}
+
+}  // namespace autoscaler::plugin

@@ -1,1 +1,0 @@
-autoscaler_library(bootstrap autoscaler_bundle autoscaler_config autoscaler_support)

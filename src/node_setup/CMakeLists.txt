@@ -1,0 +1,1 @@
+autoscaler_library(node_setup autoscaler_portable autoscaler_config autoscaler_support)

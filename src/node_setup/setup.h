@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "autoscaler/provider.h"
+#include "node_setup/access.h"
+#include "node_setup/hashes.h"
+#include "node_setup/transcript.h"
+
+namespace autoscaler::node_setup {
+
+// Ray waits as long.
+inline constexpr absl::Duration kLongestWaitForLogin = absl::Minutes(15);
+
+struct SetupOrder {
+  const Access& access;
+  Provider& provider;
+  const Instance& instance;
+  // Its resources and labels are given to Ray.
+  const NodeType& type;
+  Version version;
+  Limit limit;
+  // Without this a running Ray, its container and the status tag are left as they are.
+  bool start_ray = true;
+  // Holds only where the container, if any, is kept.
+  bool skip_setup_commands = false;
+  // Set for every command, and for the start commands alone.
+  Variables variables;
+  Variables start_variables;
+  Shell shell = Shell::kLoginWithTerminal;
+  LineSink echo;
+  // Called for each host, once there is a place for Ray to run in. The first is skipped with the
+  // setup commands, the second never.
+  using Hook = std::function<absl::Status(const RemoteHost&)>;
+  Hook before_setup_commands;
+  Hook before_start_commands;
+};
+
+// Takes every host of a running instance through Ray's steps: files, initialization commands,
+// container, setup commands and start commands. It skips what the tags show to be done, and records
+// its progress there.
+absl::Status SetUp(const SetupOrder& order);
+
+// Copies the files and does nothing else.
+absl::Status SyncFiles(const SetupOrder& order);
+
+// The copy of a file or folder that a mount asks for, from here to the machine.
+Copy MountCopy(const Recipe& recipe, const std::string& local, const std::string& remote);
+
+}  // namespace autoscaler::node_setup

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace autoscaler::portable {
+
+// The bytes of a copy's files, by relative path.
+using Contents = std::map<std::string, std::string>;
+
+// Of this program, whether or not it already runs from a copy.
+absl::StatusOr<Contents> OwnContents();
+
+// Of the copy in `dir`, which may hold other things too, as /usr does.
+absl::StatusOr<Contents> ReadContents(const std::filesystem::path& dir);
+
+absl::Status WriteContents(const Contents& contents, const std::filesystem::path& dir);
+
+}  // namespace autoscaler::portable

@@ -1,1 +1,0 @@
-autoscaler_library(sim autoscaler_model)

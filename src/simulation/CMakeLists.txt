@@ -1,1 +1,0 @@
-autoscaler_library(simulation autoscaler_reconciler autoscaler_sim autoscaler_support)

@@ -1,0 +1,109 @@
+#include "simulator/harness/meter.h"
+
+#include <algorithm>
+
+namespace autoscaler::harness {
+namespace {
+
+constexpr size_t kMostSamples = 1024;
+
+std::optional<double> Share(double used, double paid) {
+  return paid > 0 ? std::optional(used / paid) : std::nullopt;
+}
+
+}  // namespace
+
+Meter::Meter(const Stage& stage, const Policy& policy, const HardwareSource& hardware)
+    : stage_(stage) {
+  for (const NodeType& type : policy.node_types) {
+    const world::Hardware machine = hardware(type);
+    types_[type.name] = {.cpus = machine.resources.Get(world::Cpu()).ToDouble() * machine.hosts,
+                         .gpus = machine.resources.Get(world::Gpu()).ToDouble() * machine.hosts,
+                         .price_per_hour = type.price_per_hour};
+  }
+}
+
+void Meter::HoldUntil(absl::Time end) {
+  if (end <= stage_.now()) return;
+  const double hours = absl::ToDoubleHours(end - stage_.now());
+  const Levels levels = CurrentLevels();
+  for (const auto level : {&Levels::workers, &Levels::cpus, &Levels::used_cpus, &Levels::gpus,
+                           &Levels::used_gpus, &Levels::price_per_hour}) {
+    totals_.*level += levels.*level * hours;
+  }
+  peak_workers_ = std::max(peak_workers_, levels.workers);
+  for (const auto& [name, count] : stage_.cloud.count_by_type()) {
+    TypeUsage& usage = types_.at(name).usage;
+    usage.hours += static_cast<double>(count) * hours;
+    usage.peak = std::max(usage.peak, count);
+    usage.at_end = count;
+  }
+  AddSamples(levels, end - absl::UnixEpoch());
+}
+
+void Meter::CountLaunch(const std::string& node_type, int64_t count) {
+  types_.at(node_type).usage.launched += count;
+}
+
+Outcome Meter::Read() const {
+  const double hours = absl::ToDoubleHours(stage_.elapsed());
+  Outcome outcome{.duration = stage_.elapsed(),
+                  .final_price_per_hour = CurrentLevels().price_per_hour,
+                  .median_wait = WaitAtQuantile(0.5),
+                  .p95_wait = WaitAtQuantile(0.95),
+                  .longest_wait = WaitAtQuantile(1),
+                  .cpu_utilisation = Share(totals_.used_cpus, totals_.cpus),
+                  .gpu_utilisation = Share(totals_.used_gpus, totals_.gpus),
+                  .peak_workers = static_cast<int64_t>(peak_workers_),
+                  .mean_workers = Share(totals_.workers, hours).value_or(0),
+                  .work = stage_.ray.scheduler().progress(),
+                  .timeline = timeline_};
+  for (const auto& [name, type] : types_) {
+    if (type.price_per_hour) outcome.cost = totals_.price_per_hour;
+    if (type.usage.peak == 0) continue;
+    TypeUsage& usage = outcome.node_types[name] = type.usage;
+    if (type.price_per_hour) usage.cost = usage.hours * *type.price_per_hour;
+    outcome.workers_launched += usage.launched;
+  }
+  return outcome;
+}
+
+Levels Meter::CurrentLevels() const {
+  const world::Scheduler& scheduler = stage_.ray.scheduler();
+  Levels levels{.workers = static_cast<double>(stage_.cloud.machines().size()) - 1,
+                .waiting = static_cast<double>(scheduler.progress().waiting),
+                .running = static_cast<double>(scheduler.progress().running),
+                .used_cpus = scheduler.used_cpus(),
+                .used_gpus = scheduler.used_gpus()};
+  for (const auto& [name, count] : stage_.cloud.count_by_type()) {
+    const TypeMeter& type = types_.at(name);
+    const auto machines = static_cast<double>(count);
+    levels.cpus += type.cpus * machines;
+    levels.gpus += type.gpus * machines;
+    levels.price_per_hour += type.price_per_hour.value_or(0) * machines;
+  }
+  return levels;
+}
+
+void Meter::AddSamples(const Levels& levels, absl::Duration end) {
+  while (sample_interval_ * timeline_.size() < end) {
+    timeline_.push_back({sample_interval_ * timeline_.size(), levels});
+    if (timeline_.size() < kMostSamples) continue;
+    for (size_t i = 0; i < kMostSamples / 2; ++i) timeline_[i] = timeline_[2 * i];
+    timeline_.resize(kMostSamples / 2);
+    sample_interval_ *= 2;
+  }
+}
+
+std::optional<absl::Duration> Meter::WaitAtQuantile(double quantile) const {
+  double total = 0;
+  for (const auto& [waited, count] : count_by_wait_) total += static_cast<double>(count);
+  double so_far = 0;
+  for (const auto& [waited, count] : count_by_wait_) {
+    so_far += static_cast<double>(count);
+    if (so_far >= quantile * total) return waited;
+  }
+  return std::nullopt;
+}
+
+}  // namespace autoscaler::harness

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "autoscaler/policy.h"
+#include "simulator/harness/outcome.h"
+#include "simulator/harness/rig/peers.h"
+#include "simulator/harness/rig/stage.h"
+
+namespace autoscaler::harness {
+
+// Adds up what the stage costs and does, exactly and not by sampling.
+class Meter {
+ public:
+  Meter(const Stage& stage, const Policy& policy, const HardwareSource& hardware);
+
+  // Call it before the stage moves on: nothing changes between now and `end`.
+  void HoldUntil(absl::Time end);
+  void CountWait(absl::Duration waited, int64_t count) { count_by_wait_[waited] += count; }
+  void CountLaunch(const std::string& node_type, int64_t count);
+
+  Outcome Read() const;
+
+ private:
+  struct TypeMeter {
+    double cpus = 0;
+    double gpus = 0;
+    std::optional<double> price_per_hour;
+    TypeUsage usage;
+  };
+
+  Levels CurrentLevels() const;
+  void AddSamples(const Levels& levels, absl::Duration end);
+  std::optional<absl::Duration> WaitAtQuantile(double quantile) const;
+
+  const Stage& stage_;
+  std::map<std::string, TypeMeter> types_;
+  // Each level times the hours for which it held.
+  Levels totals_;
+  double peak_workers_ = 0;
+  std::map<absl::Duration, int64_t> count_by_wait_;
+  std::vector<Sample> timeline_;
+  absl::Duration sample_interval_ = absl::Seconds(1);
+};
+
+}  // namespace autoscaler::harness

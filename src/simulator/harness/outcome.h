@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "simulator/world/scheduler.h"
+
+namespace autoscaler::harness {
+
+// The cluster at one instant. A machine is paid for, and so counted, from its launch.
+struct Levels {
+  double workers = 0;
+  double waiting = 0;
+  double running = 0;
+  double cpus = 0;
+  double used_cpus = 0;
+  double gpus = 0;
+  double used_gpus = 0;
+  double price_per_hour = 0;
+};
+
+struct Sample {
+  absl::Duration at;
+  Levels levels;
+};
+
+struct TypeUsage {
+  int64_t launched = 0;
+  int64_t peak = 0;
+  int64_t at_end = 0;
+  double hours = 0;
+  // Unset for a type without a price.
+  std::optional<double> cost;
+};
+
+// What a workload came to on one cluster file.
+struct Outcome {
+  // Of the cluster file.
+  std::string name;
+  absl::Duration duration;
+  // Unset if no type has a price.
+  std::optional<double> cost;
+  double final_price_per_hour = 0;
+  // From submission to start, of the work that started.
+  std::optional<absl::Duration> median_wait;
+  std::optional<absl::Duration> p95_wait;
+  std::optional<absl::Duration> longest_wait;
+  // Used over paid for. Unset where the cluster never had any.
+  std::optional<double> cpu_utilisation;
+  std::optional<double> gpu_utilisation;
+  int64_t peak_workers = 0;
+  double mean_workers = 0;
+  int64_t workers_launched = 0;
+  world::Progress work;
+  // The head included.
+  std::map<std::string, TypeUsage> node_types;
+  // Evenly spaced, and at most about a thousand.
+  std::vector<Sample> timeline;
+  // What had to be assumed, and why any work never started.
+  std::vector<std::string> notes;
+};
+
+}  // namespace autoscaler::harness

@@ -1,0 +1,67 @@
+#include "simulator/harness/report/report.h"
+
+namespace autoscaler::harness {
+namespace {
+
+Value SecondsOrNull(std::optional<absl::Duration> duration) {
+  return duration ? Value(static_cast<double>(absl::ToInt64Milliseconds(*duration)) / 1000)
+                  : Value();
+}
+
+Value NodeTypesAsValue(const Outcome& outcome) {
+  Value::Map types;
+  for (const auto& [name, usage] : outcome.node_types) {
+    types.emplace_back(name, Value::Map{{"launched", usage.launched},
+                                        {"peak", usage.peak},
+                                        {"at_end", usage.at_end},
+                                        {"hours", usage.hours},
+                                        {"cost", usage.cost}});
+  }
+  return types;
+}
+
+Value TimelineAsValue(const Outcome& outcome) {
+  Value::List timeline;
+  for (const auto& [at, levels] : outcome.timeline) {
+    timeline.emplace_back(Value::Map{{"at_seconds", absl::ToInt64Seconds(at)},
+                                     {"workers", static_cast<int64_t>(levels.workers)},
+                                     {"waiting", static_cast<int64_t>(levels.waiting)},
+                                     {"running", static_cast<int64_t>(levels.running)},
+                                     {"cpus", levels.cpus},
+                                     {"used_cpus", levels.used_cpus},
+                                     {"gpus", levels.gpus},
+                                     {"used_gpus", levels.used_gpus},
+                                     {"price_per_hour", levels.price_per_hour}});
+  }
+  return timeline;
+}
+
+Value OutcomeAsValue(const Outcome& outcome) {
+  return Value::Map{{"config", outcome.name},
+                    {"cost", outcome.cost},
+                    {"final_price_per_hour", outcome.final_price_per_hour},
+                    {"wait_seconds", Value::Map{{"median", SecondsOrNull(outcome.median_wait)},
+                                                {"p95", SecondsOrNull(outcome.p95_wait)},
+                                                {"longest", SecondsOrNull(outcome.longest_wait)}}},
+                    {"utilisation", Value::Map{{"CPU", outcome.cpu_utilisation},
+                                               {"GPU", outcome.gpu_utilisation}}},
+                    {"workers", Value::Map{{"peak", outcome.peak_workers},
+                                           {"mean", outcome.mean_workers},
+                                           {"launched", outcome.workers_launched}}},
+                    {"work", world::ToValue(outcome.work)},
+                    {"node_types", NodeTypesAsValue(outcome)},
+                    {"notes", Value::List(outcome.notes.begin(), outcome.notes.end())},
+                    {"timeline", TimelineAsValue(outcome)}};
+}
+
+}  // namespace
+
+Value ReportAsValue(const std::vector<Outcome>& outcomes) {
+  Value::List results;
+  for (const Outcome& outcome : outcomes) results.push_back(OutcomeAsValue(outcome));
+  return Value::Map{{"version", 1},
+                    {"simulated_seconds", SecondsOrNull(outcomes.front().duration)},
+                    {"results", std::move(results)}};
+}
+
+}  // namespace autoscaler::harness

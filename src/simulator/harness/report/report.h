@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "autoscaler/value.h"
+#include "simulator/harness/outcome.h"
+
+// One outcome, or two side by side, for people and for programs.
+namespace autoscaler::harness {
+
+std::string ReportAsText(const std::vector<Outcome>& outcomes);
+Value ReportAsValue(const std::vector<Outcome>& outcomes);
+std::string ReportAsHtml(const std::vector<Outcome>& outcomes, absl::string_view workload_name);
+
+}  // namespace autoscaler::harness

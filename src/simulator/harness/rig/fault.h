@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+
+namespace autoscaler::harness {
+
+// docs/simulation.md describes each.
+enum class FaultKind : uint8_t {
+  kSoldOut,
+  kQuota,
+  kNeverJoins,
+  kSlowBoot,
+  kPreemption,
+  kMachineLost,
+  kRayDies,
+  kRayRestarts,
+  kHeadRestarts,
+  kGcsDown,
+  kProviderDown,
+  kFlakyCalls,
+  kDiskFull,
+  kDaemonKilled,
+  kStateLost,
+};
+
+// In the order of FaultKind.
+inline constexpr auto kFaultNames = std::to_array<absl::string_view>(
+    {"sold_out", "quota", "never_joins", "slow_boot", "preemption", "machine_lost", "ray_dies",
+     "ray_restarts", "head_restarts", "gcs_down", "provider_down", "flaky_calls", "disk_full",
+     "daemon_killed", "state_lost"});
+
+struct Fault {
+  FaultKind kind = FaultKind::kSoldOut;
+  absl::Duration at;
+  // How long it lasts; for a preemption, the notice.
+  absl::Duration duration;
+  // Empty for every type.
+  std::string node_type;
+  // How many workers it strikes, for the kinds that strike workers.
+  int64_t count = 1;
+};
+
+}  // namespace autoscaler::harness

@@ -1,0 +1,1 @@
+autoscaler_library(world autoscaler_model)

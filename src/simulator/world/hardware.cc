@@ -1,0 +1,31 @@
+#include "simulator/world/hardware.h"
+
+#include "absl/strings/strip.h"
+#include "model/status_macros.h"
+#include "simulator/world/fields.h"
+
+namespace autoscaler::world {
+
+absl::StatusOr<Hardware> HardwareOf(const NodeType& type, absl::Duration boot_time) {
+  const std::string place = absl::StrCat("node_config of ", type.name);
+  const auto undeclared = ReadResources(type.node_config["resources"]);
+  RETURN_IF_ERROR(WithContext(undeclared.status(), place));
+  const auto own_boot_time = ReadSeconds(type.node_config, "boot_seconds");
+  RETURN_IF_ERROR(WithContext(own_boot_time.status(), place));
+
+  Hardware hardware{.resources = undeclared->OverriddenBy(type.resources),
+                    .first_host_resources = type.first_host_resources,
+                    .labels = type.labels,
+                    .hosts = type.hosts_per_replica,
+                    .boot_time = own_boot_time->value_or(boot_time)};
+  if (hardware.resources.empty()) hardware.resources = {{"CPU", 4}, {"memory", 0x1p34}};
+  hardware.labels.emplace("ray.io/node-group", type.name);
+  for (const auto& [name, amount] : hardware.resources) {
+    if (absl::string_view model = name.text(); absl::ConsumePrefix(&model, "accelerator_type:")) {
+      hardware.labels.emplace("ray.io/accelerator-type", model);
+    }
+  }
+  return hardware;
+}
+
+}  // namespace autoscaler::world

@@ -1,0 +1,92 @@
+#include "simulator/world/ray.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace autoscaler::world {
+namespace {
+
+constexpr absl::Duration kTimeToExit = absl::Milliseconds(50);
+constexpr absl::Duration kDeadStayListed = absl::Minutes(2);
+constexpr size_t kMostDeadListed = 1000;
+
+}  // namespace
+
+Ray::Ray(Agenda& agenda)
+    : agenda_(agenda),
+      scheduler_(agenda, raylets_, [this](const Raylet& raylet) { ExitIfDrained(raylet); }),
+      session_start_(agenda.now()) {}
+
+std::string Ray::StartNode(RayNode node) {
+  // As long as Ray's own, and never the same in two sessions.
+  std::string id =
+      absl::StrFormat("%016x%012x", absl::ToUnixMicros(session_start_), ++nodes_started_);
+  node.node_id = id;
+  node.total.Set(absl::StrCat("node:", node.ip), Amount::Units(1));
+  scheduler_.NodeJoined(raylets_.try_emplace(id, std::move(node), agenda_.now()).first->second);
+  return id;
+}
+
+void Ray::StopNode(absl::string_view node_id) {
+  const auto found = raylets_.find(node_id);
+  if (found == raylets_.end()) return;
+  scheduler_.NodeLost(found->second);
+  const RayNode& node = found->second.node();
+  dead_.push_back({{.node_id = node.node_id,
+                    .instance_id = node.instance_id,
+                    .node_type = node.node_type,
+                    .ip = node.ip,
+                    .status = NodeStatus::kDead},
+                   agenda_.now() + kDeadStayListed});
+  while (dead_.size() > kMostDeadListed || dead_.front().listed_until < agenda_.now()) {
+    dead_.pop_front();
+  }
+  raylets_.erase(found);
+}
+
+bool Ray::Drain(absl::string_view node_id, DrainKind kind) {
+  const auto found = raylets_.find(node_id);
+  if (found == raylets_.end()) return true;
+  Raylet& raylet = found->second;
+  if (kind == DrainKind::kIfIdle && raylet.IsBusy()) return false;
+  raylet.StartDraining();
+  ExitIfDrained(raylet);
+  return true;
+}
+
+void Ray::Restart() {
+  while (!raylets_.empty()) StopNode(raylets_.begin()->first);
+  dead_.clear();
+  floor_.clear();
+  session_start_ = std::max(agenda_.now(), session_start_ + absl::Microseconds(1));
+}
+
+Snapshot Ray::Observe() const {
+  Snapshot snapshot{.session_name = SessionName(), .demand = scheduler_.Waiting()};
+  snapshot.demand.floor = floor_;
+  snapshot.nodes.reserve(raylets_.size() + dead_.size());
+  for (const auto& [id, raylet] : raylets_) snapshot.nodes.push_back(raylet.View(agenda_.now()));
+  for (const DeadNode& dead : dead_) {
+    if (dead.listed_until >= agenda_.now()) snapshot.nodes.push_back(dead.node);
+  }
+  return snapshot;
+}
+
+std::string Ray::SessionName() const {
+  return absl::StrCat("session_", absl::ToUnixMicros(session_start_));
+}
+
+const Raylet* Ray::Find(absl::string_view node_id) const {
+  const auto found = raylets_.find(node_id);
+  return found == raylets_.end() ? nullptr : &found->second;
+}
+
+void Ray::ExitIfDrained(const Raylet& raylet) {
+  if (!raylet.IsDraining() || raylet.IsBusy()) return;
+  agenda_.After(kTimeToExit, [this, id = raylet.node().node_id] { StopNode(id); });
+}
+
+}  // namespace autoscaler::world

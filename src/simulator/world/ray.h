@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "autoscaler/snapshot.h"
+#include "model/drain.h"
+#include "simulator/world/agenda.h"
+#include "simulator/world/raylet.h"
+#include "simulator/world/scheduler.h"
+
+namespace autoscaler::world {
+
+// A Ray cluster as an autoscaler sees it: raylets, their work, and the GCS's view of both.
+class Ray {
+ public:
+  explicit Ray(Agenda& agenda);
+  Ray(const Ray&) = delete;
+  Ray& operator=(const Ray&) = delete;
+
+  // Takes the instance id, type, address, total resources and labels, and gives the node id.
+  std::string StartNode(RayNode node);
+  // Its work waits again, and it stays listed as dead for a while. An unknown id is passed over.
+  void StopNode(absl::string_view node_id);
+  // False if the raylet refuses, which only a busy one does, and only for idleness. Otherwise it
+  // takes no new work and exits once idle. An unknown or dead node accepts.
+  bool Drain(absl::string_view node_id, DrainKind kind);
+  // Starts a new session, which knows none of the old nodes. Drivers submit their work again.
+  void Restart();
+
+  void RequestResources(std::vector<Request> floor) { floor_ = std::move(floor); }
+
+  Snapshot Observe() const;
+  std::string SessionName() const;
+  const Raylets& raylets() const { return raylets_; }
+  // Null unless it is alive.
+  const Raylet* Find(absl::string_view node_id) const;
+  Scheduler& scheduler() { return scheduler_; }
+  const Scheduler& scheduler() const { return scheduler_; }
+
+ private:
+  struct DeadNode {
+    RayNode node;
+    absl::Time listed_until;
+  };
+
+  void ExitIfDrained(const Raylet& raylet);
+
+  Agenda& agenda_;
+  Raylets raylets_;
+  Scheduler scheduler_;
+  std::deque<DeadNode> dead_;
+  std::vector<Request> floor_;
+  absl::Time session_start_;
+  int64_t nodes_started_ = 0;
+};
+
+}  // namespace autoscaler::world

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "autoscaler/snapshot.h"
+
+namespace autoscaler::world {
+
+class Raylet;
+
+// Resources taken from one raylet for `count` equal pieces of work.
+struct Lease {
+  // Null once it is given back.
+  Raylet* raylet = nullptr;
+  Resources each;
+  int64_t count = 0;
+  // What it holds of each GPU, by index.
+  std::vector<std::pair<size_t, Amount>> devices;
+
+  void GiveBack();
+};
+
+// A live node and its ledger. As in Ray, a fraction of a GPU must fit on a single device.
+class Raylet {
+ public:
+  Raylet(RayNode node, absl::Time now);
+
+  // Its status and idle time are only set in View.
+  const RayNode& node() const { return node_; }
+  absl::Time started_at() const { return started_at_; }
+  // As the GCS reports it.
+  RayNode View(absl::Time now) const;
+
+  // How many more of these it would take. None while it is draining.
+  int64_t Room(const Shape& shape) const;
+  // How many of them it can take before any resource is half used.
+  int64_t RoomBelowHalf(const Shape& shape) const;
+  bool HasGpus() const { return !free_by_device_.empty(); }
+  // There must be room.
+  Lease Take(const Resources& each, int64_t count);
+
+  // It is busy while any run, a batch of tasks or a placement group, is attached.
+  void Attach(int64_t run) { runs_.insert(run); }
+  void Detach(int64_t run, absl::Time now);
+  const std::set<int64_t>& runs() const { return runs_; }
+  bool IsBusy() const { return !runs_.empty(); }
+
+  // Shows the resources that Ray makes up for a placed bundle.
+  void ShowBundle(const std::string& group_id, size_t index, const Resources& bundle);
+  void HideBundles(const std::string& group_id);
+
+  void StartDraining() { draining_ = true; }
+  bool IsDraining() const { return draining_; }
+
+ private:
+  friend Lease;
+
+  RayNode node_;
+  std::vector<Amount> free_by_device_;
+  std::set<int64_t> runs_;
+  std::map<std::string, Resources> bundles_by_group_;
+  absl::Time started_at_;
+  absl::Time idle_since_;
+  bool draining_ = false;
+};
+
+// By node id, which is also the order in which they joined.
+using Raylets = std::map<std::string, Raylet, std::less<>>;
+
+const ResourceName& Cpu();
+const ResourceName& Gpu();
+
+}  // namespace autoscaler::world

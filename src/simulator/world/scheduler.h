@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "simulator/world/agenda.h"
+#include "simulator/world/raylet.h"
+#include "simulator/world/work.h"
+
+namespace autoscaler::world {
+
+// Tasks, actors and groups, each counted as one.
+struct Progress {
+  int64_t waiting = 0;
+  int64_t running = 0;
+  int64_t finished = 0;
+  // How often one of them lost its node and had to start again.
+  int64_t interrupted = 0;
+};
+
+Value ToValue(const Progress& progress);
+
+struct Job {
+  Work work;
+  Progress progress;
+};
+
+// Queues work, places it when there is room, and ends it when its time is up. Work is kept by
+// shape and count, and a node is looked at only when its room or the queue has grown.
+class Scheduler {
+ public:
+  // `on_idle` is called when a node's last work ends.
+  Scheduler(Agenda& agenda, Raylets& raylets, std::function<void(Raylet&)> on_idle)
+      : agenda_(agenda), raylets_(raylets), on_idle_(std::move(on_idle)) {}
+
+  // Gives the job's index in jobs().
+  size_t Submit(Work work);
+  void Cancel(size_t job);
+
+  void NodeJoined(const Raylet& node) { OfferRoom(node); }
+  // Call it before the node is destroyed. Its work waits again.
+  void NodeLost(Raylet& node);
+
+  // Without a floor.
+  Demand Waiting() const;
+  const std::deque<Job>& jobs() const { return jobs_; }
+  const Progress& progress() const { return progress_; }
+  double used_cpus() const { return used_cpus_.ToDouble(); }
+  double used_gpus() const { return used_gpus_.ToDouble(); }
+
+  // Told how long work had waited whenever some starts.
+  using StartListener = std::function<void(const Work&, absl::Duration waited, int64_t count)>;
+  void OnStart(StartListener listener) { on_start_ = std::move(listener); }
+
+ private:
+  struct Queued {
+    size_t job;
+    int64_t count;
+    absl::Time since;
+  };
+  // A batch of tasks that started together on one node, or one placement group.
+  struct Run {
+    size_t job;
+    int64_t count;
+    std::vector<Lease> leases;
+    absl::Time waiting_since;
+    // The infinite future while a group lacks a bundle.
+    absl::Time ends_at = absl::InfiniteFuture();
+  };
+
+  void Enqueue(size_t job, int64_t count);
+  void OfferRoom(const Raylet& node);
+  void PlaceSoon();
+  void Place();
+  void PlaceGroups(const std::vector<Raylet*>& all, const std::vector<Raylet*>& roomier);
+  void PlaceQueue(const Shape& shape, std::deque<Queued>& queue, const std::vector<Raylet*>& nodes);
+  void Start(int64_t id, Run& run);
+  void Finish(int64_t id);
+  void Hold(int64_t id, const Lease& lease);
+  // Gives back what the run holds on `only`, or everywhere if that is null.
+  void Release(int64_t id, Run& run, const Raylet* only);
+  void Count(size_t job, int64_t Progress::* counter, int64_t change);
+
+  Agenda& agenda_;
+  Raylets& raylets_;
+  std::function<void(Raylet&)> on_idle_;
+  StartListener on_start_ = [](const Work&, absl::Duration, int64_t) {};
+
+  std::deque<Job> jobs_;
+  std::map<Shape, std::deque<Queued>> queues_;
+  std::map<int64_t, Run> runs_;
+  std::set<int64_t> waiting_groups_;
+  int64_t next_run_ = 0;
+  Progress progress_;
+  Amount used_cpus_;
+  Amount used_gpus_;
+
+  // What has changed since work was last placed.
+  std::set<std::string> roomier_nodes_;
+  std::set<Shape> new_shapes_;
+  bool new_groups_ = false;
+  bool placing_soon_ = false;
+};
+
+}  // namespace autoscaler::world

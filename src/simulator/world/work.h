@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "autoscaler/snapshot.h"
+#include "autoscaler/value.h"
+#include "simulator/world/fields.h"
+
+namespace autoscaler::world {
+
+// Identical tasks, actors or placement groups. One that loses its node starts again.
+struct Work {
+  int64_t count = 1;
+  // Of each task or actor.
+  Shape shape;
+  // Of each placement group; empty for tasks and actors.
+  std::vector<Shape> bundles;
+  Strategy strategy = Strategy::kPack;
+  // From when it is placed. Infinite for what lives until it is cancelled.
+  absl::Duration duration = absl::InfiniteDuration();
+
+  bool IsGroup() const { return !bundles.empty(); }
+};
+
+// Reads {tasks | actors: COUNT, resources, label_selector, seconds} or
+// {groups: COUNT, bundles, strategy, label_selector, seconds}, as docs/simulation.md describes.
+// The entry may also have `other_keys`, which are for the caller to read.
+absl::StatusOr<Work> ReadWork(const Value& entry, const Keys& other_keys = {});
+
+}  // namespace autoscaler::world

@@ -1,1 +1,0 @@
-autoscaler_gtest(bootstrap unit autoscaler_bootstrap)

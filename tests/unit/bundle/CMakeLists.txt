@@ -1,1 +1,0 @@
-autoscaler_gtest(bundle unit autoscaler_bundle)

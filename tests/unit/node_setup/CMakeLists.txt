@@ -1,0 +1,1 @@
+autoscaler_gtest(node_setup unit autoscaler_node_setup)

@@ -1,0 +1,1 @@
+autoscaler_gtest(portable unit autoscaler_portable)

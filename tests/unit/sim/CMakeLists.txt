@@ -1,1 +1,0 @@
-autoscaler_gtest(sim unit autoscaler_sim autoscaler_support)

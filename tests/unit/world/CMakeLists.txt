@@ -1,0 +1,1 @@
+autoscaler_gtest(world unit autoscaler_world autoscaler_support)
