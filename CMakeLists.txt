@@ -11,6 +11,7 @@ include(scripts/cmake/Targets.cmake)
 add_subdirectory(proto)
 autoscaler_add_subdirectories(src)
 autoscaler_add_subdirectories(providers)
+include(scripts/cmake/DevBuild.cmake)
 include(scripts/cmake/Sdk.cmake)
 include(scripts/cmake/Install.cmake)
 

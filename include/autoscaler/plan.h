@@ -61,6 +61,10 @@ enum class UnplacedCause : uint8_t {
   kUnknownResources,
   // It runs inside a placement group, or on one named node, so no launch helps it.
   kWaiting,
+  // A type would hold it as declared, but its nodes have shown less.
+  kNodeTooSmall,
+  // Nodes were bought for it, and Ray did not place it on them.
+  kDidNotLand,
 };
 
 struct Unplaced {
@@ -99,10 +103,15 @@ struct Plan {
   std::vector<Kept> kept;
   std::vector<Unplaced> unplaced;
   std::vector<Placement> placements;
-  // Of the launches alone, and of the whole cluster once the plan is carried out. A type without
-  // a price counts as free.
+  // Of the launches alone, and of the whole cluster once the plan is carried out. They leave out
+  // the replicas whose price is unknown, which are counted below.
   double launch_price_per_hour = 0;
   double cluster_price_per_hour = 0;
+  int64_t unpriced_launches = 0;
+  int64_t unpriced_replicas = 0;
+  // A maximum or the budget could run out before all the work is placed, so the order of the
+  // launches matters.
+  bool limit_may_bind = false;
 };
 
 }  // namespace autoscaler

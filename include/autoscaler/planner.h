@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct Replica {
   bool is_head = false;
   // Its live raylets, as indexes into Snapshot::nodes.
   std::vector<size_t> nodes;
+  // What it was launched at, where that is not its type's price or its type is gone.
+  std::optional<double> price_per_hour;
 };
 
 // What the planner must know besides the policy and the snapshot.

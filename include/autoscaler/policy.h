@@ -18,8 +18,9 @@ struct NodeType {
   std::string name;
   // Of each host, as the file declares them or the provider knows them.
   Resources resources;
-  // Of each host, as seen on a live node. They fill the gaps in `resources` when work is fitted,
-  // but do not make a type that declares resources look dearer.
+  // Of each host, as live nodes have shown them. They win over `resources` when work is fitted,
+  // but do not make a type that declares resources look dearer. An entry of zero says that nodes
+  // lack what the type declares.
   Resources learned_resources;
   // What the first host of a replica has besides, such as `TPU-v4-16-head`.
   Resources first_host_resources;
@@ -34,9 +35,18 @@ struct NodeType {
   // Higher first, before price.
   int priority = 0;
   Value node_config;
+  // Names what the user declared of its machines, whatever the type is called and whatever a
+  // provider or a node has told of it since.
+  std::string spec_hash;
+  // Work that asks for no accelerator may buy it, accelerators and all, if nothing else can be had.
+  bool launch_for_cpu_work = false;
+  // The cloud may take its machines back, and asks less for them than on demand.
+  bool spot = false;
+  // Its provider would fill in CPUs and accelerators, but has not been asked or has not answered.
+  bool undescribed = false;
 
   bool HasKnownResources() const { return !resources.empty() || !learned_resources.empty(); }
-  Resources HostResources() const { return learned_resources.OverriddenBy(resources); }
+  Resources HostResources() const { return resources.OverriddenBy(learned_resources); }
 
   bool operator==(const NodeType&) const = default;
 };

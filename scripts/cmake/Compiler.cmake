@@ -7,6 +7,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_DEV "-DNDEBUG")
 
 # With CMAKE_UNITY_BUILD, a target is one translation unit: its headers are parsed once.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

@@ -1,6 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "autoscaler/provider_error.h"
 #include "reconciler/round.h"
+#include "reconciler/usage.h"
 
 namespace autoscaler::reconciler {
 namespace {

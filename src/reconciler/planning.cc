@@ -48,36 +48,6 @@ Fleet FleetOf(const State& state, absl::Time now) {
   return fleet;
 }
 
-// Work that a new node has just taken can show both as running there and as still queued
-// elsewhere. Planning with such a node empty counts that work once.
-std::set<std::string> JustJoined(const Round& round) {
-  const State& state = round.state;
-  std::set<std::string> ids;
-  for (const auto& [id, machine] : state.machines) {
-    const InstanceRecord& record = machine.record;
-    if (record.phase == Phase::kRunning && machine.launched &&
-        record.phase_since > state.queue_empty_at &&
-        *state.snapshot_view.asked_at - record.phase_since < round.timing().demand_lag) {
-      ids.insert(id);
-    }
-  }
-  return ids;
-}
-
-Plan PlanWithNewNodesEmpty(const State& state) {
-  Snapshot snapshot = state.snapshot;
-  for (const std::string& id : state.counted_empty) {
-    for (const size_t node : state.machines.at(id).live) {
-      snapshot.nodes[node].available = snapshot.nodes[node].total;
-    }
-  }
-  Plan plan = MakePlan(state.policy, snapshot, state.fleet);
-  // It errs toward launching too little, which is no ground to cancel.
-  std::erase_if(plan.terminate,
-                [](const Removal& removal) { return removal.cause == RemovalCause::kNotNeeded; });
-  return plan;
-}
-
 }  // namespace
 
 std::string RequestedReplicaId(absl::string_view request_id, int64_t index) {
@@ -87,11 +57,7 @@ std::string RequestedReplicaId(absl::string_view request_id, int64_t index) {
 void MakeRoundPlan(Round& round) {
   State& state = round.state;
   state.fleet = FleetOf(state, round.now);
-  const Demand& demand = state.snapshot.demand;
-  if (demand.requests.empty() && demand.groups.empty()) state.queue_empty_at = round.now;
-  state.counted_empty = JustJoined(round);
-  state.plan = state.counted_empty.empty() ? MakePlan(state.policy, state.snapshot, state.fleet)
-                                           : PlanWithNewNodesEmpty(state);
+  state.plan = PlanAroundNewNodes(round, state.snapshot);
   state.held_launches.clear();
   AddProbe(state, state.plan);
 }

@@ -85,13 +85,16 @@ void MakeRoundPlan(Round& round);
 // The id under which the planner knows a replica that is only requested so far.
 std::string RequestedReplicaId(absl::string_view request_id, int64_t index);
 
+// new_nodes.cc
+// Plans for `snapshot`, which has the nodes of State::snapshot, and counts work once although Ray
+// may show it both on a node that has just joined and in the queue.
+Plan PlanAroundNewNodes(Round& round, const Snapshot& snapshot);
+
 // stuck_demand.cc
 void TrackWaitingShapes(Round& round);
 
 // pacing.cc: how much of the plan to launch now.
 void RequestPlannedLaunches(Round& round);
-// Whether the limits still leave room for a launch that was requested under other ones.
-bool FitsLimits(const State& state, const PendingLaunch& launch);
 
 // launches.cc
 void Apply(Round& round, LaunchFinished event);

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "model/causes.h"
 #include "support/json.h"
 #include "support/millionths.h"
 #include "support/terminal_text.h"
@@ -18,8 +19,6 @@ namespace {
 
 // Each in the order of its enum.
 constexpr std::array kRemovalCauseKeys = {"idle", "not_needed", "over_limit", "type_removed"};
-constexpr std::array kUnplacedCauseKeys = {"infeasible",        "limit",  "budget", "back_off",
-                                           "unknown_resources", "waiting"};
 constexpr std::array kDemandKindKeys = {"request", "group", "request_resources"};
 constexpr std::array kKeepCauseKeys = {
     "head", "busy", "not_idle_long_enough", "min_workers", "request_resources", "pending_demand"};
@@ -149,7 +148,7 @@ Value PlanReport::ToValue() const {
         Value::Map{{KeyOf(kDemandKindKeys, entry.demand.kind), entry.demand.index},
                    {"resources", autoscaler::ToValue(entry.shape.resources)},
                    {"count", entry.count},
-                   {"cause", KeyOf(kUnplacedCauseKeys, entry.cause)},
+                   {"cause", Name(entry.cause)},
                    {"reason", entry.reason}});
   }
   Value value;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "daemon/report/reason.h"
 #include "model/brief_duration.h"
+#include "model/causes.h"
 #include "reconciler/reconciler.h"
 #include "support/json.h"
 
@@ -25,24 +26,6 @@ using PlannedShares = std::map<std::pair<Room, std::string>, PlannedShare>;
 
 absl::string_view KindName(DemandKind kind) {
   return kind == DemandKind::kRequest ? "request" : kind == DemandKind::kGroup ? "group" : "floor";
-}
-
-absl::string_view CauseName(UnplacedCause cause) {
-  switch (cause) {
-    case UnplacedCause::kInfeasible:
-      return "infeasible";
-    case UnplacedCause::kLimit:
-      return "limit";
-    case UnplacedCause::kBudget:
-      return "budget";
-    case UnplacedCause::kBackOff:
-      return "back_off";
-    case UnplacedCause::kUnknownResources:
-      return "unknown_resources";
-    case UnplacedCause::kWaiting:
-      break;
-  }
-  return "waiting";
 }
 
 std::map<DemandRef, PlannedShares> SharesOf(const Plan& plan) {
@@ -106,7 +89,7 @@ Reason OnRunningNodes(const reconciler::State& state, DemandKind kind, const std
 }
 
 Reason OfUnplaced(const reconciler::State& state, const Unplaced& unplaced, absl::Time now) {
-  Reason reason{CauseName(unplaced.cause), unplaced.reason};
+  Reason reason{Name(unplaced.cause), unplaced.reason};
   const auto back_off = state.back_offs.find(unplaced.node_type);
   if (unplaced.cause == UnplacedCause::kBackOff && back_off != state.back_offs.end()) {
     const absl::Time until = back_off->second.until;
