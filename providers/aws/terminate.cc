@@ -41,9 +41,16 @@ absl::Status ApplyToAll(Api& api, absl::string_view action, std::span<const std:
 }
 
 bool IsOfPersistentType(const Value& config, const Ec2Instance& machine) {
-  const Value& type = config["available_node_types"][machine.instance.NodeTypeName()];
-  const Value& spot = type["node_config"]["InstanceMarketOptions"]["SpotOptions"];
-  return spot["SpotInstanceType"].AsString() == "persistent";
+  const auto is_persistent = [](const Value& type) {
+    return type["node_config"]["InstanceMarketOptions"]["SpotOptions"]["SpotInstanceType"] ==
+           "persistent";
+  };
+  const Value& types = config["available_node_types"];
+  const absl::string_view name = machine.instance.NodeTypeName();
+  // A type that is gone may have been renamed to any other.
+  return types.Has(name)
+             ? is_persistent(types[name])
+             : std::ranges::any_of(types.AsMap(), is_persistent, &Value::Map::value_type::second);
 }
 
 // A persistent request would replace its machine, and a listing does not say which are persistent.

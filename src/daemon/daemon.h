@@ -41,6 +41,9 @@ struct Options {
   bool dry_run = false;
   // Where no disk outlives the daemon, it keeps no state file and rebuilds from the provider.
   bool stateless = false;
+  // The config is an object that is only ever replaced whole, so an edit acts at once and means
+  // what it says.
+  bool edits_are_deliberate = false;
 };
 
 // Runs until SIGINT or SIGTERM, and leaves the nodes running. Once it has a config, a provider and

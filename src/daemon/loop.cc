@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
+#include "daemon/edit_confirmation.h"
 #include "daemon/ray/ray_report.h"
 #include "gcs/address.h"
 #include "model/status_macros.h"
@@ -23,10 +24,14 @@ reconciler::Settings SettingsFor(const Options& options, const Deployment& deplo
   if (deployment.config.resolved["provider"]["disable_node_updaters"].AsBool()) {
     provider.needs_bootstrap = false;
   }
+  reconciler::Timing timing;
+  if (options.edits_are_deliberate) timing.edit_hold = absl::ZeroDuration();
   return {.cluster_name = deployment.config.cluster_name,
           .run_id = RandomHex(8),
           .provider = provider,
-          .observe_only = options.dry_run || provider.read_only};
+          .observe_only = options.dry_run || provider.read_only,
+          .follows_renames = !options.edits_are_deliberate,
+          .timing = timing};
 }
 
 }  // namespace
@@ -115,7 +120,10 @@ void Loop::Record(const reconciler::Notice& notice) {
 void Loop::PollConfig(absl::Time now) {
   if (!config_poll_.TryStart(absl::Seconds(1), now)) return;
   background_.Submit([this] {
-    inbox_.Post([this, deployment = config_source_.Refresh(absl::Now())] {
+    const auto deployment = config_source_.Refresh(absl::Now());
+    const bool is_confirmed =
+        deployment.ok() && !options_.dry_run && TakeEditConfirmation((*deployment)->config);
+    inbox_.Post([this, deployment, is_confirmed] {
       config_poll_.End();
       const std::string error(deployment.status().message());
       if (!error.empty() && error != facts_.config_error) {
@@ -123,9 +131,11 @@ void Loop::PollConfig(absl::Time now) {
         Record({.at = absl::Now(), .message = "Keeping the last good config: " + error});
       }
       facts_.config_error = error;
-      if (!deployment.ok() || *deployment == deployment_) return;
-      deployment_ = *deployment;
-      events_.emplace_back(reconciler::PolicyLoaded{deployment_->config.policy});
+      if (deployment.ok() && *deployment != deployment_) {
+        deployment_ = *deployment;
+        events_.emplace_back(reconciler::PolicyLoaded{deployment_->config.policy});
+      }
+      if (is_confirmed) events_.emplace_back(reconciler::EditConfirmed{});
     });
   });
 }

@@ -9,6 +9,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "autoscaler/resources.h"
+#include "model/launched_as.h"
 
 // What must survive a restart. It lives in the model so that the store can write it without
 // knowing the reconciler.
@@ -38,21 +39,24 @@ struct LaunchRecord {
   int64_t count = 0;
   absl::Time requested_at;
   std::string reason;
-  // The type's fingerprint when it was requested.
-  uint64_t fingerprint = 0;
+  LaunchedAs launched_as;
+  // No more calls are made; listings will show what the earlier ones did.
+  bool abandoned = false;
 
   bool operator==(const LaunchRecord&) const = default;
 };
 
 struct InstanceRecord {
   std::string id;
+  // It follows a rename of the type, which the machine's tag does not.
   std::string node_type;
   std::string request_id;
   Phase phase = Phase::kBooting;
   // When it was launched or adopted, and when it entered its phase.
   absl::Time created_at;
   absl::Time phase_since;
-  uint64_t fingerprint = 0;
+  // The price follows the type's for as long as that declares the same machine.
+  LaunchedAs launched_as;
   // Why it is draining or terminating.
   ExitCause cause = ExitCause::kNone;
   std::string reason;
@@ -75,12 +79,31 @@ struct BackOff {
   bool operator==(const BackOff&) const = default;
 };
 
+// What the nodes of a type have shown.
 struct LearnedResources {
-  // They hold only for a type with this fingerprint.
-  uint64_t fingerprint = 0;
+  // They hold only while the type has this spec.
+  std::string spec_hash;
+  // What the next node is expected to have: the least of those that joined lately.
   Resources resources;
+  // The most of each resource that any node has had.
+  Resources most;
+  // Until then a node that joins can only lower `resources`, and a shortfall is not doubted.
+  absl::Time trusted_until = absl::UnixEpoch();
+  // How often in a row a shortfall was doubted, and the type tried again.
+  int retries = 0;
 
   bool operator==(const LearnedResources&) const = default;
+};
+
+// The maximums of the last config.
+struct Limits {
+  int64_t max_workers = 0;
+  // By node type. Empty if no config is known.
+  std::map<std::string, int64_t> of_types;
+  // When an edit last lowered one or took a type away, unless the user has confirmed that.
+  std::optional<absl::Time> tightened_at;
+
+  bool operator==(const Limits&) const = default;
 };
 
 struct Records {
@@ -89,6 +112,9 @@ struct Records {
   // By node type.
   std::map<std::string, BackOff, std::less<>> back_offs;
   std::map<std::string, LearnedResources, std::less<>> learned;
+  // The types of the last config, and earlier ones that still have machines.
+  TypeSpecs specs;
+  Limits limits;
   std::string ray_session;
   // What the machines have cost while a daemon watched them.
   double spend = 0;

@@ -30,4 +30,19 @@ bool IsTypeResource(absl::string_view resource) {
   return !absl::StartsWith(resource, "node:") && !IsGroupResource(resource);
 }
 
+bool Covers(const Resources& total, const Resources& wanted) {
+  return std::ranges::all_of(wanted, [&](const Resources::Entry& entry) {
+    return entry.second <= total.Get(entry.first) || !IsTypeResource(entry.first.text());
+  });
+}
+
+double LoadOf(const RayNode& node) {
+  double largest = 0;
+  for (const auto& [name, total] : node.total) {
+    if (total.IsZero()) continue;
+    largest = std::max(largest, 1 - node.available.Get(name).ToDouble() / total.ToDouble());
+  }
+  return largest;
+}
+
 }  // namespace autoscaler

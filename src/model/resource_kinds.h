@@ -2,6 +2,7 @@
 
 #include "absl/strings/string_view.h"
 #include "autoscaler/resources.h"
+#include "autoscaler/snapshot.h"
 
 namespace autoscaler {
 
@@ -18,5 +19,12 @@ bool IsGroupResource(absl::string_view resource);
 // One that the next node of the same type will have too: not a bundle's, and not one of the
 // "node:" resources by which Ray names a single node.
 bool IsTypeResource(absl::string_view resource);
+
+// Whether an empty host with `total` has enough for `wanted`, of the resources that come with a
+// type.
+bool Covers(const Resources& total, const Resources& wanted);
+
+// The largest share of any of its resources that is in use.
+double LoadOf(const RayNode& node);
 
 }  // namespace autoscaler

@@ -2,11 +2,13 @@
 
 #include "autoscaler/policy.h"
 #include "autoscaler/provider.h"
+#include "model/launched_as.h"
 
 namespace autoscaler {
 
 // The type with the gaps in its declaration filled from what its provider knows.
 inline NodeType WithFacts(NodeType type, const TypeFacts& facts) {
+  type.spec_hash = SpecHash(type);
   Resources of_each_host = facts.resources;
   Resources of_first_host = facts.first_host_resources;
   // Files written for Ray declare a pod's `TPU-v4-16-head` among the resources of the type.

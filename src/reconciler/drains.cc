@@ -41,6 +41,12 @@ void ResolveSlowIdleDrain(Round& round, Machine& machine) {
   }
 }
 
+// What Ray is told. The other hosts of a preempted slice may be taken at any moment, and a raylet
+// keeps the first deadline that it hears.
+std::optional<absl::Time> DeadlineForRay(const InstanceRecord& record) {
+  return record.cause == ExitCause::kPreempted ? record.phase_since : record.drain_deadline;
+}
+
 void SendDrains(Round& round, Machine& machine) {
   const InstanceRecord& record = machine.record;
   for (const size_t index : machine.live) {
@@ -56,7 +62,7 @@ void SendDrains(Round& round, Machine& machine) {
               {.node_id = node.node_id,
                .kind = IsForced(record) ? DrainKind::kForced : DrainKind::kIfIdle,
                .message = record.reason,
-               .deadline = record.drain_deadline}});
+               .deadline = DeadlineForRay(record)}});
   }
 }
 
@@ -73,6 +79,49 @@ bool LiveRayletsAccepted(const State& state, const Machine& machine) {
   });
 }
 
+// Whether what made the machine leave has been undone.
+bool MayStay(const State& state, const Machine& machine) {
+  if (machine.record.cause == ExitCause::kUnhealthy) {
+    return std::ssize(machine.live) >= HostCount(state, machine);
+  }
+  const NodeType* type = state.policy.FindType(machine.record.node_type);
+  if (type == nullptr) return false;
+  int64_t staying = 0;
+  int64_t of_type = 0;
+  for (const auto& [id, other] : state.machines) {
+    if (other.is_head || other.IsLeaving()) continue;
+    ++staying;
+    of_type += other.record.node_type == type->name ? 1 : 0;
+  }
+  return of_type < type->max_workers && staying < state.policy.max_workers;
+}
+
+// A draining raylet starts no task or actor inside its own bundles, so a placement group would
+// hang until the deadline. Such a machine gets its time undrained. False once the drain may begin.
+bool PutsOffDrain(Round& round, Machine& machine) {
+  const State& state = round.state;
+  InstanceRecord& record = machine.record;
+  if (!record.drain_deadline || record.cause == ExitCause::kPreempted || !machine.drains.empty() ||
+      state.HasDrainingRaylet(machine)) {
+    return false;
+  }
+  if (record.phase_since < round.now && MayStay(state, machine)) {
+    Keep(round, machine, "it no longer has to go, and its drain had not begun");
+    return true;
+  }
+  const bool holds_bundles = std::ranges::any_of(
+      machine.live, [&](size_t node) { return !state.snapshot.nodes[node].group_ids.empty(); });
+  if (!holds_bundles) {
+    // It has been taking work until now, and that work gets the full time too.
+    SetDrainDeadline(round, machine);
+    return false;
+  }
+  if (round.now < *record.drain_deadline) return true;
+  record.drain_deadline = round.now;
+  round.state.unsaved_changes = true;
+  return false;
+}
+
 void AdvanceDrain(Round& round, Machine& machine) {
   const InstanceRecord& record = machine.record;
   const absl::Duration age = *round.state.snapshot_view.asked_at - record.phase_since;
@@ -83,6 +132,7 @@ void AdvanceDrain(Round& round, Machine& machine) {
     }
     return;
   }
+  if (PutsOffDrain(round, machine)) return;
   if (HasNewRaylet(round.state, machine)) {
     if (!record.drain_deadline || !round.state.HasDrainingRaylet(machine)) {
       Keep(round, machine, "a new raylet has started on it");
@@ -98,7 +148,7 @@ void AdvanceDrain(Round& round, Machine& machine) {
       std::ssize(machine.live) < HostCount(round.state, machine)) {
     SetDrainDeadline(round, machine);
   }
-  if (record.drain_deadline && round.now >= *record.drain_deadline) {
+  if (record.drain_deadline && round.now >= *record.drain_deadline + round.timing().kill_margin) {
     BeginTermination(round, machine);
   } else if (!record.drain_deadline && age > round.timing().idle_drain_timeout) {
     ResolveSlowIdleDrain(round, machine);

@@ -19,6 +19,9 @@ struct PolicyLoaded {
   Policy policy;
 };
 
+// The user has seen what work the policy in force ends, and agrees.
+struct EditConfirmed {};
+
 // A view is only as fresh as the moment it was asked for. Snapshots must be taken one at a time:
 // of two calls that overlap, the later one may show the earlier state.
 struct SnapshotTaken {
@@ -60,7 +63,7 @@ struct TerminateFinished {
   absl::Status status;
 };
 
-using Event = std::variant<PolicyLoaded, SnapshotTaken, ListingTaken, SaveFinished, LaunchFinished,
-                           SetupFinished, DrainFinished, TerminateFinished>;
+using Event = std::variant<PolicyLoaded, EditConfirmed, SnapshotTaken, ListingTaken, SaveFinished,
+                           LaunchFinished, SetupFinished, DrainFinished, TerminateFinished>;
 
 }  // namespace autoscaler::reconciler

@@ -88,6 +88,7 @@ void RemoveUnhealthy(Round& round) {
                                  : is_certain ? timing.dead_grace
                                               : timing.absent_grace;
     if (*state.snapshot_view.asked_at - *machine.unhealthy_since < grace) continue;
+    NoteDeath(round, machine);
     Remove(round, machine, ExitCause::kUnhealthy,
            machine.orphaned          ? "it belongs to an earlier start of Ray"
            : machine.has_dead_raylet ? "its raylet is dead"

@@ -25,8 +25,8 @@ void NoticeFailedCall(Round& round, PendingLaunch& launch, const absl::Status& e
   launch.last_error = error;
   if (kind == ErrorKind::kOutcomeUnknown) launch.unknown_since = round.now;
   const bool may_pass = kind == ErrorKind::kOutcomeUnknown || kind == ErrorKind::kTransient;
-  if (launch.abandoned || (may_pass && launch.attempts.failures < kMaxLaunchCalls)) return;
-  launch.abandoned = true;
+  if (launch.record.abandoned || (may_pass && launch.attempts.failures < kMaxLaunchCalls)) return;
+  launch.record.abandoned = true;
   if (launch.Outstanding() > 0) NoticeRefusal(round, launch.record, launch.Outstanding(), error);
 }
 
@@ -35,7 +35,7 @@ bool IsSettled(const State& state, const PendingLaunch& launch) {
   if (launch.attempts.answer_due) return false;
   if (launch.Outstanding() == 0) return true;
   // Once some of its instances are known, the call has had its effect.
-  if (!launch.abandoned && launch.seen.empty()) return false;
+  if (!launch.record.abandoned && launch.seen.empty()) return false;
   if (!launch.unknown_since) return true;
   return state.listing_view.asked_at > *launch.unknown_since + state.settings.provider.listing_lag;
 }
@@ -46,7 +46,7 @@ bool MayCall(const Round& round, const PendingLaunch& launch) {
   // A listing may show what an unanswered call did, and spare the next.
   const bool has_looked =
       !launch.unknown_since || state.listing_view.asked_at > launch.unknown_since;
-  return is_saved && has_looked && !launch.abandoned && launch.seen.empty() &&
+  return is_saved && has_looked && !launch.record.abandoned && launch.seen.empty() &&
          launch.attempts.IsDue(round.now);
 }
 
@@ -59,12 +59,13 @@ void RequestLaunch(Round& round, const std::string& node_type, int64_t count, st
               .count = count,
               .message = absl::StrCat("Launching ", count, " ", node_type, ": ", reason)});
   const std::string request_id = absl::StrCat(state.settings.run_id, "-", ++state.last_serial);
-  state.launches[request_id].record = {.request_id = request_id,
-                                       .node_type = node_type,
-                                       .count = count,
-                                       .requested_at = round.now,
-                                       .reason = std::move(reason),
-                                       .fingerprint = FingerprintOf(state, node_type)};
+  state.launches[request_id].record = {
+      .request_id = request_id,
+      .node_type = node_type,
+      .count = count,
+      .requested_at = round.now,
+      .reason = std::move(reason),
+      .launched_as = LaunchedAsOf(*state.policy.FindType(node_type))};
   state.unsaved_changes = true;
 }
 
@@ -74,17 +75,19 @@ void SendLaunches(Round& round) {
     if (!MayCall(round, launch)) continue;
     const LaunchRecord& record = launch.record;
     // The plan does not want all of it any more, or the cluster file has changed since.
-    if (launch.needless_since || record.fingerprint != FingerprintOf(state, record.node_type) ||
+    if (launch.needless_since || !IsCurrent(state, record.node_type, record.launched_as) ||
         !FitsLimits(state, launch)) {
-      launch.abandoned = true;
+      launch.record.abandoned = true;
       continue;
     }
     launch.attempts.answer_due = round.now + round.timing().provider_call;
-    round.result.commands.emplace_back(Launch{
-        {.request_id = id,
-         .node_type = *state.policy.FindType(record.node_type),
-         .count = record.count,
-         .tags = LaunchTags(state.settings.cluster_name, tag::kWorker, record.node_type, id)}});
+    Tags tags = LaunchTags(state.settings.cluster_name, tag::kWorker, record.node_type, id);
+    AddToTags(record.launched_as, tags);
+    round.result.commands.emplace_back(
+        Launch{{.request_id = id,
+                .node_type = *state.policy.FindType(record.node_type),
+                .count = record.count,
+                .tags = std::move(tags)}});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "model/resource_kinds.h"
 #include "reconciler/round.h"
 
@@ -22,20 +23,81 @@ Resources LastingResources(const State& state, const Machine& machine) {
   return lasting;
 }
 
-void WarnOfContradictions(Round& round, const Machine& machine, const NodeType& type,
-                          const Resources& live) {
-  for (const auto& [name, declared] : type.resources) {
-    const double actual = live.Get(name).ToDouble();
-    // Ray works out memory at start, so it never quite matches.
-    const bool agrees = absl::EndsWith(name.text(), "memory") ? actual >= 0.9 * declared.ToDouble()
-                                                              : live.Get(name) == declared;
-    if (agrees) continue;
-    round.Tell(NoticeKind::kWarning, machine, "Node",
-               absl::StrCat("it has ", name.text(), " ", FormatAmount(name.text(), actual),
-                            ", but plans use the declared ",
-                            FormatAmount(name.text(), declared.ToDouble()),
-                            "; correct the type's resources"));
+// What a node of the type was expected to have before any fell short.
+Resources FullSize(const NodeType& type, const LearnedResources& learned) {
+  return learned.most.OverriddenBy(type.resources);
+}
+
+// Ray works out memory at start, so it never quite matches.
+bool IsClearlyLess(const ResourceName& name, Amount actual, Amount expected) {
+  return absl::EndsWith(name.text(), "memory") ? actual.ToDouble() < 0.9 * expected.ToDouble()
+                                               : actual < expected;
+}
+
+bool IsClearlyShort(const Resources& actual, const Resources& expected) {
+  return std::ranges::any_of(expected, [&](const Resources::Entry& entry) {
+    return IsClearlyLess(entry.first, actual.Get(entry.first), entry.second);
+  });
+}
+
+// "memory 7.5 GiB instead of 8 GiB", for each resource that differs enough to matter.
+std::string DescribeMismatch(const Resources& actual, const Resources& expected) {
+  std::vector<std::string> phrases;
+  for (const auto& [name, amount] : expected) {
+    const Amount has = actual.Get(name);
+    const bool is_memory = absl::EndsWith(name.text(), "memory");
+    if (is_memory ? !IsClearlyLess(name, has, amount) : has == amount) continue;
+    phrases.push_back(absl::StrCat(name.text(), " ", FormatAmount(name.text(), has.ToDouble()),
+                                   " instead of ", FormatAmount(name.text(), amount.ToDouble())));
   }
+  return absl::StrJoin(phrases, ", ");
+}
+
+// A node that was already there may be from an earlier config, so it only fills gaps.
+void LearnFromOldNode(Round& round, const Machine& machine, const NodeType& type,
+                      const Resources& live) {
+  if (round.state.learned.contains(type.name)) return;
+  const Resources size = live.OverriddenBy(type.resources);
+  round.state.learned[type.name] = {type.spec_hash, size, size};
+  if (const std::string mismatch = DescribeMismatch(live, type.resources); !mismatch.empty()) {
+    round.Tell(
+        NoticeKind::kWarning, machine, "Node",
+        absl::StrCat("it has ", mismatch, "; if new nodes do too, correct the type's resources"));
+  }
+}
+
+void LearnFromNewNode(Round& round, const Machine& machine, const NodeType& type, Resources live) {
+  constexpr absl::Duration kFirstTrust = absl::Minutes(10);
+  constexpr int kMaxDoublings = 6;
+  LearnedResources& learned = round.state.learned[type.name];
+  const Resources expected = type.HostResources();
+  for (const auto& [name, amount] : live)
+    learned.most.Set(name, std::max(amount, learned.most.Get(name)));
+  for (const auto& [name, amount] : FullSize(type, learned)) live.Set(name, live.Get(name));
+  if (round.now < learned.trusted_until) {
+    for (const auto& [name, amount] : Resources(live)) {
+      live.Set(name, std::min(amount, learned.resources.Get(name)));
+    }
+  } else {
+    if (round.now > learned.trusted_until + absl::Hours(1)) learned.retries = 0;
+    learned.trusted_until =
+        round.now + kFirstTrust * (1 << std::min(learned.retries, kMaxDoublings));
+  }
+  learned.spec_hash = type.spec_hash;
+  learned.resources = std::move(live);
+  if (const std::string mismatch = DescribeMismatch(learned.resources, expected);
+      !mismatch.empty()) {
+    round.Tell(NoticeKind::kWarning, machine, "Node",
+               absl::StrCat("it has ", mismatch, ", and plans now count on that"));
+  }
+}
+
+bool HasShortNode(const State& state, const NodeType& type, const Resources& full_size) {
+  return std::ranges::any_of(state.machines, [&](const auto& entry) {
+    const Machine& machine = entry.second;
+    return machine.record.node_type == type.name && !machine.is_head && !machine.live.empty() &&
+           IsClearlyShort(LastingResources(state, machine), full_size);
+  });
 }
 
 }  // namespace
@@ -49,26 +111,82 @@ void FillInLearned(State& state) {
 
 void LearnResources(Round& round) {
   State& state = round.state;
-  for (const auto& [id, machine] : state.machines) {
+  for (auto& [id, machine] : state.machines) {
     const InstanceRecord& record = machine.record;
-    if (record.phase != Phase::kRunning || machine.live.empty() || machine.IsLeaving() ||
-        state.checked_types.contains(record.node_type) ||
-        record.fingerprint != FingerprintOf(state, record.node_type)) {
+    if (machine.measured || record.phase != Phase::kRunning || machine.live.empty() ||
+        machine.IsLeaving() || !IsCurrent(state, record.node_type, record.launched_as)) {
       continue;
     }
-    const NodeType* type = state.policy.FindType(record.node_type);
+    machine.measured = true;
+    const NodeType& type = *state.policy.FindType(record.node_type);
     // A head is often started with fewer resources than a worker of its type.
-    if (type == nullptr || (machine.is_head && type->max_workers > 0)) continue;
-    state.checked_types.insert(type->name);
+    if (machine.is_head && type.max_workers > 0) continue;
+
     Resources live = LastingResources(state, machine);
-    WarnOfContradictions(round, machine, *type, live);
-    if (state.learned.contains(type->name)) continue;
     // A node with nothing at all is still a known node.
     if (live.empty()) live.Set("CPU", Amount());
-    if (type->resources.empty()) {
+    if (!type.HasKnownResources()) {
       round.Tell(NoticeKind::kLearned, machine, "Learned from", live.ToString());
     }
-    state.learned[type->name] = {record.fingerprint, std::move(live)};
+    if (machine.launched && record.phase_since == round.now) {
+      LearnFromNewNode(round, machine, type, std::move(live));
+    } else {
+      LearnFromOldNode(round, machine, type, live);
+    }
+    state.unsaved_changes = true;
+    FillInLearned(state);
+  }
+}
+
+void ExplainShrunkenTypes(State& state) {
+  const auto is_infeasible = [](const Unplaced& unplaced) {
+    return unplaced.cause == UnplacedCause::kInfeasible;
+  };
+  if (std::ranges::none_of(state.plan.unplaced, is_infeasible)) return;
+  for (const NodeType& type : state.policy.node_types) {
+    const auto learned = state.learned.find(type.name);
+    if (learned == state.learned.end() || type.max_workers == 0) continue;
+    const Resources& usual = learned->second.resources;
+    const Resources most = FullSize(type, learned->second);
+    for (Unplaced& unplaced : state.plan.unplaced) {
+      if (!is_infeasible(unplaced)) continue;
+      for (const Shape* shape : ShapesOf(state.snapshot.demand, unplaced.demand)) {
+        const auto lacking = std::ranges::find_if(shape->resources, [&](const auto& entry) {
+          return IsTypeResource(entry.first.text()) && entry.second > usual.Get(entry.first);
+        });
+        if (lacking == shape->resources.end() || !Covers(most, shape->resources)) continue;
+        const std::string& name = lacking->first.text();
+        unplaced.cause = UnplacedCause::kNodeTooSmall;
+        unplaced.node_type = type.name;
+        unplaced.reason =
+            absl::StrCat("an earlier node of ", type.name, " had ", name, " ",
+                         FormatAmount(name, most.Get(name).ToDouble()), ", but the latest have ",
+                         FormatAmount(name, usual.Get(name).ToDouble()));
+      }
+    }
+  }
+}
+
+void DoubtOldShortfalls(Round& round) {
+  State& state = round.state;
+  for (auto& [name, learned] : state.learned) {
+    const NodeType* type = state.policy.FindType(name);
+    if (type == nullptr || round.now < learned.trusted_until) continue;
+    const Resources full_size = FullSize(*type, learned);
+    if (Covers(learned.resources, full_size)) continue;
+    // The short node may have been a faulty one. Where no work waits for the type, it is doubted
+    // only so that dearer types do not take its place for good.
+    bool is_doubted =
+        IsClearlyShort(learned.resources, full_size) && !HasShortNode(state, *type, full_size);
+    for (const Unplaced& unplaced : state.plan.unplaced) {
+      if (unplaced.cause != UnplacedCause::kNodeTooSmall || unplaced.node_type != name) continue;
+      StartTrial(round, unplaced.demand);
+      is_doubted = true;
+    }
+    if (!is_doubted) continue;
+    learned.resources = full_size;
+    learned.trusted_until = round.now;
+    ++learned.retries;
     state.unsaved_changes = true;
     FillInLearned(state);
   }

@@ -96,15 +96,16 @@ Machine& Track(Round& round, Instance instance, const LaunchRecord* launch) {
   State& state = round.state;
   InstanceRecord record{
       .id = instance.id,
-      .node_type = std::string(instance.NodeTypeName()),
+      .node_type = launch ? launch->node_type : std::string(instance.NodeTypeName()),
       .request_id = std::string(instance.Tag(tag::kLaunchRequest)),
       .created_at = round.now,
       .phase_since = round.now,
-      .fingerprint = launch ? launch->fingerprint : FingerprintOf(state, instance.NodeTypeName())};
+      .launched_as = launch ? launch->launched_as : LaunchedAsInTags(instance)};
   state.unsaved_changes = true;
   Machine& machine = state.machines[instance.id];
   machine = {.record = std::move(record), .launched = launch != nullptr};
   machine.SetInstance(std::move(instance));
+  MatchToType(state, machine);
   return machine;
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -6,55 +7,139 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// FNV-1a. Fingerprints are stored, so this must never change.
-uint64_t Mix(uint64_t hash, absl::string_view bytes) {
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-  return hash * 0x100000001b3;
+// Calls `visit` with the record of every machine and every launch.
+template <typename Visit>
+void ForEachRecord(State& state, const Visit& visit) {
+  for (auto& [id, machine] : state.machines) visit(machine.record);
+  for (auto& [id, launch] : state.launches) visit(launch.record);
 }
 
-uint64_t Fingerprint(const Value& value) {
-  uint64_t hash = Mix(0xcbf29ce484222325, value.AsString());
-  hash = Mix(hash, absl::StrCat(value.AsBool(), ",", value.AsInt(), ",", value.AsDouble()));
-  for (const Value& item : value.AsList()) hash = Mix(hash, absl::StrCat(Fingerprint(item)));
-  // A sum, so that the order of keys does not count.
-  for (const auto& [key, item] : value.AsMap()) hash += Mix(Fingerprint(item), key);
-  return hash;
-}
-
-// Declared resources are passed to `ray start`, so they shape a node as its node_config does.
-uint64_t Fingerprint(const NodeType& type) {
-  uint64_t hash = Fingerprint(type.node_config);
-  for (const auto& [name, amount] : type.resources) {
-    hash = Mix(Mix(hash, name.text()), amount.ToString());
+void RecogniseFormat1Specs(State& state) {
+  std::map<std::pair<std::string, std::string>, std::string> specs;
+  for (const NodeType& type : state.policy.node_types) {
+    specs[{type.name, Format1Spec(type)}] = type.spec_hash;
+    // For a type that was renamed together with the upgrade.
+    specs[{"", Format1Spec(type)}] = type.spec_hash;
   }
-  return hash;
+  const auto recognise = [&](const std::string& node_type, std::string& spec_hash) {
+    auto found = specs.find({node_type, spec_hash});
+    if (found == specs.end()) found = specs.find({"", spec_hash});
+    if (found != specs.end()) spec_hash = found->second;
+  };
+  ForEachRecord(state,
+                [&](auto& record) { recognise(record.node_type, record.launched_as.spec_hash); });
+  for (auto& [name, learned] : state.learned) recognise(name, learned.spec_hash);
+}
+
+template <typename Map>
+void MoveEntry(Map& map, const std::string& from, const std::string& to) {
+  if (auto entry = map.extract(from)) map.insert_or_assign(to, std::move(entry.mapped()));
+}
+
+void Rename(Round& round, const std::string& from, const std::string& to) {
+  State& state = round.state;
+  int64_t machines = 0;
+  for (auto& [id, machine] : state.machines) {
+    if (machine.record.node_type != from) continue;
+    machine.SetType(to);
+    ++machines;
+  }
+  for (auto& [id, launch] : state.launches) {
+    if (launch.record.node_type != from) continue;
+    launch.record.node_type = to;
+    // The call would have other tags now, so it cannot be repeated.
+    launch.record.abandoned = true;
+  }
+  MoveEntry(state.back_offs, from, to);
+  MoveEntry(state.learned, from, to);
+  state.specs.erase(from);
+  if (machines == 0) return;
+  round.Tell({.kind = NoticeKind::kAdopted,
+              .node_type = to,
+              .count = machines,
+              .message = absl::StrCat(from, " is now called ", to, ", and keeps its machines")});
+}
+
+// Notes the new specs. What failed or was learned under another spec no longer holds.
+void UpdateSpecs(State& state) {
+  std::set<std::string> in_use;
+  ForEachRecord(state, [&](const auto& record) { in_use.insert(record.node_type); });
+  std::erase_if(state.specs, [&](const auto& entry) {
+    return !in_use.contains(entry.first) && state.policy.FindType(entry.first) == nullptr;
+  });
+  for (const NodeType& type : state.policy.node_types) {
+    const auto before = state.specs.find(type.name);
+    if (before != state.specs.end() && before->second.spec_hash != type.spec_hash) {
+      state.back_offs.erase(type.name);
+      std::erase_if(state.landing.misses,
+                    [&](const auto& entry) { return entry.second.types.contains(type.name); });
+    }
+    state.specs[type.name] = LaunchedAsOf(type);
+  }
+  std::erase_if(state.back_offs,
+                [&](const auto& entry) { return state.policy.FindType(entry.first) == nullptr; });
+  // A type that is gone may be back in a moment.
+  std::erase_if(state.learned, [&](const auto& entry) {
+    const auto spec = state.specs.find(entry.first);
+    return spec == state.specs.end() || spec->second.spec_hash != entry.second.spec_hash;
+  });
+}
+
+// The type that a machine belongs to if no config that the daemon knows of had its tag's name.
+const NodeType* FindRenamedType(const State& state, const Machine& machine) {
+  const InstanceRecord& record = machine.record;
+  if (!machine.is_head) return FindTypeLike(state.policy, record.launched_as);
+  const NodeType* type = state.policy.FindType(state.policy.head_node_type);
+  const std::string& spec_hash = record.launched_as.spec_hash;
+  return type != nullptr && (spec_hash.empty() || spec_hash == type->spec_hash) ? type : nullptr;
+}
+
+void FollowPrice(const NodeType* type, LaunchedAs& launched_as) {
+  if (type == nullptr || !type->price_per_hour) return;
+  if (launched_as.spec_hash == type->spec_hash || !launched_as.price_per_hour) {
+    launched_as.price_per_hour = type->price_per_hour;
+  }
 }
 
 }  // namespace
 
-uint64_t FingerprintOf(const State& state, absl::string_view node_type) {
-  const auto found = state.fingerprints.find(node_type);
-  return found == state.fingerprints.end() ? 0 : found->second;
+bool IsCurrent(const State& state, absl::string_view node_type, const LaunchedAs& launched_as) {
+  const NodeType* type = state.policy.FindType(node_type);
+  return type != nullptr && type->spec_hash == launched_as.spec_hash;
+}
+
+void MatchToType(const State& state, Machine& machine) {
+  InstanceRecord& record = machine.record;
+  const NodeType* type = state.policy.FindType(record.node_type);
+  if (type == nullptr && !state.specs.contains(record.node_type) &&
+      state.settings.follows_renames) {
+    type = FindRenamedType(state, machine);
+    if (type != nullptr) machine.SetType(type->name);
+  }
+  if (type != nullptr && record.launched_as.spec_hash.empty()) {
+    record.launched_as.spec_hash = type->spec_hash;
+  }
+  FollowPrice(type, record.launched_as);
 }
 
 void Apply(Round& round, PolicyLoaded event) {
   State& state = round.state;
   state.policy = std::move(event.policy);
-  const auto previous = std::exchange(state.fingerprints, {});
-  for (const NodeType& type : state.policy.node_types) {
-    state.fingerprints[type.name] = Fingerprint(type);
+  for (NodeType& type : state.policy.node_types) type.spec_hash = SpecHash(type);
+  RecogniseFormat1Specs(state);
+  std::map<std::string, std::string> renames;
+  if (state.settings.follows_renames) renames = FindRenames(state.specs, state.policy);
+  for (const auto& [from, to] : renames) Rename(round, from, to);
+  NoteEdit(round, renames);
+
+  for (auto& [id, machine] : state.machines) MatchToType(state, machine);
+  for (auto& [id, launch] : state.launches) {
+    // The price of a call that may be repeated is among its tags, and must stay.
+    if (launch.record.abandoned) {
+      FollowPrice(state.policy.FindType(launch.record.node_type), launch.record.launched_as);
+    }
   }
-  // An edit may be the fix for what failed.
-  for (const auto& [name, fingerprint] : previous) {
-    if (FingerprintOf(state, name) == fingerprint) continue;
-    state.back_offs.erase(name);
-    state.checked_types.erase(name);
-  }
-  std::erase_if(state.back_offs,
-                [&](const auto& entry) { return !state.fingerprints.contains(entry.first); });
-  std::erase_if(state.learned, [&](const auto& entry) {
-    return entry.second.fingerprint != FingerprintOf(state, entry.first);
-  });
+  UpdateSpecs(state);
   FillInLearned(state);
   state.unsaved_changes = true;
 }

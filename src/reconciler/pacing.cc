@@ -26,7 +26,8 @@ std::map<std::string, int64_t> ShareOut(const State& state, int64_t allowance) {
   std::vector<std::tuple<bool, double, std::string>> order;
   for (const auto& [name, target] : state.plan.launch) {
     const Resources resources = state.policy.FindType(name)->HostResources();
-    order.emplace_back(HasAccelerator(resources), state.PriceOf(name), name);
+    order.emplace_back(HasAccelerator(resources),
+                       state.policy.FindType(name)->price_per_hour.value_or(0), name);
   }
   std::ranges::sort(order);
   std::map<std::string, int64_t> shares;

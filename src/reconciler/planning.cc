@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "reconciler/round.h"
@@ -14,7 +15,8 @@ Replica AsReplica(const Machine& machine) {
                    : record.phase == Phase::kBooting ? ReplicaState::kBooting
                                                      : ReplicaState::kRunning,
           .is_head = machine.is_head,
-          .nodes = machine.live};
+          .nodes = machine.live,
+          .price_per_hour = record.launched_as.price_per_hour};
 }
 
 Fleet FleetOf(const State& state, absl::Time now) {
@@ -36,7 +38,8 @@ Fleet FleetOf(const State& state, absl::Time now) {
     for (int64_t i = 0; i < launch.Outstanding(); ++i) {
       fleet.replicas.push_back({.instance_id = RequestedReplicaId(id, i),
                                 .node_type = launch.record.node_type,
-                                .state = ReplicaState::kBooting});
+                                .state = ReplicaState::kBooting,
+                                .price_per_hour = launch.record.launched_as.price_per_hour});
     }
   }
   for (const auto& [type, back_off] : state.back_offs) {
@@ -57,7 +60,19 @@ std::string RequestedReplicaId(absl::string_view request_id, int64_t index) {
 void MakeRoundPlan(Round& round) {
   State& state = round.state;
   state.fleet = FleetOf(state, round.now);
-  state.plan = PlanAroundNewNodes(round, state.snapshot);
+  NoteMissesAtJoin(round);
+  const std::vector<Request> displaced = DisplacedWork(round);
+  if (displaced.empty() && state.landing.misses.empty()) {
+    state.plan = PlanAroundNewNodes(round, state.snapshot);
+  } else {
+    Snapshot adjusted = state.snapshot;
+    SetAsideMissedWork(state, adjusted);
+    std::ranges::copy(displaced, std::back_inserter(adjusted.demand.requests));
+    state.plan = PlanAroundNewNodes(round, adjusted);
+    ExplainDisplacedWork(state.plan);
+  }
+  ExplainMissedWork(round);
+  ExplainShrunkenTypes(state);
   state.held_launches.clear();
   AddProbe(state, state.plan);
 }

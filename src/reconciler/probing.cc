@@ -8,9 +8,8 @@ namespace {
 
 // Whether a worker that will show the type's resources is already on its way.
 bool IsBeingProbed(const State& state, const NodeType& type) {
-  const uint64_t fingerprint = FingerprintOf(state, type.name);
   const auto is_probe = [&](const auto& record) {
-    return record.node_type == type.name && record.fingerprint == fingerprint;
+    return record.node_type == type.name && record.launched_as.spec_hash == type.spec_hash;
   };
   return std::ranges::any_of(state.launches,
                              [&](const auto& entry) { return is_probe(entry.second.record); }) ||

@@ -31,6 +31,7 @@ bool MayLaunch(const Round& round) {
 void Decide(Round& round) {
   NoticeJoins(round);
   CheckHealth(round);
+  NoteSurvivors(round);
   LearnResources(round);
 
   const bool may_remove =
@@ -42,7 +43,10 @@ void Decide(Round& round) {
 
   MakeRoundPlan(round);
   TrackWaitingShapes(round);
+  WatchLanding(round);
+  DoubtOldShortfalls(round);
   NoteWhatIsNeedless(round);
+  AnnounceHeldEdit(round);
 
   // Nothing is drained or terminated except from here.
   if (may_remove) {

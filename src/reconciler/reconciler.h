@@ -41,4 +41,14 @@ class Reconciler {
 std::string LaunchHold(const State& state, absl::Time now);
 std::string RemovalHold(const State& state, absl::Time now);
 
+// An edit that would end work, and has not stood for long enough.
+struct HeldEdit {
+  absl::Time until;
+  // The plan's removals of busy machines.
+  std::vector<const Removal*> busy;
+};
+
+// While there is one, no machine is removed for being over a limit or of a type that is gone.
+std::optional<HeldEdit> FindHeldEdit(const State& state, absl::Time now);
+
 }  // namespace autoscaler::reconciler

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "model/causes.h"
 #include "reconciler/round.h"
 
 namespace autoscaler::reconciler {
@@ -73,18 +74,18 @@ void StartPlannedRemovals(Round& round) {
   State& state = round.state;
   if (state.plan.terminate.empty()) return;
   int64_t busy_drains = BusyDrainsAllowed(state);
+  // The work of a preempted node that has just gone may not be listed as pending yet.
+  const bool awaits_displaced_work =
+      *state.snapshot_view.asked_at - state.work_displaced_at < round.timing().cancel_delay;
   for (const Removal& removal : state.plan.terminate) {
     const auto found = state.machines.find(removal.instance_id);
     if (found == state.machines.end()) continue;
     Machine& machine = found->second;
     if (machine.IsLeaving() || MustWait(round, machine)) continue;
+    if (IsEviction(removal.cause) ? state.edit_is_held : awaits_displaced_work) continue;
     // Draining the hosts that have joined would break a slice whose others are about to take work.
     if (removal.cause == RemovalCause::kNotNeeded && !machine.live.empty()) continue;
-    if (!state.IsIdle(machine)) {
-      const bool is_optional =
-          removal.cause == RemovalCause::kIdle || removal.cause == RemovalCause::kNotNeeded;
-      if (is_optional || busy_drains-- <= 0) continue;
-    }
+    if (!state.IsIdle(machine) && (!IsEviction(removal.cause) || busy_drains-- <= 0)) continue;
     Remove(round, machine, AsExitCause(removal.cause), removal.reason);
   }
 }

@@ -63,12 +63,50 @@ void RemoveUnhealthy(Round& round);
 
 // node_types.cc: edits of the policy.
 void Apply(Round& round, PolicyLoaded event);
-// Changes with whatever shapes the type's nodes. Zero for a type that is not in the policy.
-uint64_t FingerprintOf(const State& state, absl::string_view node_type);
+// Whether the type is in the policy, and still declares what was launched.
+bool IsCurrent(const State& state, absl::string_view node_type, const LaunchedAs& launched_as);
+// Finds the type of a machine whose tag has an old name, and brings its price up to date.
+void MatchToType(const State& state, Machine& machine);
+
+// edit_hold.cc: edits that would end work.
+
+// Starts the hold if the policy in force allows less than the last one did, under the new names.
+void NoteEdit(Round& round, const std::map<std::string, std::string>& renames);
+void Apply(Round& round, EditConfirmed event);
+// After the plan: sets State::edit_is_held, with a warning when a hold begins.
+void AnnounceHeldEdit(Round& round);
 
 // learning.cc: the resources of node types, as live nodes show them.
+
 void LearnResources(Round& round);
 void FillInLearned(State& state);
+// Work that only an earlier, larger node of a type could hold is not infeasible.
+void ExplainShrunkenTypes(State& state);
+// Expects a type's full size again, once its shortfall has been trusted for long enough.
+void DoubtOldShortfalls(Round& round);
+
+// landing.cc: work that does not land on the nodes that were bought for it.
+
+// Before the plan: judges the nodes that have just joined, and forgets work that is gone.
+void NoteMissesAtJoin(Round& round);
+// After the plan: judges idle nodes, and notes what the booting ones are for.
+void WatchLanding(Round& round);
+// Has only one unit of the work planned for, until a node has taken it.
+void StartTrial(Round& round, DemandRef demand);
+
+// set_aside.cc
+
+// Takes work that did not land out of the demand, but for a trial on the types that are left.
+void SetAsideMissedWork(const State& state, Snapshot& snapshot);
+// After the plan: adds what was set aside to its unplaced work.
+void ExplainMissedWork(Round& round);
+
+// displaced_work.cc
+
+// The work on nodes that are being preempted, as demand that Ray does not report yet.
+std::vector<Request> DisplacedWork(Round& round);
+// Names that work in the reasons for launches, and takes it out of the unplaced work.
+void ExplainDisplacedWork(Plan& plan);
 
 // probing.cc
 // Adds a launch of a type of unknown size to the plan, if demand calls for one.
@@ -79,6 +117,9 @@ void AddProbe(const State& state, Plan& plan);
 void BackOffType(Round& round, const std::string& node_type, const absl::Status& error,
                  absl::Time began_at);
 void ForgiveType(Round& round, const Machine& joined);
+// Backs off a type whose nodes keep losing Ray just after they join.
+void NoteDeath(Round& round, const Machine& machine);
+void NoteSurvivors(Round& round);
 
 // planning.cc
 void MakeRoundPlan(Round& round);

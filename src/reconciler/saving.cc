@@ -10,6 +10,8 @@ constexpr absl::Duration kSpendSaveInterval = absl::Minutes(1);
 Records RecordsOf(const State& state) {
   Records records{.back_offs = state.back_offs,
                   .learned = state.learned,
+                  .specs = state.specs,
+                  .limits = state.limits,
                   .ray_session = state.ray_session,
                   .spend = state.spend};
   for (const auto& [id, launch] : state.launches) records.launches.push_back(launch.record);
@@ -36,6 +38,8 @@ void Restore(State& state, Records records, absl::Time now) {
   }
   state.back_offs = std::move(records.back_offs);
   state.learned = std::move(records.learned);
+  state.specs = std::move(records.specs);
+  state.limits = std::move(records.limits);
   state.ray_session = std::move(records.ray_session);
   state.spend = records.spend;
 }

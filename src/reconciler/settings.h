@@ -31,6 +31,13 @@ struct Timing {
   absl::Duration idle_drain_timeout = absl::Seconds(60);
   // How long the work on a node that must go may take to finish.
   absl::Duration busy_drain_timeout = absl::Minutes(10);
+  // From the deadline that Ray was told until the node is ended. Ray charges tasks a retry unless
+  // the deadline has passed on the node's own clock.
+  absl::Duration kill_margin = absl::Seconds(5);
+  // How long an edit that would end work must stand before it acts.
+  absl::Duration edit_hold = absl::Minutes(2);
+  // Work that an idle node could hold, and that stays pending for this long, does not land there.
+  absl::Duration landing = absl::Seconds(30);
   // Accelerator demand that seems to fit but has not moved for this long does not fit.
   absl::Duration stuck_demand = absl::Seconds(10);
 };
@@ -42,6 +49,8 @@ struct Settings {
   ProviderInfo provider;
   // Plans and reports, but gives no commands.
   bool observe_only = false;
+  // A renamed type keeps its machines. A Pod cannot move to another worker group.
+  bool follows_renames = true;
   Timing timing;
 };
 

@@ -18,6 +18,11 @@ int64_t PendingLaunch::Outstanding() const {
 void Machine::SetInstance(Instance latest) {
   instance = std::move(latest);
   is_head = instance.IsHead();
+  if (instance.NodeTypeName() != record.node_type) SetType(record.node_type);
+}
+
+void Machine::SetType(const std::string& node_type) {
+  instance.tags[tag::kNodeType] = record.node_type = node_type;
 }
 
 bool Machine::IsLeaving() const {
@@ -44,17 +49,18 @@ bool State::HasDrainingRaylet(const Machine& machine) const {
   });
 }
 
-double State::PriceOf(absl::string_view node_type) const {
-  const NodeType* type = policy.FindType(node_type);
-  return type == nullptr ? 0 : type->price_per_hour.value_or(0);
-}
-
 double State::PricePerHour() const {
   double price = 0;
   for (const auto& [id, machine] : machines) {
-    if (!machine.released) price += PriceOf(machine.record.node_type);
+    if (!machine.released) price += machine.record.launched_as.price_per_hour.value_or(0);
   }
   return price;
+}
+
+int64_t State::UnpricedMachines() const {
+  return std::ranges::count_if(machines, [](const auto& entry) {
+    return !entry.second.released && !entry.second.record.launched_as.price_per_hour;
+  });
 }
 
 }  // namespace autoscaler::reconciler

@@ -13,6 +13,7 @@
 #include "autoscaler/instance.h"
 #include "autoscaler/planner.h"
 #include "model/records.h"
+#include "reconciler/landing.h"
 #include "reconciler/notice.h"
 #include "reconciler/settings.h"
 
@@ -39,8 +40,6 @@ struct PendingLaunch {
   absl::Status last_error;
   // When a call last ended without saying whether it had launched anything.
   std::optional<absl::Time> unknown_since;
-  // No more calls are made; listings will show what the earlier ones did.
-  bool abandoned = false;
   // Its instances that listings have shown.
   std::set<std::string> seen;
   std::optional<absl::Time> needless_since;
@@ -78,6 +77,9 @@ struct Machine {
   std::optional<absl::Time> set_up_at;
   absl::Status set_up_error;
 
+  // Its resources have been compared with its type's.
+  bool measured = false;
+
   std::optional<absl::Time> needless_since;
   // By raylet id.
   std::map<std::string, RayletDrain> drains;
@@ -87,7 +89,9 @@ struct Machine {
   // The provider has confirmed a Terminate, so it holds no place under the limits.
   bool released = false;
 
+  // Both keep the type in the instance's tags the same as in the record.
   void SetInstance(Instance latest);
+  void SetType(const std::string& node_type);
   bool IsLeaving() const;
   bool IsSettingUp() const { return set_up_job != 0 && !set_up_at; }
 };
@@ -134,9 +138,16 @@ struct State {
   std::map<std::string, Machine> machines;
   std::map<std::string, BackOff, std::less<>> back_offs;
   std::map<std::string, LearnedResources, std::less<>> learned;
-  std::map<std::string, uint64_t, std::less<>> fingerprints;
-  // Types whose live nodes have been checked against what they declare.
-  std::set<std::string, std::less<>> checked_types;
+  TypeSpecs specs;
+  Limits limits;
+  // The last plan would end work for an edit that has not stood for long enough.
+  bool edit_is_held = false;
+  // By node type: how many of its nodes in a row lost Ray just after they had joined.
+  std::map<std::string, int, std::less<>> early_deaths;
+  // The busy raylets that are being preempted, and when one of them last went.
+  std::set<std::string> displaced_raylets;
+  absl::Time work_displaced_at = absl::InfinitePast();
+  LandingWatch landing;
   std::map<Shape, WaitingShape> waiting_shapes;
   // When no work was last seen waiting. What waits now is no echo from before then.
   absl::Time queue_empty_at = absl::InfinitePast();
@@ -172,10 +183,10 @@ struct State {
   // Whether each of its live raylets reports idle, which also holds if it has none.
   bool IsIdle(const Machine& machine) const;
   bool HasDrainingRaylet(const Machine& machine) const;
-  // Zero for a type that is unknown or has no price.
-  double PriceOf(absl::string_view node_type) const;
-  // Of every machine that is not released yet, the head included.
+  // Of every machine that is not released yet, the head included: the sum of the prices that are
+  // known, and how many are not.
   double PricePerHour() const;
+  int64_t UnpricedMachines() const;
 };
 
 }  // namespace autoscaler::reconciler

@@ -14,15 +14,16 @@ void Usage::Add(const std::string& node_type, int64_t count, std::optional<doubl
 Usage UsageOf(const State& state) {
   Usage usage;
   for (const auto& [id, machine] : state.machines) {
-    if (machine.is_head) usage.price_per_hour += state.PriceOf(machine.record.node_type);
+    const std::optional<double> price = machine.record.launched_as.price_per_hour;
+    if (machine.is_head) usage.price_per_hour += price.value_or(0);
     if (machine.is_head || machine.released) continue;
-    usage.Add(machine.record.node_type, 1, state.PriceOf(machine.record.node_type));
+    usage.Add(machine.record.node_type, 1, price);
     usage.pending += machine.record.phase == Phase::kBooting && !machine.orphaned ? 1 : 0;
     usage.running += machine.record.phase == Phase::kRunning ? 1 : 0;
   }
   for (const auto& [id, launch] : state.launches) {
     usage.Add(launch.record.node_type, launch.Outstanding(),
-              state.PriceOf(launch.record.node_type));
+              launch.record.launched_as.price_per_hour);
     usage.pending += launch.Outstanding();
   }
   return usage;
@@ -32,6 +33,7 @@ int64_t RoomFor(const Policy& policy, const NodeType& type, const Usage& usage) 
   const auto of_type = usage.by_type.find(type.name);
   int64_t room = std::min(type.max_workers - (of_type == usage.by_type.end() ? 0 : of_type->second),
                           policy.max_workers - usage.workers);
+  if (policy.max_price_per_hour && !type.price_per_hour) return 0;
   if (policy.max_price_per_hour && type.price_per_hour > 0) {
     constexpr double kRoundingSlack = 1e-9;
     const double left = *policy.max_price_per_hour - usage.price_per_hour + kRoundingSlack;
@@ -44,7 +46,7 @@ int64_t RoomFor(const Policy& policy, const NodeType& type, const Usage& usage) 
 bool FitsLimits(const State& state, const PendingLaunch& launch) {
   const LaunchRecord& record = launch.record;
   Usage others = UsageOf(state);
-  others.Add(record.node_type, -launch.Outstanding(), state.PriceOf(record.node_type));
+  others.Add(record.node_type, -launch.Outstanding(), record.launched_as.price_per_hour);
   return RoomFor(state.policy, *state.policy.FindType(record.node_type), others) >= record.count;
 }
 

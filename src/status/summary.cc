@@ -64,6 +64,15 @@ std::vector<std::string> Problems(const Value& status) {
   };
   add("The last good config stays in force, because the edited one has errors:\n",
       status["config_error"]);
+  if (const Value& edit = status["held_edit"]; edit.IsMap()) {
+    const size_t busy = edit["busy_nodes"].AsList().size();
+    problems.push_back(
+        absl::StrCat("The edited config would end the work on ", busy,
+                     busy == 1 ? " busy node: " : " busy nodes: ", edit["reason"].AsString(),
+                     ". Draining begins in ",
+                     BriefDuration(TimeOf(edit["until"]) - TimeOf(status["updated_at"])),
+                     ". Undo the edit to keep that work, or confirm it with `autoscaler up`."));
+  }
   if (status["launch_hold"] == status["removal_hold"]) {
     add("Nothing is launched or removed: ", status["launch_hold"]);
   } else {

@@ -34,6 +34,9 @@ Value AdviceFor(const std::string& cause, bool on_kuberay) {
        {"Add a node type to fall back on, or mend what the provider refuses.",
         "Add a worker group to fall back on, or mend what Kubernetes refuses."}},
       {"unknown_resources", {"Declare the type's resources to skip this step."}},
+      {"did_not_land",
+       {"Check that nodes really get the labels and resources that it asks for, and that its "
+        "scheduling strategy allows them."}},
       {"paced", {"Raise upscaling_speed.", "Set autoscalerOptions.upscalingMode to Default."}},
       {"busy", {"End that work; a detached actor or placement group outlives its job."}},
       {"not_idle_long_enough",

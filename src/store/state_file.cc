@@ -1,5 +1,7 @@
 #include "store/state_file.h"
 
+#include <cmath>
+
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
@@ -10,7 +12,7 @@
 namespace autoscaler::store {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 
 // No fractions are stored, so that what is read is written again byte for byte and
 // the checksum can be compared.
@@ -27,10 +29,34 @@ Enum ReadName(const Value& value, Enum last) {
   return Enum{};
 }
 
+// Sets the keys of `launched_as` in a record.
+Value With(Value value, const LaunchedAs& launched_as) {
+  value.Set("spec", launched_as.spec_hash);
+  if (launched_as.price_per_hour) {
+    value.Set("price_millionths", std::llround(*launched_as.price_per_hour * kMillionths));
+  }
+  return value;
+}
+
+bool IsFormat1(const Value& record) { return record.Has("fingerprint"); }
+
+LaunchedAs ReadLaunchedAs(const Value& value) {
+  if (IsFormat1(value)) return {Format1Spec(static_cast<uint64_t>(value["fingerprint"].AsInt()))};
+  LaunchedAs launched_as{value["spec"].AsString()};
+  if (value.Has("price_millionths")) {
+    launched_as.price_per_hour = value["price_millionths"].AsDouble() / kMillionths;
+  }
+  return launched_as;
+}
+
 Value Write(const LaunchRecord& launch) {
-  return Value::Map{{"request_id", launch.request_id}, {"node_type", launch.node_type},
-                    {"count", launch.count},           {"requested_us", Write(launch.requested_at)},
-                    {"reason", launch.reason},         {"fingerprint", launch.fingerprint}};
+  return With(Value::Map{{"request_id", launch.request_id},
+                         {"node_type", launch.node_type},
+                         {"count", launch.count},
+                         {"requested_us", Write(launch.requested_at)},
+                         {"reason", launch.reason},
+                         {"abandoned", launch.abandoned}},
+              launch.launched_as);
 }
 
 LaunchRecord ReadLaunch(const Value& value) {
@@ -39,7 +65,9 @@ LaunchRecord ReadLaunch(const Value& value) {
           .count = value["count"].AsInt(),
           .requested_at = ReadTime(value["requested_us"]),
           .reason = value["reason"].AsString(),
-          .fingerprint = static_cast<uint64_t>(value["fingerprint"].AsInt())};
+          .launched_as = ReadLaunchedAs(value),
+          // The call would have other tags now, and EC2 refuses a token whose request has changed.
+          .abandoned = IsFormat1(value) || value["abandoned"].AsBool()};
 }
 
 Value Write(const InstanceRecord& instance) {
@@ -48,15 +76,14 @@ Value Write(const InstanceRecord& instance) {
                            {"request_id", instance.request_id},
                            {"phase", Name(instance.phase)},
                            {"created_us", Write(instance.created_at)},
-                           {"phase_us", Write(instance.phase_since)},
-                           {"fingerprint", instance.fingerprint}};
+                           {"phase_us", Write(instance.phase_since)}};
   if (instance.cause != ExitCause::kNone) {
     value.Set("cause", Name(instance.cause));
     value.Set("reason", instance.reason);
   }
   if (instance.drain_deadline) value.Set("drain_deadline_us", Write(*instance.drain_deadline));
   if (instance.held_by_breaker) value.Set("held_by_breaker", true);
-  return value;
+  return With(std::move(value), instance.launched_as);
 }
 
 InstanceRecord ReadInstance(const Value& value) {
@@ -66,7 +93,7 @@ InstanceRecord ReadInstance(const Value& value) {
                           .phase = ReadName(value["phase"], Phase::kTerminating),
                           .created_at = ReadTime(value["created_us"]),
                           .phase_since = ReadTime(value["phase_us"]),
-                          .fingerprint = static_cast<uint64_t>(value["fingerprint"].AsInt()),
+                          .launched_as = ReadLaunchedAs(value),
                           .cause = ReadName(value["cause"], ExitCause::kBootFailed),
                           .reason = value["reason"].AsString(),
                           .held_by_breaker = value["held_by_breaker"].AsBool()};
@@ -89,19 +116,49 @@ BackOff ReadBackOff(const Value& value) {
           .reason = value["reason"].AsString()};
 }
 
-Value Write(const LearnedResources& learned) {
+Value Write(const Resources& resources) {
   Value::Map ticks;
-  for (const auto& [name, amount] : learned.resources)
-    ticks.emplace_back(name.text(), amount.ticks());
-  return Value::Map{{"fingerprint", learned.fingerprint}, {"ten_thousandths", std::move(ticks)}};
+  for (const auto& [name, amount] : resources) ticks.emplace_back(name.text(), amount.ticks());
+  return ticks;
+}
+
+Resources ReadResources(const Value& value) {
+  Resources resources;
+  for (const auto& [name, ticks] : value.AsMap())
+    resources.Set(name, Amount::FromTicks(ticks.AsInt()));
+  return resources;
+}
+
+Value Write(const LearnedResources& learned) {
+  return Value::Map{{"spec", learned.spec_hash},
+                    {"ten_thousandths", Write(learned.resources)},
+                    {"most_ten_thousandths", Write(learned.most)},
+                    {"trusted_until_us", Write(learned.trusted_until)},
+                    {"retries", learned.retries}};
 }
 
 LearnedResources ReadLearned(const Value& value) {
-  LearnedResources learned{.fingerprint = static_cast<uint64_t>(value["fingerprint"].AsInt())};
-  for (const auto& [name, ticks] : value["ten_thousandths"].AsMap()) {
-    learned.resources.Set(name, Amount::FromTicks(ticks.AsInt()));
-  }
-  return learned;
+  return {
+      .spec_hash = ReadLaunchedAs(value).spec_hash,
+      .resources = ReadResources(value["ten_thousandths"]),
+      .most = ReadResources(value[IsFormat1(value) ? "ten_thousandths" : "most_ten_thousandths"]),
+      .trusted_until = ReadTime(value["trusted_until_us"]),
+      .retries = static_cast<int>(value["retries"].AsInt())};
+}
+
+Value Write(const Limits& limits) {
+  Value value =
+      Value::Map{{"max_workers", limits.max_workers},
+                 {"of_types", Value::Map(limits.of_types.begin(), limits.of_types.end())}};
+  if (limits.tightened_at) value.Set("tightened_us", Write(*limits.tightened_at));
+  return value;
+}
+
+Limits ReadLimits(const Value& value) {
+  Limits limits{.max_workers = value["max_workers"].AsInt()};
+  for (const auto& [type, limit] : value["of_types"].AsMap()) limits.of_types[type] = limit.AsInt();
+  if (value.Has("tightened_us")) limits.tightened_at = ReadTime(value["tightened_us"]);
+  return limits;
 }
 
 Value Write(const Records& records) {
@@ -116,11 +173,16 @@ Value Write(const Records& records) {
   }
   for (const auto& [type, learned] : records.learned)
     value.Edit("learned").Set(type, Write(learned));
+  Value::Map specs;
+  for (const auto& [type, spec] : records.specs) specs.emplace_back(type, With({}, spec));
+  value.Set("specs", std::move(specs));
+  value.Set("limits", Write(records.limits));
   return value;
 }
 
 Records ReadRecords(const Value& value) {
-  Records records{.ray_session = value["ray_session"].AsString(),
+  Records records{.limits = ReadLimits(value["limits"]),
+                  .ray_session = value["ray_session"].AsString(),
                   .spend = value["spend_millionths"].AsDouble() / kMillionths};
   for (const Value& launch : value["launches"].AsList())
     records.launches.push_back(ReadLaunch(launch));
@@ -133,6 +195,8 @@ Records ReadRecords(const Value& value) {
   for (const auto& [type, learned] : value["learned"].AsMap()) {
     records.learned[type] = ReadLearned(learned);
   }
+  for (const auto& [type, spec] : value["specs"].AsMap())
+    records.specs[type] = ReadLaunchedAs(spec);
   return records;
 }
 

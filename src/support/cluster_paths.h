@@ -19,6 +19,8 @@ class ClusterPaths {
   // A FileLock that the daemon holds while it runs.
   std::filesystem::path DaemonLock() const { return dir_ / "daemon.lock"; }
   std::filesystem::path DaemonLog() const { return dir_ / "daemon.log"; }
+  // There from when the user confirms an edit in `up` until the daemon has seen that.
+  std::filesystem::path EditConfirmation() const { return dir_ / "confirmed-edit.json"; }
   // One JSON line for each launch, drain, termination and failure.
   std::filesystem::path Events() const { return dir_ / "events.jsonl"; }
   // What the daemon must remember over a restart.

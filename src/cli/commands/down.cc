@@ -12,6 +12,7 @@
 #include "cli/launcher/machines.h"
 #include "cli/launcher/site.h"
 #include "cli/ray_flags.h"
+#include "model/launched_as.h"
 #include "model/status_macros.h"
 #include "providers/local/local.h"
 #include "support/json.h"
@@ -27,6 +28,7 @@ std::set<std::string> MinimumWorkers(std::vector<Instance> listing, const Policy
   std::map<const NodeType*, int64_t> kept_of_type;
   for (const Instance& worker : listing) {
     const NodeType* type = policy.FindType(worker.NodeTypeName());
+    if (type == nullptr) type = FindTypeLike(policy, LaunchedAsInTags(worker));
     if (type != nullptr && kept_of_type[type]++ < type->min_workers) kept.insert(worker.id);
   }
   for (const Instance& worker : listing) {

@@ -36,6 +36,7 @@ class KubeRayAutoscaler final : public Command {
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const kuberay::Api api, OpenRayClusterApi(name_, namespace_, kubeconfig_));
     options_.stateless = true;
+    options_.edits_are_deliberate = true;
     options_.load_config = [&] { return LoadRayCluster(api); };
     options_.make_provider = [&](const ProviderContext& context) {
       return kuberay::MakeProvider(api, {.head_pod = EnvVariable("RAY_HEAD_POD_NAME"),

@@ -8,8 +8,10 @@ namespace {
 class StartDaemonCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.WithLimits({{"--restart", &restart_, "Replace a running daemon"},
-                                  {"--check", &check_, "Only exit with 0 if one runs, else 1"}});
+    return arguments_.WithLimits(
+        {{"--restart", &restart_, "Replace a running daemon"},
+         {"--confirm-edit", &confirm_edit_, "Have it act at once on limits that end work"},
+         {"--check", &check_, "Only exit with 0 if one runs, else 1"}});
   }
 
   absl::StatusOr<int> Run() override {
@@ -17,12 +19,14 @@ class StartDaemonCommand : public Command {
     if (check_) return Supervision(cluster.config.cluster_name).DaemonPid() ? 0 : 1;
     ASSIGN_OR_RETURN(const Instance head, cluster.Head());
     RETURN_IF_ERROR(LocalSite(cluster).StartHead(head, {.restart_only = restart_}));
+    if (confirm_edit_) RETURN_IF_ERROR(LocalSite(cluster).ConfirmEdit());
     return 0;
   }
 
  private:
   ClusterArguments arguments_;
   bool restart_ = false;
+  bool confirm_edit_ = false;
   bool check_ = false;
 };
 

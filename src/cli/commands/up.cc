@@ -7,8 +7,10 @@
 #include "cli/cluster/last_good_config.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
+#include "cli/launcher/ended_work.h"
 #include "cli/launcher/machines.h"
 #include "cli/launcher/site.h"
+#include "cli/launcher/worker_setup.h"
 #include "cli/ray_flags.h"
 #include "config/local_files.h"
 #include "gcs/address.h"
@@ -23,6 +25,8 @@ struct UpPlan {
   std::optional<Instance> head;
   std::optional<std::string> replaced_id;
   std::vector<std::string> steps;
+  // The steps name busy nodes that the file leaves no place for.
+  bool ends_work = false;
 };
 
 class UpCommand : public Command {
@@ -55,6 +59,7 @@ class UpCommand : public Command {
     if (dry_run_) return Report(cluster, preview, preview.head);
     if (!preview.steps.empty()) RETURN_IF_ERROR(Confirm("Go ahead?", yes_));
     ASSIGN_OR_RETURN(const Instance head, Execute(cluster, preview));
+    if (preview.ends_work) RETURN_IF_ERROR(OpenSite(cluster)->ConfirmEdit());
     return Report(cluster, preview, head);
   }
 
@@ -74,12 +79,23 @@ class UpCommand : public Command {
     ASSIGN_OR_RETURN(const auto on_head,
                      OpenSite(cluster)->PlanHead(plan.head ? &*plan.head : nullptr, options_));
     plan.steps.insert(plan.steps.end(), on_head.begin(), on_head.end());
+    if (plan.head) NameEndedWork(cluster, plan);
     auto place = plan.steps.begin();
     for (const std::string& creation : creations) {
       place = plan.steps.insert(place, "create " + creation) + 1;
     }
     cluster.config = unprepared;
     return plan;
+  }
+
+  // Without a daemon to ask, nothing is named or confirmed, so the edit must stand for its time.
+  static void NameEndedWork(const Cluster& cluster, UpPlan& plan) {
+    const absl::StatusOr<Value> status = OpenSite(cluster)->ReadStatus();
+    if (!status.ok() || !(*status)["daemon"]["running"].AsBool()) return;
+    const std::vector<std::string> steps =
+        StepsThatEndWork(*status, AsDaemonSees(cluster.config).policy);
+    plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
+    plan.ends_work = !steps.empty();
   }
 
   static absl::StatusOr<UpPlan> PlanMachine(const Cluster& cluster) {

@@ -3,6 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/console.h"
+#include "cli/launcher/daemon_status.h"
+#include "daemon/edit_confirmation.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
 #include "model/status_macros.h"
@@ -44,6 +46,12 @@ absl::Status LocalSite::StartHead(const Instance& head, const HeadOptions& optio
                     ClusterPaths(cluster_.config.cluster_name).DaemonLog().string()));
   return absl::OkStatus();
 }
+
+absl::StatusOr<Value> LocalSite::ReadStatus() {
+  return ReadDaemonStatus(cluster_.config.cluster_name);
+}
+
+absl::Status LocalSite::ConfirmEdit() { return daemon::ConfirmEdit(cluster_.config); }
 
 absl::Status LocalSite::StopRay(const Instance& worker) {
   const absl::Status stopped = cluster_.provider->StopRay(worker.id, CallDeadline());

@@ -19,6 +19,8 @@ class LocalSite : public Site {
   absl::StatusOr<std::vector<std::string>> PlanHead(const Instance* head,
                                                     const HeadOptions& options) override;
   absl::Status StartHead(const Instance& head, const HeadOptions& options) override;
+  absl::StatusOr<Value> ReadStatus() override;
+  absl::Status ConfirmEdit() override;
   absl::Status StopDaemon() override { return supervision_.Stop(); }
   absl::Status StopRay(const Instance& worker) override;
   absl::Status StopRayBeforeRemoval(const std::vector<Instance>& doomed, bool everything) override;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "cli/console.h"
+#include "model/launched_as.h"
 #include "model/status_macros.h"
 #include "support/digest.h"
 #include "support/files.h"
@@ -55,7 +56,9 @@ absl::Duration ListingPause(const Cluster& cluster) {
 
 std::optional<std::string> ReasonToReplace(const Cluster& cluster, const Instance& head) {
   if (!head.failure.ok()) return std::string(head.failure.message());
-  if (head.NodeTypeName() != HeadType(cluster).name) {
+  // A type that has left the file may have been renamed; its launch hash says whether it changed.
+  if (head.NodeTypeName() != HeadType(cluster).name &&
+      cluster.config.policy.FindType(head.NodeTypeName()) != nullptr) {
     return absl::StrCat("its type is ", head.NodeTypeName(), ", not ", HeadType(cluster).name);
   }
   // A head is never replaced on a guess.
@@ -73,6 +76,7 @@ absl::StatusOr<std::string> LaunchHead(const Cluster& cluster) {
   request.tags = LaunchTags(cluster.config.cluster_name, tag::kHead, request.node_type.name,
                             request.request_id);
   request.tags[tag::kLaunchConfig] = hash;
+  AddToTags(LaunchedAsOf(request.node_type), request.tags);
   bool unsure = false;
   for (int retry = 0;; ++retry) {
     const absl::StatusOr<LaunchResult> result = cluster.provider->Launch(request, CallDeadline());

@@ -97,6 +97,24 @@ absl::Status RemoteSite::StartHead(const Instance& head, const HeadOptions& opti
   return node_setup::SetUpHead(job, head);
 }
 
+absl::StatusOr<std::string> RemoteSite::AskHead(const std::string& command,
+                                                const std::string& flag) const {
+  ASSIGN_OR_RETURN(const Instance head, RunningHead(cluster_));
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster_));
+  return access.Open(head, 0, {CallDeadline()})
+      .Ask(node_setup::HeadCommand(command, {flag}), node_setup::Place::kRay);
+}
+
+absl::StatusOr<Value> RemoteSite::ReadStatus() {
+  if (IsHere()) return here_.ReadStatus();
+  ASSIGN_OR_RETURN(const std::string json, AskHead("status", "--json"));
+  return ParseJson(json);
+}
+
+absl::Status RemoteSite::ConfirmEdit() {
+  return IsHere() ? here_.ConfirmEdit() : AskHead("start-daemon", "--confirm-edit").status();
+}
+
 absl::Status RemoteSite::StopDaemon() {
   if (IsHere()) return here_.StopDaemon();
   RETURN_IF_ERROR(StopOnHead({}));

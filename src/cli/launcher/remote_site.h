@@ -18,6 +18,8 @@ class RemoteSite : public Site {
   absl::StatusOr<std::vector<std::string>> PlanHead(const Instance* head,
                                                     const HeadOptions& options) override;
   absl::Status StartHead(const Instance& head, const HeadOptions& options) override;
+  absl::StatusOr<Value> ReadStatus() override;
+  absl::Status ConfirmEdit() override;
   absl::Status StopDaemon() override;
   absl::Status StopRay(const Instance& worker) override;
   absl::Status StopRayBeforeRemoval(const std::vector<Instance>& doomed, bool everything) override;
@@ -26,6 +28,7 @@ class RemoteSite : public Site {
   bool HasHeadsConfig() const;
   bool IsLocalProvider() const { return cluster_.config.provider_type == "local"; }
   bool RayRunsOnListedHead() const;
+  absl::StatusOr<std::string> AskHead(const std::string& command, const std::string& flag) const;
   absl::Status ForgetOnHead() const;
   void VisitBriefly(std::vector<Instance> visited, bool everything) const;
   absl::Status StopOnHead(std::vector<std::string> arguments) const;

@@ -40,6 +40,13 @@ class Site {
   // Idempotent. On the head, `autoscaler start-daemon CONFIG [--restart]` does the last part.
   virtual absl::Status StartHead(const Instance& head, const HeadOptions& options) = 0;
 
+  // What the daemon last reported.
+  virtual absl::StatusOr<Value> ReadStatus() = 0;
+
+  // Lets the daemon act at once on limits that end work. Call it after StartHead. On the head:
+  // `autoscaler start-daemon CONFIG --confirm-edit`.
+  virtual absl::Status ConfirmEdit() = 0;
+
   // Succeeds if there is no daemon, or no head. On the head: `autoscaler stop-daemon CONFIG`.
   virtual absl::Status StopDaemon() = 0;
 

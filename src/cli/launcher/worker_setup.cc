@@ -29,12 +29,16 @@ node_setup::WorkerJob ToWorkerJob(const daemon::SetupJob& job) {
 
 }  // namespace
 
+config::ClusterConfig AsDaemonSees(config::ClusterConfig config) {
+  if (config.provider_type == "local") config.resolved = AsOnHead(config.resolved);
+  if (local::ListsHosts(config.resolved)) local::SplitTypeByHost(config.resolved, config.policy);
+  return config;
+}
+
 void AddWorkerSetup(daemon::Options& options) {
   options.load_config = [load = options.load_config]() -> absl::StatusOr<config::ClusterConfig> {
     ASSIGN_OR_RETURN(config::ClusterConfig config, load());
-    if (config.provider_type == "local") config.resolved = AsOnHead(config.resolved);
-    if (local::ListsHosts(config.resolved)) local::SplitTypeByHost(config.resolved, config.policy);
-    return config;
+    return AsDaemonSees(std::move(config));
   };
   const auto keeper = std::make_shared<node_setup::WorkerUpdater>();
   options.set_up_worker = [keeper](const daemon::SetupJob& job) {

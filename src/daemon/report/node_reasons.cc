@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/brief_duration.h"
+#include "model/causes.h"
 #include "model/resource_kinds.h"
 #include "reconciler/reconciler.h"
 
@@ -14,6 +15,16 @@ namespace {
 
 using reconciler::Machine;
 using reconciler::State;
+
+absl::Duration IdleTime(const State& state, const Machine& machine) {
+  absl::Duration shortest = absl::InfiniteDuration();
+  for (const size_t node : machine.live) {
+    shortest = std::min(shortest, state.snapshot.nodes[node].idle_for);
+  }
+  return shortest;
+}
+
+}  // namespace
 
 std::string DescribeWork(const State& state, const Machine& machine) {
   Resources used;
@@ -36,22 +47,13 @@ std::string DescribeWork(const State& state, const Machine& machine) {
   return text;
 }
 
-absl::Duration IdleTime(const State& state, const Machine& machine) {
-  absl::Duration shortest = absl::InfiniteDuration();
-  for (const size_t node : machine.live) {
-    shortest = std::min(shortest, state.snapshot.nodes[node].idle_for);
-  }
-  return shortest;
-}
-
-}  // namespace
-
 absl::string_view BootStage(const Machine& machine) {
   if (!machine.instance.running) return "starting the machine";
   return machine.IsSettingUp() ? "setting up" : "waiting for Ray to join";
 }
 
-NodeReasons::NodeReasons(const State& state, absl::Time now) : state_(state), now_(now) {
+NodeReasons::NodeReasons(const State& state, absl::Time now)
+    : state_(state), now_(now), held_edit_(FindHeldEdit(state, now)) {
   for (const Kept& kept : state.plan.kept) {
     kept_[state.fleet.replicas[kept.replica].instance_id] = kept.cause;
   }
@@ -107,10 +109,16 @@ Reason NodeReasons::OfRunning(const Machine& machine) const {
   const std::string hold = RemovalHold(state_, now_);
   const auto removal = unwanted_.find(machine.record.id);
   if (removal == unwanted_.end()) return {"held", hold.empty() ? "it has just joined" : hold};
-  return {"held", absl::StrCat("due to go: ", removal->second->reason, "; ",
-                               !hold.empty()                  ? hold
-                               : state_.settings.observe_only ? "this daemon only watches"
-                                                              : "busy nodes go a few at a time")};
+  std::string obstacle = hold;
+  if (state_.settings.observe_only && hold.empty()) obstacle = "this daemon only watches";
+  if (obstacle.empty() && !IsEviction(removal->second->cause)) {
+    obstacle = "work from a preempted node may be on its way";
+  } else if (obstacle.empty()) {
+    obstacle = held_edit_
+                   ? "the edit must stand for another " + BriefDuration(held_edit_->until - now_)
+                   : "busy nodes go a few at a time";
+  }
+  return {"held", absl::StrCat("due to go: ", removal->second->reason, "; ", obstacle)};
 }
 
 Reason NodeReasons::OfKept(const Machine& machine, KeepCause cause) const {

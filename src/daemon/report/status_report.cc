@@ -23,7 +23,26 @@ Value UnixSeconds(absl::Time time) { return static_cast<double>(absl::ToUnixMill
 
 Value TextOrNull(absl::string_view text) { return text.empty() ? Value() : Value(text); }
 
-Value NodeStatusOf(const Machine& machine, Reason reason) {
+// Null unless it is busy.
+Value WorkOf(const State& state, const Machine& machine) {
+  if (state.IsIdle(machine)) return {};
+  double load = 0;
+  for (const size_t node : machine.live) load += LoadOf(state.snapshot.nodes[node]);
+  return Value::Map{{"load", ToMillionths(load / static_cast<double>(machine.live.size()))},
+                    {"description", DescribeWork(state, machine)}};
+}
+
+Value HeldEditStatus(const State& state, absl::Time now) {
+  const std::optional<reconciler::HeldEdit> held = FindHeldEdit(state, now);
+  if (!held) return {};
+  Value::List busy;
+  for (const Removal* removal : held->busy) busy.emplace_back(removal->instance_id);
+  return Value::Map{{"until", UnixSeconds(held->until)},
+                    {"reason", held->busy.front()->reason},
+                    {"busy_nodes", std::move(busy)}};
+}
+
+Value NodeStatusOf(const State& state, const Machine& machine, Reason reason) {
   const InstanceRecord& record = machine.record;
   return Value::Map{{"instance_id", record.id},
                     {"node_type", record.node_type},
@@ -31,6 +50,8 @@ Value NodeStatusOf(const Machine& machine, Reason reason) {
                     {"state", Name(record.phase)},
                     {"since", UnixSeconds(record.phase_since)},
                     {"ip", TextOrNull(machine.instance.InternalIp())},
+                    {"price_per_hour", record.launched_as.price_per_hour},
+                    {"work", WorkOf(state, machine)},
                     {"cause", reason.cause},
                     {"reason", std::move(reason.text)}};
 }
@@ -53,13 +74,16 @@ Value NodeTypeStatuses(const State& state, absl::Time now) {
     if (state.policy.FindType(name) == nullptr) shown.push_back({.name = name});
   }
   for (const NodeType& type : shown) {
-    Value entry = Value::Map{{"name", type.name},
-                             {"min_workers", type.min_workers},
-                             {"max_workers", type.max_workers},
-                             {"hosts_per_replica", type.hosts_per_replica},
-                             {"resources", ToValue(type.HostResources())},
-                             {"price_per_hour", type.price_per_hour},
-                             {"back_off", Value()}};
+    Value entry = Value::Map{
+        {"name", type.name},
+        {"min_workers", type.min_workers},
+        {"max_workers", type.max_workers},
+        {"hosts_per_replica", type.hosts_per_replica},
+        {"resources", ToValue(type.HostResources())},
+        {"price_per_hour", type.price_per_hour},
+        {"spec",
+         TextOrNull(state.specs.contains(type.name) ? state.specs.at(type.name).spec_hash : "")},
+        {"back_off", Value()}};
     for (const char* phase :
          {"requested", "booting", "running", "idle", "draining", "terminating"}) {
       entry.Set(phase, counts[type.name][phase]);
@@ -126,6 +150,7 @@ Value MakeStatus(const State& state, const LoopFacts& facts, absl::Time now) {
                   {"session_name", TextOrNull(state.ray_session)},
                   {"connected", state.snapshot_view.asked_at && state.snapshot_view.error.ok()}}},
       {"config_error", TextOrNull(facts.config_error)},
+      {"held_edit", HeldEditStatus(state, now)},
       {"launch_hold", TextOrNull(LaunchHold(state, now))},
       {"removal_hold", TextOrNull(RemovalHold(state, now))},
       {"price_per_hour", ToMillionths(state.PricePerHour())},
@@ -139,7 +164,7 @@ Value MakeStatus(const State& state, const LoopFacts& facts, absl::Time now) {
   Value::List nodes;
   const NodeReasons reasons(state, now);
   for (const auto& [id, machine] : state.machines) {
-    nodes.push_back(NodeStatusOf(machine, reasons.Of(machine)));
+    nodes.push_back(NodeStatusOf(state, machine, reasons.Of(machine)));
   }
   status.Set("nodes", std::move(nodes));
   return status;

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "model/resource_kinds.h"
 
 namespace autoscaler::planner {
 namespace {
@@ -33,13 +34,7 @@ Member Classify(const Census& census, const Replica& replica, int type) {
 double UtilizationOf(const Census& census, size_t replica) {
   double sum = 0;
   for (const size_t index : census.fleet.replicas[replica].nodes) {
-    const RayNode& node = census.snapshot.nodes[index];
-    double largest = 0;
-    for (const auto& [name, total] : node.total) {
-      if (total.IsZero()) continue;
-      largest = std::max(largest, 1 - node.available.Get(name).ToDouble() / total.ToDouble());
-    }
-    sum += largest;
+    sum += LoadOf(census.snapshot.nodes[index]);
   }
   return sum;
 }

@@ -89,6 +89,7 @@ Demand Scheduler::Waiting() const {
   for (const auto& [shape, queue] : queues_) {
     Request request{.shape = shape, .index = static_cast<int>(demand.requests.size())};
     for (const Queued& queued : queue) request.count += queued.count;
+    if (jobs_[queue.front().job].work.hides_selectors) request.shape.selectors.clear();
     demand.requests.push_back(std::move(request));
   }
   for (const int64_t id : waiting_groups_) {

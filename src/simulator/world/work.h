@@ -21,6 +21,8 @@ struct Work {
   Strategy strategy = Strategy::kPack;
   // From when it is placed. Infinite for what lives until it is cancelled.
   absl::Duration duration = absl::InfiniteDuration();
+  // The GCS reports it without its selectors, as it does NodeLabelSchedulingStrategy.
+  bool hides_selectors = false;
 
   bool IsGroup() const { return !bundles.empty(); }
 };

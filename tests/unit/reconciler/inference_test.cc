@@ -3,7 +3,11 @@
 namespace autoscaler::reconciler {
 namespace {
 
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::Field;
 using ::testing::HasSubstr;
+using ::testing::Ne;
 
 class Inference : public Scenario {
  protected:
@@ -71,13 +75,69 @@ TEST_F(Inference, TakesTheHeadsResourcesFromTheHead) {
   EXPECT_FALSE(state().policy.FindType("cpu")->HasKnownResources());
 }
 
-TEST_F(Inference, DeclaredValuesWinAndAContradictionIsAWarning) {
+TEST_F(Inference, AnAdoptedNodeDoesNotOverruleTheDeclaration) {
   Type("cpu").resources = {{"CPU", 8}};
   AddWorker("w");
   Demand({{"CPU", 1}}, 16);
   Run();
   EXPECT_EQ(Workers(), 3);
-  EXPECT_THAT(Log(), HasSubstr("it has CPU 4, but plans use the declared 8"));
+  EXPECT_THAT(Log(), HasSubstr("it has CPU 4 instead of 8"));
+}
+
+TEST_F(Inference, ANodeThatWeLaunchedDoes) {
+  Type("cpu").resources = {{"CPU", 8}};
+  Demand({{"CPU", 1}}, 8);
+  Run();
+  JoinAll({{"CPU", 4}});
+  Demand({}, 0);
+  Run();
+  Restart();
+  Demand({{"CPU", 1}}, 16);
+  Run(absl::Seconds(5));
+  EXPECT_EQ(Workers(), 5);
+  EXPECT_THAT(Log(), HasSubstr("it has CPU 4 instead of 8, and plans now count on that"));
+}
+
+TEST_F(Inference, WorkMovesOnFromATypeThatIsSmallerThanDeclared) {
+  Type("cpu").resources = {{"CPU", 4}, {"memory", 8e9}};
+  Type("large").resources = {{"CPU", 16}, {"memory", 32e9}};
+  Demand({{"memory", 7.9e9}}, 1);
+  Run();
+  JoinAll({{"CPU", 4}, {"memory", 7.5e9}});
+  MakeIdle(ray_.nodes.back().instance_id);
+  Run(absl::Minutes(5));
+  EXPECT_EQ(launch_calls_.size(), 2);
+  EXPECT_EQ(Workers("large"), 1);
+}
+
+TEST_F(Inference, AShortfallIsDoubtedEverMoreRarelyAndWithOneNode) {
+  Type("cpu").resources = {{"CPU", 4}, {"GPU", 1}};
+  Demand({{"GPU", 1}}, 3);
+  for (const absl::Time end = now_ + absl::Minutes(100); now_ < end;) {
+    Run();
+    const size_t joined = ray_.nodes.size();
+    JoinAll({{"CPU", 4}});
+    for (size_t node = joined; node < ray_.nodes.size(); ++node)
+      MakeIdle(ray_.nodes[node].instance_id);
+    ASSERT_THAT(state().plan.unplaced,
+                Each(Field(&Unplaced::cause, Ne(UnplacedCause::kInfeasible))));
+  }
+  // At the start, and after 10, 30 and 70 minutes.
+  const auto count = [](int64_t nodes) { return Field(&LaunchRequest::count, nodes); };
+  EXPECT_THAT(launch_calls_, ElementsAre(count(3), count(1), count(1), count(1)));
+}
+
+TEST_F(Inference, WorkThatOnlyAnEarlierNodeCouldHoldIsNotInfeasible) {
+  LearnAndScaleToZero();
+  Demand({{"CPU", 2}}, 1);
+  Run();
+  JoinAll({{"CPU", 1}});
+  Run(absl::Seconds(5));
+  EXPECT_EQ(launch_calls_.size(), 2);
+  ASSERT_EQ(state().plan.unplaced.size(), 1);
+  EXPECT_EQ(state().plan.unplaced[0].cause, UnplacedCause::kNodeTooSmall);
+  EXPECT_EQ(state().plan.unplaced[0].reason,
+            "an earlier node of cpu had CPU 2, but the latest have 1");
 }
 
 }  // namespace

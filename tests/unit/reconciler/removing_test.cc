@@ -46,9 +46,12 @@ TEST_F(Removing, ASliceThatLostAHostToPreemptionGoesByADeadline) {
   Run();
   Raylet("slice").status = NodeStatus::kDead;
   Run(absl::Minutes(9));
-  EXPECT_THAT(terminated_, IsEmpty());
+  EXPECT_TRUE(cloud_.contains("slice"));
   Run(absl::Minutes(2));
-  EXPECT_THAT(terminated_, ElementsAre("slice"));
+  EXPECT_FALSE(cloud_.contains("slice"));
+  // Whenever the other host is taken, Ray is to count it as preempted.
+  ASSERT_EQ(drains_.size(), 1);
+  EXPECT_LT(drains_[0].request.deadline, now_ - absl::Minutes(10));
 }
 
 TEST_F(Removing, ASlicesDeadlineHoldsThoughAHostExitedWithoutAnswering) {
@@ -58,7 +61,7 @@ TEST_F(Removing, ASlicesDeadlineHoldsThoughAHostExitedWithoutAnswering) {
   Join("slice");
   Join("slice");
   hold_drains_ = true;
-  Run();
+  Run(absl::Seconds(121));
   hold_drains_ = false;
   Raylet("slice").status = NodeStatus::kDead;
   Run(absl::Minutes(11));
@@ -77,7 +80,7 @@ TEST_F(Removing, TakesNewViewsAfterTheClockIsSetBack) {
 TEST_F(Removing, DrainsBusyNodesAboveTheMaximumOneByOneWithADeadline) {
   for (const char* id : {"a", "b", "c"}) AddWorker(id);
   Type("cpu").max_workers = 1;
-  Run(absl::Minutes(9));
+  Run(absl::Minutes(11));
   ASSERT_EQ(drains_.size(), 1);
   EXPECT_EQ(drains_[0].request.kind, DrainKind::kForced);
   EXPECT_GT(drains_[0].request.deadline, now_);

@@ -95,7 +95,7 @@ TEST_F(ReportedFault, ALoweredMaximumAppliesInEveryState) {
   launch_errors_.clear();
   Type("cpu").max_workers = 0;
   ReloadPolicy();
-  Run(absl::Minutes(11));
+  Run(absl::Minutes(13));
   EXPECT_EQ(Workers(), 0);
   EXPECT_EQ(launch_calls_.size(), 1);
   EXPECT_THAT(state().launches, IsEmpty());
@@ -181,7 +181,7 @@ TEST_F(ReportedFault, NeitherAnOddNodeNorARestartTouchesTheWorkers) {
 TEST_F(ReportedFault, TimersSurviveRestartsAndNothingIsKeptOfPastNodes) {
   Type("cpu").max_workers = 0;
   AddWorker("w");
-  for (int minute = 0; minute < 11; ++minute) {
+  for (int minute = 0; minute < 13; ++minute) {
     Restart();
     Run(absl::Minutes(1));
   }

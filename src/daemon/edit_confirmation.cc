@@ -1,0 +1,42 @@
+#include "daemon/edit_confirmation.h"
+
+#include <unistd.h>
+
+#include "absl/time/clock.h"
+#include "support/cluster_paths.h"
+#include "support/files.h"
+#include "support/json.h"
+
+namespace autoscaler::daemon {
+namespace {
+
+// The daemon reads an edit within seconds. A later one with the same limits is a new decision.
+constexpr absl::Duration kConfirmationLifetime = absl::Minutes(1);
+
+Value LimitsOf(const config::ClusterConfig& config) {
+  Value::Map of_types;
+  for (const auto& [name, type] : config.resolved["available_node_types"].AsMap()) {
+    of_types.emplace_back(name, type["max_workers"]);
+  }
+  return Value::Map{{"max_workers", config.resolved["max_workers"]},
+                    {"of_types", std::move(of_types)}};
+}
+
+}  // namespace
+
+absl::Status ConfirmEdit(const config::ClusterConfig& config) {
+  return WriteFileAtomically(
+      ClusterPaths(config.cluster_name).EditConfirmation(),
+      ToJson(Value::Map{
+          {"version", 1}, {"at", absl::ToUnixSeconds(absl::Now())}, {"limits", LimitsOf(config)}}));
+}
+
+bool TakeEditConfirmation(const config::ClusterConfig& config) {
+  const std::filesystem::path file = ClusterPaths(config.cluster_name).EditConfirmation();
+  const Value confirmation = ReadJsonOrNull(file);
+  const absl::Duration age = absl::Now() - absl::FromUnixSeconds(confirmation["at"].AsInt());
+  return absl::AbsDuration(age) < kConfirmationLifetime &&
+         confirmation["limits"] == LimitsOf(config) && unlink(file.c_str()) == 0;
+}
+
+}  // namespace autoscaler::daemon

@@ -1,0 +1,197 @@
+#include "model/launched_as.h"
+#include "tests/unit/reconciler/scenario.h"
+
+namespace autoscaler::reconciler {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+// Two busy workers of the type cpu, at $1 each, long after the daemon's start.
+class Edits : public Scenario {
+ protected:
+  Edits() {
+    Type("cpu").price_per_hour = 1;
+    Demand({{"CPU", 4}}, 2);
+    Run();
+    Demand({}, 0);
+    JoinAll();
+    Run(absl::Minutes(5));
+  }
+
+  void DropType(const std::string& name) { std::erase(policy_.node_types, NodeType(Type(name))); }
+
+  void RenameType(const std::string& from, const std::string& to) {
+    NodeType type = Type(from);
+    DropType(from);
+    type.name = to;
+    Type(to) = type;
+  }
+
+  void ExpectUntouchedAs(const std::string& type) {
+    Run(absl::Minutes(20));
+    EXPECT_THAT(drains_, IsEmpty());
+    EXPECT_EQ(state().PricePerHour(), 2);
+    EXPECT_EQ(state().machines.at(Worker()).record.node_type, type);
+    EXPECT_EQ(state().machines.at(Worker()).instance.NodeTypeName(), type);
+  }
+
+  const std::string& Worker() const { return ray_.nodes.back().instance_id; }
+};
+
+TEST_F(Edits, OneThatIsTakenBackInTimeHarmsNoNode) {
+  const Policy good = policy_;
+  MakeIdle(Worker());
+  Raylet(Worker()).idle_for = absl::ZeroDuration();
+  DropType("cpu");
+  ReloadPolicy();
+  Run(absl::Seconds(119));
+  ASSERT_TRUE(FindHeldEdit(state(), now_));
+  EXPECT_THAT(Log(), HasSubstr("acts in 2m unless the edit is undone: its type cpu is not in"));
+  policy_ = good;
+  ReloadPolicy();
+  ExpectUntouchedAs("cpu");
+}
+
+TEST_F(Edits, OneThatStandsActsAfterTwoMinutesWhateverTheRestarts) {
+  policy_.max_workers = 1;
+  ReloadPolicy();
+  Run(absl::Seconds(60));
+  Restart();
+  Run(absl::Seconds(59));
+  EXPECT_THAT(drains_, IsEmpty());
+  Run(absl::Seconds(2));
+  EXPECT_EQ(drains_.size(), 1);
+}
+
+TEST_F(Edits, OneThatIsMadeWhileTheDaemonIsDownWaitsToo) {
+  Type("cpu").max_workers = 0;
+  Restart();
+  Run(absl::Seconds(119));
+  EXPECT_THAT(drains_, IsEmpty());
+}
+
+TEST_F(Edits, AConfirmationCoversOneEdit) {
+  Type("cpu").max_workers = 1;
+  ReloadPolicy();
+  Deliver(EditConfirmed{});
+  ASSERT_EQ(drains_.size(), 1);
+  Raylet(drains_[0].instance_id).status = NodeStatus::kDead;
+  Type("cpu").max_workers = 0;
+  ReloadPolicy();
+  Run(absl::Seconds(100));
+  EXPECT_EQ(drains_.size(), 1);
+}
+
+TEST_F(Edits, OneThatEndsNoWorkActsAtOnce) {
+  MakeIdle(Worker());
+  Raylet(Worker()).idle_for = absl::ZeroDuration();
+  Type("cpu").max_workers = 1;
+  ReloadPolicy();
+  Run(absl::Seconds(2));
+  EXPECT_THAT(terminated_, ElementsAre(Worker()));
+}
+
+TEST_F(Edits, ARenamedTypeKeepsItsMachinesAlsoThoseOfAnEarlierSpec) {
+  Type("cpu").node_config.Set("ImageId", "newer");
+  ReloadPolicy();
+  RenameType("cpu", "four");
+  Type("four").max_workers = 2;
+  ReloadPolicy();
+  Demand({{"CPU", 4}}, 1);
+  ExpectUntouchedAs("four");
+  EXPECT_EQ(launch_calls_.size(), 1);
+}
+
+TEST_F(Edits, ARenameIsSeenAfterARestart) {
+  RenameType("cpu", "four");
+  Restart();
+  ExpectUntouchedAs("four");
+}
+
+TEST_F(Edits, ARenameIsSeenInTheTagsWhenTheStateIsLost) {
+  RenameType("cpu", "four");
+  saved_.reset();
+  Restart();
+  ExpectUntouchedAs("four");
+}
+
+TEST_F(Edits, ARenameIsSeenInRecordsOfFormatOne) {
+  for (InstanceRecord& record : saved_->instances) record.launched_as = {Format1Spec(Type("cpu"))};
+  saved_->specs.clear();
+  RenameType("cpu", "four");
+  Restart();
+  ExpectUntouchedAs("four");
+}
+
+TEST_F(Edits, ATypeThatWasAlreadyThereTakesOverNoMachines) {
+  Type("twin").resources = Type("cpu").resources;
+  ReloadPolicy();
+  DropType("cpu");
+  ReloadPolicy();
+  Run(absl::Minutes(3));
+  EXPECT_EQ(drains_.size(), 1);
+}
+
+TEST_F(Edits, MachinesOfARemovedTypeStillCountTowardTheBudget) {
+  DropType("cpu");
+  Type("other").resources = {{"CPU", 8}};
+  Type("other").price_per_hour = 1;
+  policy_.max_price_per_hour = 3;
+  saved_.reset();
+  Restart();
+  Demand({{"CPU", 8}}, 3);
+  Run(absl::Minutes(1));
+  EXPECT_EQ(Workers("other"), 1);
+  EXPECT_EQ(state().PricePerHour(), 3);
+}
+
+TEST_F(Edits, APriceFollowsTheFileOnlyWhileTheTypeIsTheSameMachine) {
+  Type("cpu").price_per_hour = 2;
+  ReloadPolicy();
+  EXPECT_EQ(state().PricePerHour(), 4);
+  Type("cpu").node_config.Set("InstanceType", "tiny");
+  Type("cpu").price_per_hour = 0.1;
+  ReloadPolicy();
+  EXPECT_EQ(state().PricePerHour(), 4);
+}
+
+// The same, with a placement group on each worker and a confirmed maximum of one.
+class DrainingBundles : public Edits {
+ protected:
+  DrainingBundles() {
+    for (RayNode& node : ray_.nodes) node.group_ids = {"group"};
+    Run();
+    Type("cpu").max_workers = 1;
+    ReloadPolicy();
+    Deliver(EditConfirmed{});
+    Run(absl::Seconds(599));
+  }
+};
+
+TEST_F(DrainingBundles, TheGroupWorksOnUntilItsTimeIsUpAndTheDeadlineComesBeforeTheEnd) {
+  EXPECT_THAT(drains_, IsEmpty());
+  Run(absl::Seconds(5));
+  ASSERT_EQ(drains_.size(), 1);
+  EXPECT_LT(drains_[0].request.deadline, now_);
+  EXPECT_THAT(terminated_, IsEmpty());
+  Run(absl::Seconds(2));
+  EXPECT_EQ(terminated_.size(), 1);
+}
+
+TEST_F(DrainingBundles, OtherWorkGetsItsFullTimeOnceTheGroupIsGone) {
+  for (RayNode& node : ray_.nodes) node.group_ids.clear();
+  Run();
+  ASSERT_EQ(drains_.size(), 1);
+  EXPECT_EQ(drains_[0].request.deadline, now_ + absl::Minutes(10));
+}
+
+TEST_F(DrainingBundles, TheEditCanStillBeTakenBack) {
+  Type("cpu").max_workers = 2;
+  ReloadPolicy();
+  ExpectUntouchedAs("cpu");
+}
+
+}  // namespace
+}  // namespace autoscaler::reconciler

@@ -1,0 +1,64 @@
+#include "tests/unit/reconciler/scenario.h"
+
+namespace autoscaler::reconciler {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class Preemption : public Scenario {
+ protected:
+  // It has 16 CPUs, of which `used` are taken.
+  void GiveNotice(double used) {
+    Type("spot").resources = {{"CPU", 16}};
+    AddInstance("doomed", "spot");
+    Join("doomed", {{"CPU", 16}}).available = {{"CPU", 16 - used}};
+    Run();
+    Raylet("doomed").status = NodeStatus::kDraining;
+    Run(absl::Seconds(3));
+  }
+};
+
+TEST_F(Preemption, BuysForTheWorkAndNotForTheNode) {
+  GiveNotice(3);
+  EXPECT_EQ(Workers("cpu"), 1);
+  EXPECT_EQ(launch_calls_.size(), 1);
+  EXPECT_THAT(Log(), HasSubstr("to take over from nodes that are being preempted"));
+}
+
+TEST_F(Preemption, BuysNothingWhereTheWorkFitsOnARunningNode) {
+  AddWorker("roomy").available = {{"CPU", 3}};
+  GiveNotice(3);
+  EXPECT_THAT(launch_calls_, IsEmpty());
+}
+
+TEST_F(Preemption, FallsBackOnSmallerTypes) {
+  launch_errors_["spot"] = ProviderError(ErrorKind::kNoCapacity, "sold out");
+  GiveNotice(16);
+  EXPECT_EQ(Workers("cpu"), 4);
+  EXPECT_THAT(state().plan.unplaced, IsEmpty());
+}
+
+TEST_F(Preemption, TheReplacementWaitsForTheWorkPastItsIdleTimeout) {
+  GiveNotice(4);
+  JoinAll();
+  MakeIdle(ray_.nodes.back().instance_id);
+  Run(absl::Minutes(2));
+  Raylet("doomed").status = NodeStatus::kDead;
+  Run(absl::Seconds(5));
+  EXPECT_THAT(terminated_, ElementsAre("doomed"));
+  EXPECT_EQ(launch_calls_.size(), 1);
+}
+
+TEST_F(Preemption, ButNotForEver) {
+  GiveNotice(4);
+  JoinAll();
+  MakeIdle(ray_.nodes.back().instance_id);
+  Run(absl::Minutes(11));
+  EXPECT_EQ(Workers("cpu"), 0);
+  EXPECT_EQ(Workers("spot"), 1);
+}
+
+}  // namespace
+}  // namespace autoscaler::reconciler
