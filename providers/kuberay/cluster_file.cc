@@ -57,6 +57,7 @@ Value ToWorkerType(const Value& spec, const WorkerGroup& group, const Place& pla
   if (const auto seconds = ReadInt32(spec, "idleTimeoutSeconds", 0, place)) {
     type.Set("idle_timeout_s", *seconds);
   }
+  if (group.settings.launch_for_cpu_work) type.Set("launch_for_cpu_work", true);
   if (group.settings.boot_timeout_s) type.Set("boot_timeout_s", *group.settings.boot_timeout_s);
   return type;
 }

@@ -34,6 +34,9 @@ GroupSettings ReadSettings(GroupSettings settings, const Value& metadata, const 
     };
     if (key == "autoscaler/price-per-hour") {
       settings.pod_price_per_hour = ReadAnnotatedNumber(text, at);
+    } else if (key == "autoscaler/launch-for-cpu-work") {
+      if (text != "true" && text != "false") at.Error(R"(must be "true" or "false", in quotes)");
+      settings.launch_for_cpu_work = text == "true";
     } else if (key == "autoscaler/boot-timeout-seconds") {
       settings.boot_timeout_s = ReadAnnotatedNumber(text, at);
     } else if (key == "autoscaler/unschedulable-wait-seconds") {
@@ -42,7 +45,7 @@ GroupSettings ReadSettings(GroupSettings settings, const Value& metadata, const 
       read_wait(settings.quota_wait);
     } else if (key != kMaxPriceAnnotation && key != kLaunchesAnnotation) {
       at.Warn("is ignored",
-              "Choose from price-per-hour, max-price-per-hour, "
+              "Choose from price-per-hour, max-price-per-hour, launch-for-cpu-work, "
               "boot-timeout-seconds, unschedulable-wait-seconds and quota-wait-seconds");
     }
   }

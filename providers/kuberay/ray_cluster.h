@@ -19,6 +19,8 @@ inline constexpr char kHeadGroup[] = "headgroup";
 struct GroupSettings {
   std::optional<double> pod_price_per_hour;
   std::optional<double> boot_timeout_s;
+  // Off, because a Pod that asks for a GPU makes Kubernetes buy one or keeps it from other work.
+  bool launch_for_cpu_work = false;
   // Long, because a Pod is unschedulable for as long as Kubernetes takes to add a machine.
   absl::Duration unschedulable_wait = absl::Minutes(15);
   // Short, because a refusal is definite unless Pods that are shutting down hold the quota.

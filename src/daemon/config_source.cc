@@ -34,7 +34,8 @@ void WarnOfUnpricedTypes(const Policy& policy) {
   for (const NodeType& type : policy.node_types) {
     if (!policy.max_price_per_hour || type.price_per_hour || type.max_workers == 0) continue;
     spdlog::warn(
-        "max_price_per_hour does not hold back {}, whose price is unknown; set its price_per_hour",
+        "{} is not launched: its price is unknown, so max_price_per_hour cannot count it; set its "
+        "price_per_hour",
         type.name);
   }
 }
@@ -109,12 +110,16 @@ const TypeFacts& ConfigSource::FactsOf(const NodeType& type, absl::Time now) {
   // An old price holds the budget better than none.
   if (!facts->price_per_hour) facts->price_per_hour = known.facts.price_per_hour;
   known.facts = *std::move(facts);
+  known.has_answered = true;
   return known.facts;
 }
 
 std::shared_ptr<const Deployment> ConfigSource::Deploy(absl::Time now) {
   Deployment next{accepted_, provider_};
-  for (NodeType& type : next.config.policy.node_types) type = WithFacts(type, FactsOf(type, now));
+  for (NodeType& type : next.config.policy.node_types) {
+    type = WithFacts(type, FactsOf(type, now));
+    type.undescribed = !facts_[type.name].has_answered;
+  }
   if (!current_ || current_->config.policy != next.config.policy ||
       current_->config.resolved != next.config.resolved) {
     WarnOfUnpricedTypes(next.config.policy);

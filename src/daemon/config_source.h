@@ -31,6 +31,7 @@ class ConfigSource {
   struct KnownFacts {
     Value node_config;
     TypeFacts facts;
+    bool has_answered = false;
     absl::Time expires_at = absl::InfinitePast();
   };
 

@@ -20,6 +20,14 @@ bool HasAccelerator(const Resources& resources) {
   });
 }
 
+bool IsAcceleratorModel(absl::string_view resource) {
+  return absl::StartsWith(resource, "accelerator_type:");
+}
+
+bool IsTpuPodHead(absl::string_view resource) {
+  return absl::StartsWith(resource, "TPU-") && absl::EndsWith(resource, "-head");
+}
+
 bool IsGroupResource(absl::string_view resource) {
   const absl::string_view id = resource.substr(resource.rfind('_') + 1);
   return absl::StrContains(resource, "_group_") && id.size() >= 32 &&

@@ -12,6 +12,10 @@ inline constexpr char kHeadResource[] = "node:__internal_head__";
 // GPU, TPU and the other resources that Ray counts device by device.
 bool IsAccelerator(absl::string_view resource);
 bool HasAccelerator(const Resources& resources);
+// "accelerator_type:L4", which Ray adds for the model that it detects.
+bool IsAcceleratorModel(absl::string_view resource);
+// "TPU-v4-16-head", which only the first host of a TPU slice has.
+bool IsTpuPodHead(absl::string_view resource);
 
 // One that Ray adds for a placed bundle: "CPU_group_<id>", "bundle_group_0_<id>".
 bool IsGroupResource(absl::string_view resource);

@@ -19,6 +19,7 @@ inline NodeType WithFacts(NodeType type, const TypeFacts& facts) {
   type.first_host_resources = of_first_host.OverriddenBy(type.first_host_resources);
   if (type.hosts_per_replica == 1) type.hosts_per_replica = facts.hosts_per_replica.value_or(1);
   if (!type.price_per_hour) type.price_per_hour = facts.price_per_hour;
+  type.undescribed = false;
   return type;
 }
 

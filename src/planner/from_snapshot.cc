@@ -51,25 +51,38 @@ class ReplicaFinder {
   absl::flat_hash_map<std::pair<absl::string_view, absl::string_view>, size_t> by_slice_;
 };
 
+// The least that any of the nodes has of each resource, and zero of what they lack.
+Resources ShownBy(const std::vector<const RayNode*>& nodes, const NodeType& type) {
+  Resources shown;
+  for (const auto& [name, amount] : type.resources.OverriddenBy(nodes.front()->total)) {
+    const std::string& text = name.text();
+    if (!IsTypeResource(text) || type.first_host_resources.Has(text)) continue;
+    Amount least = amount;
+    for (const RayNode* node : nodes) least = std::min(least, node->total.Get(name));
+    // Files written for Ray declare among each host's resources what only a slice's first host has.
+    if (least.IsZero() && (!type.resources.Has(text) || IsTpuPodHead(text))) continue;
+    shown.Set(name, least);
+  }
+  // A node with nothing at all has still been seen.
+  if (shown.empty()) shown.Set("CPU", Amount());
+  return shown;
+}
+
 }  // namespace
 
 void LearnFromSnapshot(const Snapshot& snapshot, Policy& policy) {
-  absl::flat_hash_map<absl::string_view, std::vector<const RayNode*>> workers;
+  // A head is often started with fewer resources than a worker of its type.
+  const NodeType* head_type = policy.FindType(policy.head_node_type);
+  const bool learns_from_head = head_type != nullptr && head_type->max_workers == 0;
+  absl::flat_hash_map<absl::string_view, std::vector<const RayNode*>> by_type;
   for (const RayNode& node : snapshot.nodes) {
-    if (node.IsAlive() && !node.IsHead()) workers[node.node_type].push_back(&node);
+    if (!node.IsAlive() || (node.IsHead() && !learns_from_head)) continue;
+    by_type[node.IsHead() ? policy.head_node_type : node.node_type].push_back(&node);
   }
   for (NodeType& type : policy.node_types) {
-    const auto found = workers.find(type.name);
-    if (found == workers.end() || !type.learned_resources.empty()) continue;
-    for (const auto& [name, first] : found->second.front()->total) {
-      const std::string& text = name.text();
-      if (type.resources.Has(text) || type.first_host_resources.Has(text) ||
-          !IsTypeResource(text)) {
-        continue;
-      }
-      Amount least = first;
-      for (const RayNode* node : found->second) least = std::min(least, node->total.Get(name));
-      if (!least.IsZero()) type.learned_resources.Set(name, least);
+    const auto found = by_type.find(type.name);
+    if (found != by_type.end() && type.learned_resources.empty()) {
+      type.learned_resources = ShownBy(found->second, type);
     }
   }
 }

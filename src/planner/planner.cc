@@ -8,6 +8,7 @@
 //               admission  turns placement groups away until the rest come out whole
 //               packing    tries selectors, types without accelerators and priorities in order
 //               packer     fills running nodes, and buys for the rest from cutting_stock/
+//             Last, `probes` adds a node of a type of unknown size that might hold what is left.
 //   output/   Words the result: launches, removals, placements, and why any work is left out.
 //
 // cutting_stock/ finds the cheapest replicas for some work, and knows nothing of Ray. Its entry
@@ -19,8 +20,10 @@
 
 #include "planner/output/launches.h"
 #include "planner/output/placements.h"
+#include "planner/output/prices.h"
 #include "planner/output/removals.h"
 #include "planner/output/unplaced.h"
+#include "planner/sizing/probes.h"
 #include "planner/sizing/sizing.h"
 
 namespace autoscaler {
@@ -29,15 +32,17 @@ Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet
   const planner::Census census(policy, snapshot, fleet);
   const planner::Workload pending = PendingWorkload(census);
   const planner::Workload floor = FloorWorkload(census);
-  const planner::Sizing sizing = SizeCluster(census, pending, floor);
+  planner::Sizing sizing = SizeCluster(census, pending, floor);
+  AddProbes(census, pending, floor, sizing);
 
   Plan plan;
   DecideLaunches(census, pending, sizing, plan);
   DecideRemovals(census, pending, floor, sizing, plan);
+  PricePlan(census, sizing.pool, plan);
   AppendPlacements(census, pending, sizing.pending, DemandKind::kRequest, plan.placements);
   AppendPlacements(census, floor, sizing.floor, DemandKind::kFloor, plan.placements);
-  AppendUnplaced(census, pending, sizing.pending, DemandKind::kRequest, plan.unplaced);
-  AppendUnplaced(census, floor, sizing.floor, DemandKind::kFloor, plan.unplaced);
+  AppendUnplaced(census, pending, sizing.pending, sizing.pool, DemandKind::kRequest, plan.unplaced);
+  AppendUnplaced(census, floor, sizing.floor, sizing.pool, DemandKind::kFloor, plan.unplaced);
   std::ranges::sort(plan.unplaced, {}, &Unplaced::demand);
   return plan;
 }

@@ -74,7 +74,6 @@ void MakeRoundPlan(Round& round) {
   ExplainMissedWork(round);
   ExplainShrunkenTypes(state);
   state.held_launches.clear();
-  AddProbe(state, state.plan);
 }
 
 }  // namespace autoscaler::reconciler

@@ -108,10 +108,6 @@ std::vector<Request> DisplacedWork(Round& round);
 // Names that work in the reasons for launches, and takes it out of the unplaced work.
 void ExplainDisplacedWork(Plan& plan);
 
-// probing.cc
-// Adds a launch of a type of unknown size to the plan, if demand calls for one.
-void AddProbe(const State& state, Plan& plan);
-
 // back_off.cc
 // Keeps the type from being launched for a while, after a failure of what began at `began_at`.
 void BackOffType(Round& round, const std::string& node_type, const absl::Status& error,

@@ -30,7 +30,7 @@ def test_demand_that_is_held_back_names_what_holds_it_and_what_to_change(make_cl
         settings={"max_price_per_hour": 5},
         cpu=node_type({"CPU": 4}, max_workers=1, price_per_hour=0.25),
         dear=node_type({"TPU": 1}, price_per_hour=4),
-        spot=node_type({"GPU": 1}, price_per_hour=0.25),
+        spot=node_type({"CPU": 1, "GPU": 1}, price_per_hour=0.25),
     )
     cluster.run("sandbox market", "--type", "spot", "--capacity", 0)
     for count, resources in [(3, {"CPU": 4}), (2, {"TPU": 1}), (1, {"GPU": 1}), (1, {"CPU": 64})]:

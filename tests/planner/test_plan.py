@@ -91,7 +91,8 @@ def test_what_if_flags_need_no_cluster(config):
     demand = ["--demand", "40 x {CPU: 1}"]
     assert plan(config, *demand)["launch"] == {"cpu": 3}
     assert plan(config, *demand, "--booting", "cpu=2")["launch"] == {"cpu": 1}
-    assert plan(config, *demand, "--unavailable", "cpu")["launch"] == {"gpu": 2}
+    sold_out = plan(config, *demand, "--unavailable", "cpu")
+    assert (sold_out["launch"], sold_out["unplaced"][0]["cause"]) == ({}, "back_off")
     assert plan(config, "--request-resources", '17 x {"CPU": 1}')["launch"] == {"cpu": 2}
     group = "strict_spread {GPU: 1}; 2 x {CPU: 1}"
     assert plan(config, "--group", group)["launch"] == {"cpu": 2, "gpu": 1}

@@ -35,10 +35,11 @@ Snapshot HeadAlone(const Policy& policy) {
   return {.nodes = {head}};
 }
 
-// The launches under way and the back-offs, which only a running daemon knows of.
-void AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& supposed) {
+// The launches under way, the back-offs and what nodes have shown of their types, which only a
+// running daemon knows of. False if there is none to ask.
+bool AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& supposed) {
   const absl::StatusOr<Value> status = ReadDaemonStatus(cluster_name);
-  if (!status.ok() || !(*status)["daemon"]["running"].AsBool()) return;
+  if (!status.ok() || !(*status)["daemon"]["running"].AsBool()) return false;
   for (const Value& node : (*status)["nodes"].AsList()) {
     if (node["state"].AsString() != "booting" || node["kind"].AsString() == tag::kHead) continue;
     supposed.replicas.push_back(
@@ -48,9 +49,12 @@ void AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& suppo
     const std::string name = entry["name"].AsString();
     const auto type = std::ranges::find(policy.node_types, name, &NodeType::name);
     if (type == policy.node_types.end()) continue;
-    for (const auto& [resource, units] : entry["resources"].AsMap()) {
+    for (const auto& [resource, units] : entry["learned_resources"].AsMap()) {
       type->learned_resources.Set(resource,
                                   Amount::FromDouble(units.AsDouble()).value_or(Amount()));
+    }
+    if (!type->price_per_hour && entry["price_per_hour"].IsNumber()) {
+      type->price_per_hour = entry["price_per_hour"].AsDouble();
     }
     for (int64_t i = 1; i <= entry["requested"].AsInt(); ++i) {
       supposed.replicas.push_back(
@@ -60,6 +64,7 @@ void AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& suppo
       supposed.unavailable_types.emplace(name, entry["back_off"]["reason"].AsString());
     }
   }
+  return true;
 }
 
 class PlanCommand final : public Command {
@@ -86,6 +91,7 @@ class PlanCommand final : public Command {
     absl::StatusOr<Snapshot> snapshot =
         state_ ? gcs::ReadSnapshotFile(ExpandHome(*state_)) : HeadAlone(config.policy);
     if (!snapshot.ok()) return absl::InvalidArgumentError(snapshot.status().message());
+    if (state_) LearnFromSnapshot(*snapshot, config.policy);
     return Report(std::move(config.policy), *std::move(snapshot), {});
   }
 
@@ -94,6 +100,7 @@ class PlanCommand final : public Command {
     ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(cluster_));
     Policy policy = cluster.config.policy;
     Fleet supposed;
+    bool has_daemons_view = false;
     if (!address_) {
       if (!OpenSite(cluster)->IsHere()) return HandOverToHead(cluster);
       const absl::StatusOr<Instance> head = cluster.Head();
@@ -104,15 +111,17 @@ class PlanCommand final : public Command {
       RETURN_IF_ERROR(head.status());
       address_ = gcs::AddressOf(*head, cluster.config.resolved);
       for (NodeType& type : policy.node_types) {
-        ASSIGN_OR_RETURN(const TypeFacts facts,
-                         cluster.provider->DescribeType(type, CallDeadline()));
-        type = WithFacts(type, facts);
+        const absl::StatusOr<TypeFacts> facts =
+            cluster.provider->DescribeType(type, CallDeadline());
+        if (facts.ok()) type = WithFacts(type, *facts);
+        type.undescribed = !facts.ok();
       }
-      AddDaemonsView(cluster.config.cluster_name, policy, supposed);
+      has_daemons_view = AddDaemonsView(cluster.config.cluster_name, policy, supposed);
     }
     ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(*address_));
     ASSIGN_OR_RETURN(Snapshot snapshot, client->GetSnapshot(CallDeadline()));
     for (const std::string& problem : snapshot.problems) Tell("Malformed: " + problem);
+    if (!has_daemons_view) LearnFromSnapshot(snapshot, policy);
     return Report(std::move(policy), std::move(snapshot), std::move(supposed));
   }
 
@@ -134,7 +143,6 @@ class PlanCommand final : public Command {
     if (save_state_) RETURN_IF_ERROR(gcs::WriteSnapshotFile(ExpandHome(*save_state_), snapshot));
 
     const absl::Time start = absl::Now();
-    LearnFromSnapshot(snapshot, policy);
     Fleet fleet = FleetFromSnapshot(policy, snapshot);
     if (!supposed.replicas.empty()) {
       absl::flat_hash_set<std::string> joined;

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "config/steps/node_types.h"
+#include "config/steps/spot.h"
+#include "config/tables/providers.h"
 
 namespace autoscaler::config {
 namespace {
@@ -21,7 +23,8 @@ std::optional<double> DeclaredPrice(const Value& price) {
   return price.IsNumber() ? std::optional(price.AsDouble()) : std::nullopt;
 }
 
-NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duration idle_timeout) {
+NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duration idle_timeout,
+                      const ProviderSpec& provider) {
   NodeType type{
       .name = name,
       .resources = DeclaredResources(entry["resources"]),
@@ -33,6 +36,10 @@ NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duratio
       .price_per_hour = DeclaredPrice(entry["price_per_hour"]),
       .priority = static_cast<int>(entry["priority"].AsInt()),
       .node_config = entry["node_config"],
+      .launch_for_cpu_work = entry["launch_for_cpu_work"].AsBool(provider.owns_hosts),
+      .spot = IsSpotType(entry),
+      .undescribed = provider.fills_in_resources != nullptr &&
+                     provider.fills_in_resources(entry["node_config"]),
   };
   for (const auto& [key, label] : entry["labels"].AsMap()) type.labels[key] = label.AsString();
   if (entry.Has("idle_timeout_s")) {
@@ -54,8 +61,9 @@ Policy MakePolicy(const Value& config) {
       .upscaling_speed = config["upscaling_speed"].AsDouble(),
   };
   const absl::Duration idle_timeout = absl::Minutes(config["idle_timeout_minutes"].AsDouble());
+  const ProviderSpec& provider = *FindProvider(config["provider"]["type"].AsString());
   for (const auto& [name, entry] : config[kNodeTypes].AsMap()) {
-    policy.node_types.push_back(MakeNodeType(name, entry, idle_timeout));
+    policy.node_types.push_back(MakeNodeType(name, entry, idle_timeout, provider));
   }
   std::sort(policy.node_types.begin(), policy.node_types.end(),
             [](const NodeType& a, const NodeType& b) { return a.name < b.name; });

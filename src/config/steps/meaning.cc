@@ -81,15 +81,17 @@ void CheckResourceNames(const std::string& type, const Value& resources, Problem
   }
 }
 
-void CheckPriceCap(const Value& config, Problems& problems) {
+void CheckPriceCap(const Value& config, const ProviderSpec& provider, Problems& problems) {
   if (!config.Has("max_price_per_hour")) return;
   const Value& head = config[kNodeTypes][config["head_node_type"].AsString()];
   double least = head["price_per_hour"].AsDouble();
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
     least += type["price_per_hour"].AsDouble() * type["min_workers"].AsDouble();
     if (!type.Has("price_per_hour") && type["max_workers"].AsInt() > 0) {
-      problems.Warn({kNodeTypes, name}, "has no price, so max_price_per_hour cannot count it",
-                    "Add price_per_hour");
+      problems.Warn({kNodeTypes, name},
+                    absl::StrCat("has no price, so under max_price_per_hour it is not launched",
+                                 provider.may_know_prices ? " unless the provider finds one" : ""),
+                    "Add price_per_hour, which may be 0");
     }
   }
   // The margin forgives the rounding in 3 x 0.1.
@@ -162,7 +164,7 @@ void CheckMeaning(const Value& config, const ProviderSpec& provider, Problems& p
   CheckClusterName(config["cluster_name"].AsString(), problems);
   CheckHeadType(config, problems);
   CheckDocker(config["docker"], problems);
-  CheckPriceCap(config, problems);
+  CheckPriceCap(config, provider, problems);
   WarnOfUnusedSwitches(config["provider"], provider, problems);
   WarnOfRemovedRayFlags(config, problems);
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {

@@ -52,6 +52,8 @@ const std::vector<Key>& NodeTypeKeys() {
       {"price_per_hour", kNumber, "The price of one replica", kOurs},
       {"priority", kInteger, "Higher is chosen first, before price", kOurs, nullptr, -1'000'000'000,
        1'000'000'000},
+      {"launch_for_cpu_work", kBool,
+       "Work that asks for no accelerator may launch this type as a last resort", kOurs},
       {"hosts_per_replica", kInteger, "Hosts that are launched and removed together", kOurs,
        nullptr, 1, 100'000},
       {"first_host_resources", kResources, "What a replica's first host has besides", kOurs},

@@ -111,6 +111,12 @@ std::vector<Key> AliyunKeys() {
   };
 }
 
+bool ForAnyMachine(const Value& /*node_config*/) { return true; }
+
+bool ForTpus(const Value& node_config) {
+  return node_config.Has("acceleratorType") || node_config.Has("acceleratorConfig");
+}
+
 }  // namespace
 
 const std::vector<Key>& CommonProviderKeys() {
@@ -130,12 +136,22 @@ const std::vector<ProviderSpec>& ProviderSpecs() {
   static const std::vector<ProviderSpec> specs = {
       {.type = "sandbox", .keys = SandboxKeys(), .sets_up_hosts = false},
       {.type = "process", .alias = "fake_multinode", .keys = ProcessKeys(), .sets_up_hosts = false},
-      {.type = "local", .keys = LocalKeys(), .defaults = kLocalDefaults},
-      {.type = "aws", .keys = AwsKeys(), .defaults = kAwsDefaults},
+      {.type = "local", .keys = LocalKeys(), .defaults = kLocalDefaults, .owns_hosts = true},
+      {.type = "aws",
+       .keys = AwsKeys(),
+       .defaults = kAwsDefaults,
+       .may_know_prices = true,
+       .fills_in_resources = ForAnyMachine},
       {.type = "kuberay", .keys = KubeRayKeys(), .sets_up_hosts = false},
-      {.type = "plugin", .keys = PluginKeys()},
-      {.type = "external", .keys = Bridged(ExternalKeys())},
-      {.type = "gcp", .keys = Bridged(GcpKeys()), .defaults = kGcpDefaults},
+      {.type = "plugin",
+       .keys = PluginKeys(),
+       .may_know_prices = true,
+       .fills_in_resources = ForAnyMachine},
+      {.type = "external", .keys = Bridged(ExternalKeys()), .fills_in_resources = ForAnyMachine},
+      {.type = "gcp",
+       .keys = Bridged(GcpKeys()),
+       .defaults = kGcpDefaults,
+       .fills_in_resources = ForTpus},
       {.type = "azure",
        .keys = Bridged(AzureKeys()),
        .defaults = kAzureDefaults,

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "autoscaler/value.h"
 #include "config/tables/keys.h"
 
 namespace autoscaler::config {
@@ -19,6 +20,12 @@ struct ProviderSpec {
   bool sets_up_hosts = true;
   // True if the provider makes the SSH keys that the file names, when they are missing.
   bool creates_keys = false;
+  // True if its hosts cost the same whether they are used or not, so any work may take any of them.
+  bool owns_hosts = false;
+  // True if the provider may find the price of a type that has no `price_per_hour`.
+  bool may_know_prices = false;
+  // Whether the provider may add to the resources of a type with this node_config. Null for never.
+  bool (*fills_in_resources)(const Value& node_config) = nullptr;
 };
 
 const std::vector<ProviderSpec>& ProviderSpecs();

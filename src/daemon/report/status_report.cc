@@ -80,6 +80,7 @@ Value NodeTypeStatuses(const State& state, absl::Time now) {
         {"max_workers", type.max_workers},
         {"hosts_per_replica", type.hosts_per_replica},
         {"resources", ToValue(type.HostResources())},
+        {"learned_resources", ToValue(type.learned_resources)},
         {"price_per_hour", type.price_per_hour},
         {"spec",
          TextOrNull(state.specs.contains(type.name) ? state.specs.at(type.name).spec_hash : "")},

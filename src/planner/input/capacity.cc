@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "planner/input/unknowns.h"
 
 namespace autoscaler::planner {
 namespace {
@@ -35,14 +36,12 @@ class CapacityBuilder {
       Blank blank{empty_, empty_, type.HasKnownResources()};
       SetAmounts(resources.OverriddenBy(type.first_host_resources), blank.first_host);
       SetAmounts(resources, blank.other_hosts);
+      for (const auto& [name, kind] : workload_.dimensions) {
+        blank.is_unknown.push_back(kind != Dimension::Kind::kSpread &&
+                                   IsResourceUnknown(type, name.text()));
+      }
+      MatchSelectors(type, workload_.profiles.emplace_back(), blank.at_best);
       workload_.blanks.push_back(std::move(blank));
-      Profile& profile = workload_.profiles.emplace_back();
-      if (workload_.selectors.empty()) continue;
-      const auto& nodes = census_.snapshot.nodes;
-      const auto sibling = std::ranges::find_if(nodes, [&](const RayNode& node) {
-        return node.IsAlive() && node.node_type == type.name;
-      });
-      profile = ProfileOf(ExpectedLabels(type, sibling == nodes.end() ? nullptr : &*sibling));
     }
   }
 
@@ -76,6 +75,21 @@ class CapacityBuilder {
  private:
   // Reluctance, type, room and profile.
   using Likeness = std::tuple<int, int, Room, int>;
+
+  void MatchSelectors(const NodeType& type, Profile& for_sure, Profile& at_best) const {
+    if (workload_.selectors.empty()) return;
+    const auto& nodes = census_.snapshot.nodes;
+    const auto found = std::ranges::find_if(
+        nodes, [&](const RayNode& node) { return node.IsAlive() && node.node_type == type.name; });
+    const RayNode* sibling = found == nodes.end() ? nullptr : &*found;
+    const Labels labels = ExpectedLabels(type, sibling);
+    for (const LabelSelector& selector : workload_.selectors) {
+      const SelectorMatch match = MatchOfNewNode(type, labels, selector);
+      for_sure.matches.push_back(sibling == nullptr ? match == SelectorMatch::kYes
+                                                    : Matches(selector, labels));
+      at_best.matches.push_back(match != SelectorMatch::kNo);
+    }
+  }
 
   void SetAmounts(const Resources& amounts, Room& room) const {
     for (const auto& [name, amount] : amounts) {

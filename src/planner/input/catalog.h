@@ -10,14 +10,19 @@ namespace autoscaler::planner {
 // What the planner makes of a node type.
 struct TypeInfo {
   const NodeType* config = nullptr;
-  // Zero where the file gives none.
+  // Zero where it is unknown.
   double price = 0;
   // What the planner minimises: the price, or a weight by resources where there is none, plus a
   // little for each replica. Above zero, and scaled so that the largest is about one.
   double cost = 0;
   bool has_accelerator = false;
-  // Why it must not be launched now; null if it may be.
+  // Why it is in back-off; null if it is not.
   const std::string* back_off = nullptr;
+  // There is a budget, which cannot count it.
+  bool lacks_price_for_budget = false;
+
+  // Whether none may be launched now, however much room the limits leave.
+  bool IsUnavailable() const { return back_off != nullptr || lacks_price_for_budget; }
 };
 
 // In the order of Policy::node_types.

@@ -94,10 +94,14 @@ void EnforceMaximums(Census& census) {
 
 void CountMember(Census& census, size_t replica) {
   const Member& member = census.members[replica];
-  if (member.standing == Standing::kGone || member.type == kNoType) return;
+  if (member.standing == Standing::kGone) return;
+  const double price = census.PriceOf(replica).value_or(0);
+  if (member.standing != Standing::kBooting) census.running_price += price;
+  if (member.standing == Standing::kHead) return;
   const TypeInfo& type = census.catalog[member.type];
   TypeCount& count = census.types[member.type];
   if (member.standing == Standing::kBooting) {
+    census.running_price += std::max(price - type.price, 0.0);
     const bool is_at_work = std::ranges::any_of(
         census.fleet.replicas[replica].nodes,
         [&](size_t node) { return census.snapshot.nodes[node].status == NodeStatus::kBusy; });
@@ -106,8 +110,6 @@ void CountMember(Census& census, size_t replica) {
         is_committed ? count.booting.begin() + count.committed++ : count.booting.end(), replica);
     return;
   }
-  census.running_price += type.price;
-  if (member.standing == Standing::kHead) return;
   ++count.running;
   ++census.running;
 }
@@ -136,6 +138,12 @@ Census::Census(const Policy& the_policy, const Snapshot& the_snapshot, const Fle
   }
   EnforceMaximums(*this);
   for (size_t replica = 0; replica < members.size(); ++replica) CountMember(*this, replica);
+}
+
+std::optional<double> Census::PriceOf(size_t replica) const {
+  const std::optional<double>& launched_at = fleet.replicas[replica].price_per_hour;
+  const int type = members[replica].type;
+  return launched_at || type == kNoType ? launched_at : catalog[type].config->price_per_hour;
 }
 
 }  // namespace autoscaler::planner

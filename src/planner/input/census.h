@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,9 @@ struct TypeCount {
 struct Census {
   Census(const Policy& the_policy, const Snapshot& the_snapshot, const Fleet& the_fleet);
 
+  // What the replica was launched at, or else its type's price. Unset if neither is known.
+  std::optional<double> PriceOf(size_t replica) const;
+
   const Policy& policy;
   const Snapshot& snapshot;
   const Fleet& fleet;
@@ -56,7 +60,8 @@ struct Census {
   std::vector<TypeCount> types;
   // Workers of all types.
   int64_t running = 0;
-  // Of the running workers and the head.
+  // Of the running workers and the head, as they were launched; and what booting replicas cost
+  // above today's price of their types.
   double running_price = 0;
   // Replicas above a maximum or of a type that is gone.
   std::vector<Removal> evictions;

@@ -35,7 +35,7 @@ double BudgetHeadroom(const Census& census, const Pool& pool) {
 }
 
 int64_t Launchable(const Census& census, const Pool& pool, int type) {
-  if (census.catalog[type].back_off != nullptr) return 0;
+  if (census.catalog[type].IsUnavailable()) return 0;
   return std::min({TypeHeadroom(census, pool, type), OverallHeadroom(census, pool),
                    Affordable(BudgetHeadroom(census, pool), census.catalog[type].price)});
 }

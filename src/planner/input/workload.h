@@ -33,8 +33,16 @@ struct Item {
 
   // Some type could hold it, limits aside, or a running node has room for it.
   bool is_placeable = false;
-  // It asks for no accelerator, and some type without one could hold it.
+  // Some type might hold it, but only a first node of that type can show.
+  bool is_in_doubt = false;
+  // It asks for no accelerator, and some type without one could hold it, or might.
   bool spares_accelerators = false;
+  // If so, the earliest of its selectors that such a type meets.
+  int plain_rank = 0;
+  // Such a type is in doubt, and a first node of it is starting or can be launched now.
+  bool awaits_plain_probe = false;
+  // It is a bundle of a group in which another bundle asks for an accelerator.
+  bool has_accelerator_sibling = false;
   // Even so, a type with accelerators would hold it more cheaply.
   bool is_cheaper_on_accelerators = false;
   // A first guess at what a unit costs to hold.
@@ -92,6 +100,10 @@ struct Blank {
   Room other_hosts;
   // A type of unknown size holds nothing, not even work that needs nothing.
   bool is_known = false;
+  // By dimension: whether the amount is unknown, and counts as zero in the rooms above.
+  std::vector<bool> is_unknown;
+  // The selectors that it meets if its unknown labels turn out well.
+  Profile at_best;
 };
 
 // A resource that some demand names. A Room has an amount of each.
@@ -124,7 +136,15 @@ struct Workload {
 
   // Whether an empty replica of the type could hold a unit.
   bool TypeHolds(int type, const Item& item) const;
+  // As MatchRank, for an empty replica of the type on which all that is unknown turns out well;
+  // kNoMatch too if what is known of its resources leaves no room for a unit.
+  int RankAtBest(int type, const Item& item) const;
 };
+
+// Whether a replica of the type, which meets the item's selector of this rank, may be launched for
+// the item alone. Work that asks for no accelerator buys one only if no other type could ever hold
+// it, or as a last resort where the type or the work's placement group calls for that.
+bool MayLaunchFor(const TypeInfo& type, const Item& item, int rank);
 
 // Pending requests and groups, against free room.
 Workload PendingWorkload(const Census& census);

@@ -49,6 +49,10 @@ Cargo CargoOf(const Workload& workload, const Packing& packing, int type) {
 LaunchTarget LaunchOf(const Census& census, const Workload& pending, const Sizing& sizing,
                       int type) {
   const int64_t booting = std::ssize(census.types[type].booting);
+  if (std::ranges::count(sizing.probes, type) > 0) {
+    return {
+        .count = 1, .unpaced = 1, .reason = "demand is unmet, and a first node will show its size"};
+  }
   const Cargo cargo = CargoOf(pending, sizing.pending.packing, type);
   std::vector<std::string> purposes;
   if (sizing.for_minimums[type] > booting) purposes.emplace_back("min_workers");
@@ -76,10 +80,7 @@ void DecideLaunches(const Census& census, const Workload& pending, const Sizing&
                     Plan& plan) {
   for (int type = 0; type < std::ssize(census.types); ++type) {
     if (sizing.pool[type] <= std::ssize(census.types[type].booting)) continue;
-    const TypeInfo& info = census.catalog[type];
-    LaunchTarget target = LaunchOf(census, pending, sizing, type);
-    plan.launch_price_per_hour += info.price * static_cast<double>(target.count);
-    plan.launch[info.config->name] = std::move(target);
+    plan.launch[census.catalog[type].config->name] = LaunchOf(census, pending, sizing, type);
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace autoscaler::planner {
 
-// Fills in `launch` and its price: what the pool has beyond the booting replicas, and what for.
+// Fills in `launch`: what the pool has beyond the booting replicas, and what for.
 void DecideLaunches(const Census& census, const Workload& pending, const Sizing& sizing,
                     Plan& plan);
 

@@ -53,7 +53,6 @@ void RemoveIdle(const Census& census, std::vector<size_t>& expired, Plan& plan) 
     }
     --running;
     ++removed[member.type];
-    plan.cluster_price_per_hour -= type.price;
     plan.terminate.push_back(
         {census.fleet.replicas[replica].instance_id, RemovalCause::kIdle,
          absl::StrCat("idle for ",
@@ -68,10 +67,8 @@ void RemoveIdle(const Census& census, std::vector<size_t>& expired, Plan& plan) 
 void DecideRemovals(const Census& census, const Workload& pending, const Workload& floor,
                     const Sizing& sizing, Plan& plan) {
   plan.terminate = census.evictions;
-  plan.cluster_price_per_hour = census.running_price;
   for (size_t type = 0; type < census.types.size(); ++type) {
     const int64_t needed = sizing.pool[type];
-    plan.cluster_price_per_hour += census.catalog[type].price * static_cast<double>(needed);
     const std::vector<size_t>& booting = census.types[type].booting;
     for (int64_t position = std::ssize(booting) - 1; position >= needed; --position) {
       plan.terminate.push_back({census.fleet.replicas[booting[position]].instance_id,
@@ -94,7 +91,6 @@ void DecideRemovals(const Census& census, const Workload& pending, const Workloa
     }
   }
   RemoveIdle(census, expired, plan);
-  plan.cluster_price_per_hour = std::max(plan.cluster_price_per_hour, 0.0);
 }
 
 }  // namespace autoscaler::planner

@@ -5,7 +5,7 @@
 
 namespace autoscaler::planner {
 
-// Fills in `terminate` and `kept` of a plan that has its launches, and prices the cluster.
+// Fills in `terminate` and `kept` of a plan that has its launches.
 void DecideRemovals(const Census& census, const Workload& pending, const Workload& floor,
                     const Sizing& sizing, Plan& plan);
 

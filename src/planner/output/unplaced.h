@@ -7,8 +7,9 @@
 
 namespace autoscaler::planner {
 
-// Lists what the admission left out, with the reasons. `kind` is that of the workload's requests.
+// Lists what the admission left out, with the reasons. `planned` is the pool of the plan, and
+// `kind` is that of the workload's requests.
 void AppendUnplaced(const Census& census, const Workload& workload, const Admission& admission,
-                    DemandKind kind, std::vector<Unplaced>& unplaced);
+                    const Pool& planned, DemandKind kind, std::vector<Unplaced>& unplaced);
 
 }  // namespace autoscaler::planner

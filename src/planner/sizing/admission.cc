@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "planner/sizing/spare_accelerators.h"
+
 namespace autoscaler::planner {
 namespace {
 
@@ -48,7 +50,7 @@ class Admitter {
   enum class Verdict : uint8_t { kUntried, kFits, kHopeless };
 
   Packing PackSelection(const Selection& selection) {
-    return Pack(census_, workload_, selection, pool_, effort_);
+    return PackSparingAccelerators(census_, workload_, selection, pool_, effort_);
   }
 
   void SelectPlaceable() {
@@ -57,6 +59,8 @@ class Admitter {
       if (gang.alternative == 0) selection_.groups[index] = std::ssize(gang.members);
       for (int item = gang.first_item; item < gang.end_item; ++item) {
         if (workload_.items[item].is_placeable) continue;
+        // A bundle that no type could hold settles the matter, whatever a probe would show.
+        if (workload_.items[item].is_in_doubt && fits_alone_[index] == Verdict::kHopeless) continue;
         fits_alone_[index] = Verdict::kHopeless;
         refusals_[index] = {item, pool_};
       }

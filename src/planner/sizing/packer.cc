@@ -56,6 +56,7 @@ Packer::Packer(const Census& census, const Workload& workload, const Selection& 
     : census_(census),
       workload_(workload),
       groups_first_(selection.groups_first),
+      accelerators_first_(selection.accelerators_first),
       effort_(effort),
       needs_(workload.items.size()),
       packing_{workload.running, std::vector<int64_t>(workload.items.size()), pool,
@@ -118,7 +119,7 @@ void Packer::FillEntry(size_t index, std::vector<Choice>& choices, Knapsack& kna
 void Packer::Buy(const Preference& preference, bool with_running) {
   // Bought together, work that is cheaper on accelerator types would have the work that needs them
   // spread thin over more of them. So it waits, and fills what room is left.
-  bool must_wait = false;
+  bool must_wait = accelerators_first_;
   for (size_t index = 0; index < workload_.items.size(); ++index) {
     must_wait |= packing_.left[index] > 0 && workload_.items[index].is_cheaper_on_accelerators;
   }
@@ -152,9 +153,11 @@ void Packer::BuyInBatches(std::vector<int> items, const Preference& preference, 
 }
 
 Role Packer::RoleOnNew(const Item& item, int type, const Preference& preference) const {
-  if (MatchRank(item, workload_.profiles[type]) > preference.max_rank) return Role::kBarred;
-  const bool rides =
-      census_.catalog[type].has_accelerator && item.spares_accelerators && !preference.last_resort;
+  const TypeInfo& info = census_.catalog[type];
+  const int rank = MatchRank(item, workload_.profiles[type]);
+  if (rank > preference.max_rank) return Role::kBarred;
+  const bool rides = info.has_accelerator && item.spares_accelerators &&
+                     !(preference.last_resort && MayLaunchFor(info, item, rank));
   return rides ? Role::kRider : Role::kAnchor;
 }
 

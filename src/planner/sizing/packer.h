@@ -15,7 +15,7 @@ namespace autoscaler::planner {
 struct Preference {
   // How far down its list of selectors.
   int max_rank = 0;
-  // Whether work that needs no accelerator may have one launched.
+  // Whether work that needs no accelerator may have one launched, where MayLaunchFor allows.
   bool last_resort = false;
   // Only types of this priority; without one, any.
   std::optional<int> priority;
@@ -61,6 +61,7 @@ class Packer {
   const Census& census_;
   const Workload& workload_;
   bool groups_first_;
+  bool accelerators_first_;
   Effort& effort_;
   // By item, with spread quotas set for the number of groups selected.
   std::vector<Needs> needs_;

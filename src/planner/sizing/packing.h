@@ -27,6 +27,8 @@ struct Selection {
   bool with_requests = true;
   // Room is short, so bundles get it before requests do.
   bool groups_first = false;
+  // Accelerators are bought before the work that needs none is looked at.
+  bool accelerators_first = false;
 };
 
 // Puts the work on running nodes, on the pool's replicas and on new ones. Bundles are placed one by

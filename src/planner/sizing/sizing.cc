@@ -65,7 +65,7 @@ class Sizer {
   Sizing& SizeFor(const Pool& pool) {
     Pool irreplaceable = pool;
     for (size_t type = 0; type < pool.size(); ++type) {
-      if (census_.catalog[type].back_off != nullptr) continue;
+      if (census_.catalog[type].IsUnavailable()) continue;
       irreplaceable[type] = census_.types[type].committed;
     }
     Sizing& fresh = Remembered(irreplaceable);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "planner/input/census.h"
 #include "planner/input/workload.h"
 #include "planner/sizing/admission.h"
@@ -14,6 +16,8 @@ struct Sizing {
   // Both are placed on the same replicas: the floor is on capacity, used or not.
   Admission pending;
   Admission floor;
+  // The types whose one replica in the pool is there to show its size; see AddProbes.
+  std::vector<int> probes;
 };
 
 // Meets the minimums, the floor and pending work, in that order, as far as the limits allow.

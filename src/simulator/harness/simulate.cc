@@ -165,7 +165,9 @@ absl::StatusOr<std::vector<Outcome>> Simulate(const std::vector<Policy>& policie
                                               const Workload& workload) {
   std::deque<Trial> trials;
   std::vector<std::vector<std::string>> notes;
-  for (const Policy& policy : policies) {
+  for (Policy policy : policies) {
+    // The simulated cloud has nothing to add to what a type declares.
+    for (NodeType& type : policy.node_types) type.undescribed = false;
     ASSIGN_OR_RETURN(HardwareByType hardware, FindHardware(policy, workload, notes.emplace_back()));
     trials.emplace_back(policy, workload, OptionsFor(workload, std::move(hardware)));
   }

@@ -105,6 +105,25 @@ void AddReplica(Random& random, Case& input) {
   input.fleet.replicas.push_back(std::move(replica));
 }
 
+// Leaves the memory of some types to be detected, and has the nodes of others show less of it.
+void BlurTypes(Random& random, Case& input) {
+  for (NodeType& type : input.policy.node_types) {
+    type.launch_for_cpu_work = random.Chance(0.2);
+    type.spot = random.Chance(0.2);
+    const Amount memory = type.resources.Get("memory");
+    if (random.Chance(0.1)) {
+      type.learned_resources.Set("memory", Amount::FromTicks(memory.ticks() / 2));
+    } else if (random.Chance(0.2)) {
+      Resources declared;
+      for (const auto& [name, amount] : type.resources) {
+        if (name.text() != "memory") declared.Set(name, amount);
+      }
+      type.resources = declared;
+      if (random.Chance(0.3)) type.learned_resources.Set("memory", memory);
+    }
+  }
+}
+
 Policy CloudLikePolicy(Random& random) {
   Policy policy{.max_workers = 1'000'000};
   // CPUs, GiB and GPUs.
@@ -147,6 +166,7 @@ Case AnyCase(uint64_t seed) {
   demand.requests = AnyRequests(random, random.Between(0, 4), random.Chance(0.2) ? 60 : 6);
   if (random.Chance(0.4)) AddGroups(random, demand);
   if (random.Chance(0.2)) demand.floor = AnyRequests(random, random.Between(1, 2), 12);
+  BlurTypes(random, input);
   return input;
 }
 

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "model/resource_kinds.h"
 
 namespace autoscaler::checks {
 namespace {
@@ -58,7 +59,7 @@ class Verifier {
       const NodeType& type = *input.policy.FindType(replica.node_type);
       ++workers_[type.name];
       ++total_;
-      price_ += type.price_per_hour.value_or(0);
+      price_ += replica.price_per_hour.value_or(type.price_per_hour.value_or(0));
     }
   }
 
@@ -91,12 +92,58 @@ class Verifier {
   bool MayLaunch(const NodeType& type) {
     return !input_.fleet.unavailable_types.contains(type.name) &&
            workers_[type.name] < type.max_workers && total_ < input_.policy.max_workers &&
-           (!type.price_per_hour ||
-            price_ + *type.price_per_hour <= input_.policy.max_price_per_hour.value_or(1e9));
+           (!input_.policy.max_price_per_hour ||
+            (type.price_per_hour &&
+             price_ + *type.price_per_hour <= *input_.policy.max_price_per_hour));
   }
 
   static bool FirstHostHolds(const NodeType& type, const std::vector<const Shape*>& units) {
-    return HostHolds(type.resources.OverriddenBy(type.first_host_resources), type.labels, units);
+    return HostHolds(type.HostResources().OverriddenBy(type.first_host_resources), type.labels,
+                     units);
+  }
+
+  // With all the memory that it could wish for, where Ray has yet to detect that.
+  static bool MightHold(NodeType type, const Shape& shape) {
+    if (type.learned_resources.empty() && !type.resources.Has("memory")) {
+      type.resources.Set("memory", Amount::Units(Amount::kMaxUnits));
+    }
+    return FirstHostHolds(type, {&shape});
+  }
+
+  static size_t RankOn(const NodeType& type, const Shape& shape) {
+    const auto matches = [&](const LabelSelector& one) { return Matches(one, type.labels); };
+    return std::ranges::find_if(shape.selectors, matches) - shape.selectors.begin();
+  }
+
+  // Whether the type has accelerators, and one without could do for the shape.
+  bool IsSpared(const NodeType& type, const Shape& shape) const {
+    return HasAccelerator(type.resources) &&
+           std::ranges::any_of(input_.policy.node_types, [&](const NodeType& other) {
+             return other.max_workers > 0 && !HasAccelerator(other.resources) &&
+                    MightHold(other, shape) && RankOn(other, shape) <= RankOn(type, shape);
+           });
+  }
+
+  // Some of the demand must be a reason to buy accelerators.
+  void CheckAcceleratorLaunch(const NodeType& type) {
+    if (type.launch_for_cpu_work || type.min_workers > 0 || input_.policy.min_workers > 0) return;
+    const auto justifies = [&](const std::vector<Request>& requests) {
+      return std::ranges::any_of(requests, [&](const Request& request) {
+        return MightHold(type, request.shape) && !IsSpared(type, request.shape);
+      });
+    };
+    const auto group_justifies = [&](const Group& group) {
+      return std::ranges::any_of(group.alternatives, [&](const std::vector<Request>& bundles) {
+        // The sum of a STRICT_PACK group may fit no type without accelerators.
+        return group.strategy == Strategy::kStrictPack || justifies(bundles) ||
+               std::ranges::any_of(bundles, [](const Request& bundle) {
+                 return HasAccelerator(bundle.shape.resources);
+               });
+      });
+    };
+    Require(justifies(demand_.requests) || justifies(demand_.floor) ||
+                std::ranges::any_of(demand_.groups, group_justifies),
+            type.name, " is launched for work that needs no accelerator");
   }
 
   void CheckPlacement(const Placement& placement) {
@@ -141,7 +188,7 @@ class Verifier {
                    bool is_floor) {
     const NodeType& type = *input_.policy.FindType(placement.node_type);
     Require(FirstHostHolds(type, units), "a new ", type.name, " overflows");
-    const bool needs_first = !HostHolds(type.resources, type.labels, units);
+    const bool needs_first = !HostHolds(type.HostResources(), type.labels, units);
     const auto use = [&](const std::string& what, int64_t hosts, int64_t replicas) {
       auto& [all, first] = pool_hosts_[{what, is_floor}];
       all += hosts;
@@ -170,9 +217,20 @@ class Verifier {
               name, " is not accounted for");
       if (left == nullptr) continue;
       for (const NodeType& type : input_.policy.node_types) {
-        if (!FirstHostHolds(type, {&request.shape})) continue;
-        Require(left->cause != UnplacedCause::kInfeasible, name, " fits ", type.name);
-        Require(!MayLaunch(type) || !plan_.terminate.empty(), name, " could launch ", type.name);
+        NodeType as_declared = type;
+        as_declared.learned_resources = type.learned_resources.OverriddenBy(type.resources);
+        const bool might_hold = MightHold(type, request.shape);
+        Require(left->cause != UnplacedCause::kInfeasible ||
+                    !(might_hold || FirstHostHolds(as_declared, {&request.shape})),
+                name, " fits ", type.name);
+        // One probe at a time is enough, and a last resort waits for it.
+        const bool awaits_probe = left->cause == UnplacedCause::kUnknownResources;
+        const bool is_wanted =
+            IsSpared(type, request.shape)
+                ? might_hold && type.launch_for_cpu_work && !awaits_probe
+                : FirstHostHolds(type, {&request.shape}) || (might_hold && !awaits_probe);
+        Require(!is_wanted || !MayLaunch(type) || !plan_.terminate.empty(), name, " could launch ",
+                type.name);
       }
     }
   }
@@ -212,8 +270,9 @@ class Verifier {
     const LaunchTarget& target = launch->second;
     Require(target.count > 0 && target.unpaced <= target.count, "odd launch of ", type.name);
     Require(!input_.fleet.unavailable_types.contains(type.name), type.name, " is unavailable");
-    Require(!type.price_per_hour || price_ <= policy.max_price_per_hour.value_or(price_) + 1e-6,
-            "over the budget");
+    Require(type.price_per_hour || !policy.max_price_per_hour, type.name, " has no price");
+    Require(price_ <= policy.max_price_per_hour.value_or(price_) + 1e-6, "over the budget");
+    if (HasAccelerator(type.resources)) CheckAcceleratorLaunch(type);
   }
 
   void CheckRemoval(const Removal& removal) {

@@ -60,34 +60,6 @@ TEST_F(Launching, LearnedResourcesFitWorkButDoNotMakeATypeDearer) {
   EXPECT_EQ(Launched(), (Launches{{"exact", 1}}));
 }
 
-TEST_F(Launching, AcceleratorsAreTheLastResortForOrdinaryWork) {
-  for (const char* accelerator : {"GPU", "TPU", "neuron_cores"}) {
-    policy_.node_types.clear();
-    snapshot_.demand = {};
-    Type("fast", {{"CPU", 4}, {accelerator, 1}}).price_per_hour = 1;
-    Type("plain", {{"CPU", 4}}, 2).price_per_hour = 9;
-    Ask(3, {{"CPU", 4}});
-    EXPECT_EQ(Launched(), (Launches{{"fast", 1}, {"plain", 2}})) << accelerator;
-  }
-}
-
-TEST_F(Launching, OrdinaryWorkFillsCheapAcceleratorNodesButAddsNone) {
-  Type("gpu", {{"CPU", 16}, {"GPU", 4}}).price_per_hour = 1;
-  Type("plain", {{"CPU", 16}}).price_per_hour = 2;
-  Ask(4, {{"GPU", 1}});
-  Ask(48, {{"CPU", 1}});
-  EXPECT_EQ(Launched(), (Launches{{"gpu", 1}, {"plain", 2}}));
-}
-
-TEST_F(Launching, AnOverallLimitDoesNotBuyAcceleratorsForTheirCpus) {
-  Type("gpu", {{"CPU", 96}, {"GPU", 8}}).price_per_hour = 30;
-  Type("plain", {{"CPU", 64}}).price_per_hour = 3;
-  policy_.max_workers = 10;
-  Ask(10, {{"GPU", 1}});
-  Ask(10'000, {{"CPU", 1}});
-  EXPECT_EQ(Launched(), (Launches{{"gpu", 2}, {"plain", 8}}));
-}
-
 TEST_F(Launching, FractionsOfAGpuStayOnOneDevice) {
   Type("gpu", {{"GPU", 2}});
   Ask(3, {{"GPU", 0.6}});

@@ -44,11 +44,20 @@ TEST_F(Reasons, LimitsTheBudgetAndBackOffAreToldApart) {
   EXPECT_THAT(OnlyUnplaced().reason, testing::HasSubstr("no capacity"));
 }
 
-TEST_F(Reasons, ATypeOfUnknownSizeMightHoldAnything) {
-  Type("unknown", {});
-  Ask(1, {{"GPU", 1}});
-  EXPECT_EQ(OnlyUnplaced().cause, UnplacedCause::kUnknownResources);
-  EXPECT_EQ(Launched(), Launches());
+TEST_F(Reasons, EveryLimitInTheWayIsNamedOnTheTypeThatTheUserWouldWant) {
+  Type("a-gpu", {{"CPU", 4}, {"GPU", 1}}, 1).price_per_hour = 0.5;
+  Type("b-dear", {{"CPU", 4}}).price_per_hour = 3;
+  Type("c-cheap", {{"CPU", 4}}, 2).price_per_hour = 1;
+  policy_.max_workers = 2;
+  policy_.max_price_per_hour = 2.5;
+  extra_.unavailable_types["b-dear"] = "sold out";
+  Ask(100, {{"CPU", 4}});
+  EXPECT_EQ(OnlyUnplaced().node_type, "c-cheap");
+  EXPECT_EQ(OnlyUnplaced().reason,
+            "more of c-cheap would exceed that type's limit (max_workers: 2) and the cluster's "
+            "limit (max_workers: 2) and the budget (max_price_per_hour: 2.5); more of b-dear would "
+            "exceed the cluster's limit (max_workers: 2) and the budget (max_price_per_hour: 2.5); "
+            "b-dear is in back-off: sold out");
 }
 
 TEST_F(Reasons, WorkInsideAGroupOrPinnedToANodeWaits) {
