@@ -4,9 +4,9 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
-#include "node_setup/ray_processes.h"
 #include "providers/local/host.h"
 #include "support/json.h"
 
@@ -48,6 +48,40 @@ absl::StatusOr<std::vector<Instance>> CoordinatorProvider::Find(Tags filter,
   return instances;
 }
 
+absl::StatusOr<std::optional<Instance>> CoordinatorProvider::FindHead(absl::Time deadline) const {
+  ASSIGN_OR_RETURN(const std::vector<Instance> heads,
+                   Find({{tag::kNodeKind, tag::kHead}}, deadline));
+  return heads.empty() ? std::nullopt : std::optional(heads.front());
+}
+
+node_setup::RemoteHost CoordinatorProvider::Open(const Instance& instance,
+                                                 absl::Time deadline) const {
+  return node_setup::Access{context_.config, context_.state_dir}.Open(instance, 0, {deadline});
+}
+
+absl::StatusOr<Tenancy> CoordinatorProvider::Inspect(const Instance& instance,
+                                                     const node_setup::RemoteHost& host,
+                                                     const std::optional<Instance>& head,
+                                                     Tenant of_head) const {
+  if (instance.IsHead()) return Tenancy::OfHead(host, context_.config, instance);
+  return Tenancy::OfWorker(host, context_.config, head, of_head);
+}
+
+absl::Status CoordinatorProvider::CheckNoOtherRay(const Instance& instance,
+                                                  const node_setup::RemoteHost& machine,
+                                                  absl::Time deadline) const {
+  ASSIGN_OR_RETURN(const std::optional<Instance> head,
+                   FindHead(std::min(deadline, absl::Now() + absl::Minutes(1))));
+  ASSIGN_OR_RETURN(const Tenancy tenancy, Inspect(instance, machine, head));
+  return tenancy.CheckAllOurs();
+}
+
+absl::Status CoordinatorProvider::StopOurRay(const Instance& worker, absl::Time deadline) const {
+  ASSIGN_OR_RETURN(const std::optional<Instance> head, FindHead(deadline));
+  ASSIGN_OR_RETURN(const Tenancy tenancy, Inspect(worker, Open(worker, deadline), head));
+  return tenancy.StopOurs();
+}
+
 absl::StatusOr<std::vector<Instance>> CoordinatorProvider::List(absl::Time deadline) {
   ASSIGN_OR_RETURN(std::vector<Instance> instances, Find({}, deadline));
   const std::lock_guard lock(mutex_);
@@ -68,20 +102,21 @@ absl::StatusOr<LaunchResult> CoordinatorProvider::Launch(const LaunchRequest& re
     unsettled_request_ = request_id;
   };
   unsettle(request.request_id);
-  absl::StatusOr<LaunchResult> result = ClaimReachableHosts(request, deadline);
+  absl::StatusOr<LaunchResult> result = ClaimUsableHosts(request, deadline);
   unsettle("");
   if (!result.ok()) return ProviderError(ErrorKind::kOutcomeUnknown, result.status().message());
   if (result->instances.empty()) return result->shortfall;
   return result;
 }
 
-// The coordinator always hands out its first free hosts, so one that is down is held until others
-// have been found.
-absl::StatusOr<LaunchResult> CoordinatorProvider::ClaimReachableHosts(const LaunchRequest& request,
-                                                                      absl::Time deadline) const {
+// The coordinator always hands out its first free hosts, so one that is down or runs another Ray
+// is held until others have been found.
+absl::StatusOr<LaunchResult> CoordinatorProvider::ClaimUsableHosts(const LaunchRequest& request,
+                                                                   absl::Time deadline) const {
   LaunchResult result;
   std::set<std::string> tried;
-  std::vector<std::string> silent;
+  std::vector<std::string> passed_over;
+  ASSIGN_OR_RETURN(const std::optional<Instance> head, FindHead(deadline));
   std::string shortfall = "the coordinator has no free host";
   while (std::ssize(result.instances) < request.count) {
     const int64_t missing = request.count - std::ssize(result.instances);
@@ -93,19 +128,20 @@ absl::StatusOr<LaunchResult> CoordinatorProvider::ClaimReachableHosts(const Laun
     if (hosts.empty()) break;
     std::vector<absl::Status> answers(hosts.size());
     const absl::Status all = node_setup::InParallel(hosts.size(), [&](size_t index) {
-      return answers[index] =
-                 ProbeHost({context_.config, context_.state_dir}, hosts[index], deadline).status();
+      const absl::StatusOr<Tenancy> tenancy =
+          Inspect(hosts[index], Open(hosts[index], deadline), head);
+      return answers[index] = tenancy.ok() ? tenancy->CheckAllOurs() : tenancy.status();
     });
     if (!all.ok()) absl::StrAppend(&shortfall, "; ", all.message());
     for (size_t index = 0; index < hosts.size(); ++index) {
       if (answers[index].ok()) {
         result.instances.push_back(hosts[index]);
       } else {
-        silent.push_back(hosts[index].id);
+        passed_over.push_back(hosts[index].id);
       }
     }
   }
-  for (const std::string& id : silent)
+  for (const std::string& id : passed_over)
     RETURN_IF_ERROR(Call("terminate_node", {id}, deadline).status());
   if (std::ssize(result.instances) < request.count) {
     result.shortfall = ProviderError(ErrorKind::kNoCapacity, shortfall);
@@ -119,10 +155,17 @@ absl::Status CoordinatorProvider::Terminate(const std::vector<std::string>& inst
   std::erase_if(doomed, [&](const Instance& host) {
     return std::ranges::find(instance_ids, host.id) == instance_ids.end();
   });
-  const node_setup::Access access = {context_.config, context_.state_dir};
+  ASSIGN_OR_RETURN(const std::optional<Instance> head, FindHead(deadline));
+  Tenant of_head = Tenant::kOurs;
+  if (head && !node_setup::Access{context_.config}.OnHead()) {
+    const absl::StatusOr<Tenancy> tenancy = Inspect(*head, Open(*head, deadline), head);
+    if (tenancy.ok()) of_head = tenancy->tenant();
+  }
   return node_setup::InParallel(doomed.size(), [&](size_t index) {
     const Instance& host = doomed[index];
-    const absl::Status stopped = node_setup::StopRayAndContainer(access.Open(host, 0, {deadline}));
+    const absl::StatusOr<Tenancy> tenancy =
+        Inspect(host, Open(host, deadline), head, TenantOfFollowers(of_head, host));
+    const absl::Status stopped = tenancy.ok() ? tenancy->Release(context_, host) : tenancy.status();
     RETURN_IF_ERROR(AsTermination(context_, host.id, stopped));
     return Call("terminate_node", {host.id}, deadline).status();
   });

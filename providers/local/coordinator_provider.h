@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,11 +9,13 @@
 #include "absl/strings/string_view.h"
 #include "autoscaler/provider.h"
 #include "http/client.h"
+#include "node_setup/setup.h"
+#include "providers/local/tenant.h"
 
 namespace autoscaler::local {
 
 // The hosts that Ray's coordinator server shares out among clusters.
-class CoordinatorProvider : public Provider {
+class CoordinatorProvider : public Provider, public node_setup::SharedHosts {
  public:
   explicit CoordinatorProvider(ProviderContext context) : context_(std::move(context)) {}
 
@@ -23,14 +26,23 @@ class CoordinatorProvider : public Provider {
                          absl::Time deadline) override;
   absl::Status SetTags(const std::string& instance_id, const Tags& tags,
                        absl::Time deadline) override;
+  absl::Status CheckNoOtherRay(const Instance& instance, const node_setup::RemoteHost& machine,
+                               absl::Time deadline) const override;
+  absl::Status StopOurRay(const Instance& worker, absl::Time deadline) const override;
 
  private:
   absl::StatusOr<Value> Call(absl::string_view method, Value::List arguments,
                              absl::Time deadline) const;
   // This cluster's hosts that have all these tags.
   absl::StatusOr<std::vector<Instance>> Find(Tags filter, absl::Time deadline) const;
-  absl::StatusOr<LaunchResult> ClaimReachableHosts(const LaunchRequest& request,
-                                                   absl::Time deadline) const;
+  absl::StatusOr<std::optional<Instance>> FindHead(absl::Time deadline) const;
+  absl::StatusOr<LaunchResult> ClaimUsableHosts(const LaunchRequest& request,
+                                                absl::Time deadline) const;
+
+  node_setup::RemoteHost Open(const Instance& instance, absl::Time deadline) const;
+  absl::StatusOr<Tenancy> Inspect(const Instance& instance, const node_setup::RemoteHost& host,
+                                  const std::optional<Instance>& head,
+                                  Tenant of_head = Tenant::kOurs) const;
 
   const ProviderContext context_;
   http::Client client_;

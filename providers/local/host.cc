@@ -48,11 +48,9 @@ Tags TagsFromJson(const Value& tags) {
   return result;
 }
 
-absl::StatusOr<std::string> ProbeHost(const node_setup::Access& access, const Instance& host,
-                                      absl::Time deadline) {
+absl::StatusOr<std::string> ReadBootId(const node_setup::RemoteHost& host) {
   ASSIGN_OR_RETURN(const std::string boot_id,
-                   access.Open(host, 0, {deadline})
-                       .Ask("echo $(</proc/sys/kernel/random/boot_id)", node_setup::Place::kHost));
+                   host.Ask("echo $(</proc/sys/kernel/random/boot_id)", node_setup::Place::kHost));
   return std::string(absl::StripAsciiWhitespace(boot_id));
 }
 

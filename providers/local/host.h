@@ -3,7 +3,6 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "autoscaler/provider.h"
 #include "node_setup/access.h"
 
@@ -20,9 +19,8 @@ Instance ListedHead(const Value& config);
 
 Tags TagsFromJson(const Value& tags);
 
-// Logs in once, and gives an id that changes whenever the host restarts.
-absl::StatusOr<std::string> ProbeHost(const node_setup::Access& access, const Instance& host,
-                                      absl::Time deadline);
+// An id that changes whenever the host restarts.
+absl::StatusOr<std::string> ReadBootId(const node_setup::RemoteHost& host);
 
 // What it means for Provider::Terminate that the stopping of Ray on a host came out like this.
 //

@@ -5,61 +5,71 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
-#include "node_setup/container.h"
 #include "node_setup/hashes.h"
-#include "node_setup/head_files.h"
-#include "node_setup/ray_processes.h"
 #include "providers/local/host.h"
 
 namespace autoscaler::local {
 namespace {
 
 constexpr char kBootTag[] = "autoscaler-boot-id";
+constexpr char kClaimedTag[] = "autoscaler-claimed-at";
 
 bool IsInUse(const HostTable& table, const std::string& id) {
   const auto entry = table.find(id);
   return entry != table.end() && entry->second.in_use;
 }
 
-bool WasSetUp(const HostTable& table, const std::string& id) {
-  return IsInUse(table, id) &&
-         Instance{.tags = table.at(id).tags}.Tag(tag::kNodeStatus) != tag::kUninitialized;
+std::string TagOf(const HostTable& table, const std::string& id, const char* name) {
+  const auto entry = table.find(id);
+  if (entry == table.end() || !entry->second.tags.contains(name)) return "";
+  return entry->second.tags.at(name);
 }
 
 }  // namespace
 
-std::vector<std::string> ListedWorkers(const Value& config) {
-  std::vector<std::string> hosts;
-  for (const std::string& host : config["provider"]["worker_ips"].AsStrings()) {
-    if (config["provider"]["head_ip"] != host && std::ranges::count(hosts, host) == 0) {
-      hosts.push_back(host);
-    }
-  }
-  return hosts;
-}
-
 ListedProvider::ListedProvider(const ProviderContext& context)
     : context_(context),
       head_(context.config["provider"]["head_ip"].AsString()),
-      type_per_host_(context.config["provider"][kTypePerHostKey].AsBool()),
+      workers_(ListedWorkers(context.config)),
+      is_in_daemon_(context.config["provider"].Has(kHostTypesKey)),
       store_(context) {}
 
 ProviderInfo ListedProvider::Describe() const { return LocalInfo(); }
 
 Instance ListedProvider::ToInstance(const std::string& id, Tags tags) const {
+  const auto listed = std::ranges::find(workers_, id, &ListedWorker::host);
+  std::string type = listed == workers_.end() ? "" : listed->node_type;
+  const bool has_one_type = HasOneNodeType(context_.config);
+  if (id == head_ || (has_one_type && !is_in_daemon_)) {
+    type = context_.config["head_node_type"].AsString();
+  } else if (type.empty()) {
+    // The daemon removes a worker whose type the file does not have.
+    type = id;
+  }
+  // The daemon keeps the type that a machine was launched as, so a host that the file has since
+  // taken from that type is shown as another launch.
+  const auto claimed_as = tags.find(tag::kNodeType);
+  if (id != head_ && !has_one_type && claimed_as != tags.end() && claimed_as->second != type) {
+    absl::StrAppend(&tags[tag::kLaunchRequest], "-as-", type);
+    tags.erase(tag::kSpec);
+  }
   tags[tag::kClusterName] = context_.cluster_name;
   tags[tag::kNodeKind] = id == head_ ? tag::kHead : tag::kWorker;
-  tags[tag::kNodeType] =
-      type_per_host_ && id != head_ ? id : context_.config["head_node_type"].AsString();
+  tags[tag::kNodeType] = type;
   return HostInstance(context_.config, id, std::move(tags));
+}
+
+Instance ListedProvider::FromTable(const HostTable& table, const std::string& id) const {
+  return ToInstance(id, IsInUse(table, id) ? table.at(id).tags : Tags());
 }
 
 absl::StatusOr<std::vector<Instance>> ListedProvider::List(absl::Time deadline) {
   ASSIGN_OR_RETURN(HostTable table, store_.Read(deadline));
   // The daemon runs on the head, even if it was started by hand.
-  if (type_per_host_) table[head_].in_use = true;
+  if (is_in_daemon_) table[head_].in_use = true;
   std::vector<Instance> instances;
   for (const auto& [id, entry] : table) {
     if (entry.in_use) instances.push_back(ToInstance(id, entry.tags));
@@ -67,12 +77,20 @@ absl::StatusOr<std::vector<Instance>> ListedProvider::List(absl::Time deadline) 
   return instances;
 }
 
-std::vector<std::string> ListedProvider::Candidates(const LaunchRequest& request) const {
-  if (Instance{.tags = request.tags}.IsHead()) return {head_};
-  std::vector<std::string> hosts = ListedWorkers(context_.config);
-  if (type_per_host_) {
-    std::erase_if(hosts, [&](const std::string& host) { return host != request.node_type.name; });
+std::vector<std::string> ListedProvider::Candidates(const HostTable& table,
+                                                    const LaunchRequest& request) const {
+  std::vector<std::string> hosts;
+  if (Instance{.tags = request.tags}.IsHead()) {
+    hosts.push_back(head_);
+  } else {
+    for (const ListedWorker& worker : workers_) {
+      if (worker.node_type == request.node_type.name) hosts.push_back(worker.host);
+    }
   }
+  std::erase_if(hosts, [&](const std::string& id) { return IsInUse(table, id); });
+  // Hosts take turns, so that one on which Ray fails to start does not block its type.
+  std::ranges::stable_sort(hosts, {},
+                           [&](const std::string& id) { return TagOf(table, id, kClaimedTag); });
   return hosts;
 }
 
@@ -91,8 +109,11 @@ std::vector<Instance> ListedProvider::LaunchedBy(const HostTable& table,
 void ListedProvider::Claim(HostTable& table, const std::string& id, const std::string& boot_id,
                            const LaunchRequest& request) const {
   Tags tags = request.tags;
-  tags[tag::kNodeType] = context_.config["head_node_type"].AsString();
+  if (HasOneNodeType(context_.config)) {
+    tags[tag::kNodeType] = context_.config["head_node_type"].AsString();
+  }
   tags[kBootTag] = boot_id;
+  tags[kClaimedTag] = absl::FormatTime("%FT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());
   // A host that has been up since its set-up still has it.
   Tags& former = table[id].tags;
   for (const char* name : {tag::kRuntimeConfig, tag::kFileMountsContents, node_setup::kSetupTag}) {
@@ -109,12 +130,13 @@ absl::StatusOr<LaunchResult> ListedProvider::Launch(const LaunchRequest& request
   LaunchResult result = {.instances = LaunchedBy(table, request)};
   if (!result.instances.empty()) return result;
 
-  std::vector<std::string> hosts = Candidates(request);
-  std::erase_if(hosts, [&](const std::string& id) { return IsInUse(table, id); });
+  const std::vector<std::string> hosts = Candidates(table, request);
   std::vector<absl::StatusOr<std::string>> boot_ids(hosts.size());
-  const absl::Status silence = node_setup::InParallel(hosts.size(), [&](size_t index) {
-    boot_ids[index] =
-        ProbeHost({context_.config, context_.state_dir}, ToInstance(hosts[index], {}), deadline);
+  const Tenant of_head = Instance{.tags = request.tags}.IsHead()
+                             ? Tenant::kUnknown
+                             : FindTenantOfHead(table, deadline);
+  const absl::Status refusals = node_setup::InParallel(hosts.size(), [&](size_t index) {
+    boot_ids[index] = Probe(hosts[index], of_head, deadline);
     return boot_ids[index].status();
   });
   const auto claim = [&](HostTable& current) {
@@ -129,75 +151,72 @@ absl::StatusOr<LaunchResult> ListedProvider::Launch(const LaunchRequest& request
   result.instances = LaunchedBy(table, request);
   if (std::ssize(result.instances) >= request.count) return result;
   result.shortfall = ProviderError(ErrorKind::kNoCapacity,
-                                   silence.ok() ? "no listed host is free" : silence.message());
+                                   refusals.ok() ? "no listed host is free" : refusals.message());
   if (result.instances.empty()) return result.shortfall;
   return result;
 }
 
-node_setup::RemoteHost ListedProvider::Open(const std::string& id, absl::Time deadline) const {
-  return node_setup::Access{context_.config, context_.state_dir}.Open(ToInstance(id, {}), 0,
-                                                                      {deadline});
+node_setup::RemoteHost ListedProvider::Open(const Instance& instance, absl::Time deadline) const {
+  return node_setup::Access{context_.config, context_.state_dir}.Open(instance, 0, {deadline});
 }
 
-absl::StatusOr<Sighting> ListedProvider::Inspect(const std::string& id, absl::Time deadline) const {
-  return LookAt(Open(id, deadline), head_, std::string(ListedHead(context_.config).InternalIp()));
+absl::StatusOr<Tenancy> ListedProvider::InspectWorker(const node_setup::RemoteHost& host,
+                                                      Tenant of_head) const {
+  return Tenancy::OfWorker(host, context_.config, ListedHead(context_.config), of_head);
 }
 
-absl::StatusOr<Tenant> ListedProvider::FindTenantOfHead(const HostTable& table,
-                                                        absl::Time deadline) const {
+// The head's host is left to `up`, which may adopt the Ray there and has no other host to take.
+absl::StatusOr<std::string> ListedProvider::Probe(const std::string& id, Tenant of_head,
+                                                  absl::Time deadline) const {
+  const node_setup::RemoteHost host = Open(ToInstance(id, {}), deadline);
+  ASSIGN_OR_RETURN(std::string boot_id, ReadBootId(host));
+  if (id == head_) return boot_id;
+  ASSIGN_OR_RETURN(const Tenancy tenancy, InspectWorker(host, of_head));
+  RETURN_IF_ERROR(tenancy.CheckAllOurs());
+  return boot_id;
+}
+
+// Only the daemon sets workers up, so their head is this cluster's.
+absl::Status ListedProvider::CheckNoOtherRay(const Instance& instance,
+                                             const node_setup::RemoteHost& machine,
+                                             absl::Time /*deadline*/) const {
+  ASSIGN_OR_RETURN(const Tenancy tenancy, instance.IsHead()
+                                              ? Tenancy::OfHead(machine, context_.config, instance)
+                                              : InspectWorker(machine, Tenant::kOurs));
+  return tenancy.CheckAllOurs();
+}
+
+absl::Status ListedProvider::StopOurRay(const Instance& worker, absl::Time deadline) const {
+  ASSIGN_OR_RETURN(const Tenancy tenancy, InspectWorker(Open(worker, deadline), Tenant::kOurs));
+  return tenancy.StopOurs();
+}
+
+Tenant ListedProvider::FindTenantOfHead(const HostTable& table, absl::Time deadline) const {
   if (node_setup::Access{context_.config}.OnHead()) return Tenant::kOurs;
-  ASSIGN_OR_RETURN(const Sighting sighting, Inspect(head_, deadline));
-  ASSIGN_OR_RETURN(const std::string name, node_setup::InstalledClusterName(Open(head_, deadline)));
-  return TenantOfHead(sighting, name, context_.cluster_name, WasSetUp(table, head_));
+  const Instance head = FromTable(table, head_);
+  const absl::StatusOr<Tenancy> tenancy =
+      Tenancy::OfHead(Open(head, deadline), context_.config, head);
+  if (tenancy.ok()) return tenancy->tenant();
+  return WasStartedAsHead(head) ? Tenant::kOurs : Tenant::kUnknown;
 }
 
-absl::Status ListedProvider::StopOurRay(const HostTable& table, const std::string& id,
-                                        const absl::StatusOr<Tenant>& of_head,
-                                        absl::Time deadline) const {
-  const bool was_set_up = WasSetUp(table, id);
-  Tenant tenant = Tenant::kUnknown;
-  if (id == head_) {
-    ASSIGN_OR_RETURN(tenant, of_head);
-  } else {
-    ASSIGN_OR_RETURN(const Sighting sighting, Inspect(id, deadline));
-    const Tenant by_table = WasSetUp(table, head_) ? Tenant::kOurs : Tenant::kUnknown;
-    tenant = TenantOfWorker(sighting, of_head.value_or(by_table), was_set_up);
-  }
-  // A host without Ray may still have our container.
-  if (tenant == Tenant::kOurs || (tenant == Tenant::kNobody && was_set_up)) {
-    return node_setup::StopRayAndContainer(Open(id, deadline));
-  }
-  if (tenant == Tenant::kNobody) return RemoveLeftoverContainer(id, deadline);
-  context_.log(absl::StrCat("warning: left Ray running on ", id, ": ",
-                            tenant == Tenant::kOtherCluster
-                                ? "it is another cluster's"
-                                : "nothing shows that this cluster started it"));
-  return absl::OkStatus();
-}
-
-absl::Status ListedProvider::RemoveLeftoverContainer(const std::string& id,
-                                                     absl::Time deadline) const {
-  const node_setup::RemoteHost host = Open(id, deadline);
-  if (!host.container()) return absl::OkStatus();
-  const node_setup::Recipe recipe =
-      node_setup::Access{context_.config, context_.state_dir}.RecipeFor(ToInstance(id, {}));
-  ASSIGN_OR_RETURN(const auto state, node_setup::InspectContainer(host, recipe));
-  if (state == node_setup::ContainerState::kCurrent) return node_setup::RemoveContainer(host);
-  if (state == node_setup::ContainerState::kOutdated) {
-    context_.log(absl::StrCat("warning: left the container ", host.container()->name, " on ", id,
-                              ": it runs no Ray, and is not as this file would start it"));
-  }
-  return absl::OkStatus();
+absl::Status ListedProvider::Release(const Instance& instance, Tenant of_head,
+                                     absl::Time deadline) const {
+  const node_setup::RemoteHost host = Open(instance, deadline);
+  ASSIGN_OR_RETURN(const Tenancy tenancy,
+                   instance.IsHead() ? Tenancy::OfHead(host, context_.config, instance)
+                                     : InspectWorker(host, TenantOfFollowers(of_head, instance)));
+  return tenancy.Release(context_, instance);
 }
 
 absl::Status ListedProvider::Terminate(const std::vector<std::string>& instance_ids,
                                        absl::Time deadline) {
   ASSIGN_OR_RETURN(const HostTable table, store_.Read(deadline));
-  const absl::StatusOr<Tenant> of_head = FindTenantOfHead(table, deadline);
+  const Tenant of_head = FindTenantOfHead(table, deadline);
   return node_setup::InParallel(instance_ids.size(), [&](size_t index) {
     const std::string& id = instance_ids[index];
     if (!IsInUse(table, id)) return absl::OkStatus();
-    RETURN_IF_ERROR(AsTermination(context_, id, StopOurRay(table, id, of_head, deadline)));
+    RETURN_IF_ERROR(AsTermination(context_, id, Release(FromTable(table, id), of_head, deadline)));
     const auto release = [&](HostTable& current) {
       if (current.contains(id)) current[id].in_use = false;
     };
@@ -216,10 +235,10 @@ absl::Status ListedProvider::SetTags(const std::string& instance_id, const Tags&
 
 absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   ASSIGN_OR_RETURN(HostTable table, store_.Read(deadline));
-  for (const std::string& id : ListedWorkers(context_.config)) table.try_emplace(id);
-  const absl::StatusOr<Tenant> of_head = FindTenantOfHead(table, deadline);
+  for (const ListedWorker& worker : workers_) table.try_emplace(worker.host);
+  const Tenant of_head = FindTenantOfHead(table, deadline);
   const auto visit = [&](const std::string& id) {
-    const absl::Status vacated = StopOurRay(table, id, of_head, deadline);
+    const absl::Status vacated = Release(FromTable(table, id), of_head, deadline);
     if (!node_setup::IsFailedLogin(vacated) || IsInUse(table, id)) {
       return WithContext(vacated, "Ray may still be running on " + id);
     }
@@ -238,11 +257,11 @@ absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   // Last, because this process may be running in the head's container.
   visits[head_] = visit(head_);
   visited.Update(visits[head_]);
-  const std::vector<std::string> listed = ListedWorkers(context_.config);
   const auto release = [&](HostTable& current) {
     for (auto& [id, entry] : current) {
       // The next `down` must try again, unless the user has given the host up.
-      const bool is_listed = id == head_ || std::ranges::count(listed, id) > 0;
+      const bool is_listed =
+          id == head_ || std::ranges::count(workers_, id, &ListedWorker::host) > 0;
       if (visits[id].ok() || !is_listed) entry.in_use = false;
       // Without its boot id, a host is set up anew by the next `up`.
       entry.tags.erase(kBootTag);

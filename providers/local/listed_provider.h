@@ -4,19 +4,15 @@
 #include <vector>
 
 #include "autoscaler/provider.h"
+#include "node_setup/setup.h"
 #include "providers/local/host_table.h"
+#include "providers/local/listed_hosts.h"
 #include "providers/local/tenant.h"
 
 namespace autoscaler::local {
 
-// A key of `provider` that only the daemon sets, in memory.
-inline constexpr char kTypePerHostKey[] = "type_per_host";
-
-// `worker_ips`, without repeats and without the head.
-std::vector<std::string> ListedWorkers(const Value& config);
-
 // The hosts that `head_ip` and `worker_ips` name.
-class ListedProvider : public Provider {
+class ListedProvider : public Provider, public node_setup::SharedHosts {
  public:
   explicit ListedProvider(const ProviderContext& context);
 
@@ -27,29 +23,36 @@ class ListedProvider : public Provider {
                          absl::Time deadline) override;
   absl::Status SetTags(const std::string& instance_id, const Tags& tags,
                        absl::Time deadline) override;
+  absl::Status CheckNoOtherRay(const Instance& instance, const node_setup::RemoteHost& machine,
+                               absl::Time deadline) const override;
+  absl::Status StopOurRay(const Instance& worker, absl::Time deadline) const override;
 
   // See ReleaseAllHosts.
   absl::Status ReleaseAll(absl::Time deadline);
 
  private:
   Instance ToInstance(const std::string& id, Tags tags) const;
-  std::vector<std::string> Candidates(const LaunchRequest& request) const;
+  // Without its tags, unless it is in use.
+  Instance FromTable(const HostTable& table, const std::string& id) const;
+  // The free hosts that could serve the request, in the order in which to take them.
+  std::vector<std::string> Candidates(const HostTable& table, const LaunchRequest& request) const;
   std::vector<Instance> LaunchedBy(const HostTable& table, const LaunchRequest& request) const;
   void Claim(HostTable& table, const std::string& id, const std::string& boot_id,
              const LaunchRequest& request) const;
 
-  node_setup::RemoteHost Open(const std::string& id, absl::Time deadline) const;
-  absl::StatusOr<Sighting> Inspect(const std::string& id, absl::Time deadline) const;
-  absl::StatusOr<Tenant> FindTenantOfHead(const HostTable& table, absl::Time deadline) const;
-  // Any other Ray is left running, with a warning, and that is no error.
-  absl::Status StopOurRay(const HostTable& table, const std::string& id,
-                          const absl::StatusOr<Tenant>& of_head, absl::Time deadline) const;
-  // For a host without Ray that the table, which may have been lost, does not have as ours.
-  absl::Status RemoveLeftoverContainer(const std::string& id, absl::Time deadline) const;
+  node_setup::RemoteHost Open(const Instance& instance, absl::Time deadline) const;
+  // The boot id of a free host, or why it cannot be claimed.
+  absl::StatusOr<std::string> Probe(const std::string& id, Tenant of_head,
+                                    absl::Time deadline) const;
+  absl::StatusOr<Tenancy> InspectWorker(const node_setup::RemoteHost& host, Tenant of_head) const;
+  // By the table, if the head does not answer.
+  Tenant FindTenantOfHead(const HostTable& table, absl::Time deadline) const;
+  absl::Status Release(const Instance& instance, Tenant of_head, absl::Time deadline) const;
 
   const ProviderContext context_;
   const std::string head_;
-  const bool type_per_host_;
+  const std::vector<ListedWorker> workers_;
+  const bool is_in_daemon_;
   HostTableStore store_;
 };
 

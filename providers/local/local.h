@@ -16,9 +16,10 @@ bool ListsHosts(const Value& config);
 
 // The rest needs such a file.
 
-// Gives the daemon a node type for each listed worker, named after it, so that each has resources
-// and a back-off of its own. A provider made from the changed config reports those types.
-void SplitTypeByHost(Value& config, Policy& policy);
+// For the daemon. Where the file has one node type, the hosts may be of any size, so each worker
+// gets a type named after it, with resources and a backoff of its own. A provider made from the
+// changed config reports those types.
+void AssignHostsToTypes(Value& config, Policy& policy);
 
 // Stops this cluster's Ray on every listed host, be it recorded as in use or not, and records all
 // of them as free. A host that is out of reach is an error only if it was in use.

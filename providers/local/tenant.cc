@@ -1,54 +1,129 @@
 #include "providers/local/tenant.h"
 
-#include "absl/strings/match.h"
+#include <algorithm>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
+#include "node_setup/access.h"
+#include "node_setup/container.h"
+#include "node_setup/hashes.h"
+#include "node_setup/head_files.h"
 #include "node_setup/ray_processes.h"
-#include "support/shell.h"
 
 namespace autoscaler::local {
 namespace {
 
-// Both launchers set RAY_HEAD_IP, which also tells of a raylet that joined by another address.
-constexpr char kLookScript[] = R"sh(
-is_head() {
-  [ -n "$1" ] && [[ " $head $address $(getent ahostsv4 "$head") " = *" $1 "* ]]
+// Nothing else shows whose a container without Ray is.
+absl::Status RemoveContainerIfAsInFile(const ProviderContext& context, const Instance& instance,
+                                       const node_setup::RemoteHost& host) {
+  const node_setup::Recipe recipe = node_setup::Access{context.config}.RecipeFor(instance);
+  ASSIGN_OR_RETURN(const auto state, node_setup::InspectContainer(host, recipe));
+  if (state == node_setup::ContainerState::kCurrent) return node_setup::RemoveContainer(host);
+  if (state == node_setup::ContainerState::kOutdated) {
+    context.log(absl::StrCat("warning: left the container ", recipe.container->name, " on ",
+                             instance.id,
+                             ": it runs no Ray, and is not as this file would start it"));
+  }
+  return absl::OkStatus();
 }
-for pid in $(pids ray); do
-  joined=$(setting $pid/cmdline --gcs-address)
-  seen=stranger
-  if is_head "${joined%:*}" || is_head "$(setting $pid/environ RAY_HEAD_IP)"; then seen=follower; fi
-  [ -z "$(setting $pid/environ RAY_CLOUD_INSTANCE_ID)" ] || seen+=' launched'
-  # One that has ended meanwhile shows nothing, and is no stranger for that.
-  if read -rd '' _ 2>/dev/null </proc/$pid/cmdline; then echo "$seen"; fi
-done)sh";
 
 }  // namespace
 
-absl::StatusOr<Sighting> LookAt(const node_setup::RemoteHost& host, const std::string& head,
-                                const std::string& head_address) {
-  ASSIGN_OR_RETURN(const std::string seen,
-                   node_setup::AskAboutProcesses(
-                       host, absl::StrCat("head=", ShellQuote(head),
-                                          " address=", ShellQuote(head_address), kLookScript)));
-  return Sighting{.has_ray = !seen.empty(),
-                  .follows_head = !absl::StrContains(seen, "stranger"),
-                  .has_instance_id = absl::StrContains(seen, "launched")};
+bool WasSetUp(const Instance& instance) {
+  const absl::string_view status = instance.Tag(tag::kNodeStatus);
+  return !status.empty() && status != tag::kUninitialized;
 }
 
-Tenant TenantOfHead(const Sighting& sighting, absl::string_view installed_name,
-                    absl::string_view our_name, bool was_set_up) {
-  if (!sighting.has_ray) return Tenant::kNobody;
-  const bool is_named = installed_name == our_name;
-  if (!is_named && !installed_name.empty()) return Tenant::kOtherCluster;
-  // The name alone is not enough: the file stays on the head after `down`.
-  return was_set_up || (is_named && sighting.has_instance_id) ? Tenant::kOurs : Tenant::kUnknown;
+bool WasStartedAsHead(const Instance& instance) {
+  return instance.Tag(tag::kNodeStatus) == tag::kUpToDate ||
+         !instance.Tag(node_setup::kStartedTag).empty();
 }
 
-Tenant TenantOfWorker(const Sighting& sighting, Tenant of_head, bool was_set_up) {
-  if (!sighting.has_ray) return Tenant::kNobody;
-  if (!sighting.follows_head || of_head == Tenant::kOtherCluster) return Tenant::kOtherCluster;
-  return was_set_up || of_head == Tenant::kOurs ? Tenant::kOurs : Tenant::kUnknown;
+Tenant TenantOfFollowers(Tenant of_head, const Instance& worker) {
+  return of_head != Tenant::kOtherCluster && WasSetUp(worker) ? Tenant::kOurs : of_head;
+}
+
+absl::StatusOr<Tenancy> Tenancy::OfHead(const node_setup::RemoteHost& host, const Value& config,
+                                        const Instance& head) {
+  ASSIGN_OR_RETURN(RayProcessList processes, ListRayProcesses(host, config, head));
+  Tenancy tenancy(host, std::move(processes), /*is_head=*/true);
+  bool has_ray = false;
+  bool was_launched = false;
+  for (const RayProcess& process : tenancy.processes_) {
+    has_ray |= tenancy.HasOurPlace(process);
+    was_launched |= process.is_head && process.was_launched && process.pid;
+  }
+  if (!has_ray) return tenancy;
+  ASSIGN_OR_RETURN(const std::string name, node_setup::InstalledClusterName(host));
+  const bool is_named = config["cluster_name"] == name;
+  // The name alone is not enough: the file that has it stays on the head after `down`.
+  const bool has_evidence = WasStartedAsHead(head) || (is_named && was_launched);
+  tenancy.tenant_ = !is_named && !name.empty() ? Tenant::kOtherCluster
+                    : has_evidence             ? Tenant::kOurs
+                                               : Tenant::kUnknown;
+  return tenancy;
+}
+
+absl::StatusOr<Tenancy> Tenancy::OfWorker(const node_setup::RemoteHost& host, const Value& config,
+                                          const std::optional<Instance>& head, Tenant of_head) {
+  ASSIGN_OR_RETURN(RayProcessList processes, ListRayProcesses(host, config, head));
+  Tenancy tenancy(host, std::move(processes), /*is_head=*/false);
+  tenancy.tenant_ = of_head == Tenant::kNobody ? Tenant::kUnknown : of_head;
+  return tenancy;
+}
+
+// People start further raylets on a head, which then belong to its cluster.
+bool Tenancy::HasOurPlace(const RayProcess& process) const {
+  return process.follows_head || (is_head_ && process.is_head);
+}
+
+Tenant Tenancy::TenantOf(const RayProcess& process) const {
+  return HasOurPlace(process) ? tenant_ : Tenant::kOtherCluster;
+}
+
+absl::Status Tenancy::CheckAllOurs() const {
+  for (const RayProcess& process : processes_) {
+    if (TenantOf(process) == Tenant::kOurs) continue;
+    return ProviderError(
+        ErrorKind::kNoCapacity,
+        absl::StrCat(host_.connection().identity(),
+                     " runs a Ray that is not this cluster's: ", process.description));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Tenancy::StopOurs() const {
+  if (CheckAllOurs().ok()) return node_setup::StopRay(host_);
+  std::vector<int> ours;
+  for (const RayProcess& process : processes_) {
+    if (TenantOf(process) == Tenant::kOurs && process.pid) ours.push_back(*process.pid);
+  }
+  return node_setup::StopRayProcesses(host_, ours);
+}
+
+absl::Status Tenancy::Release(const ProviderContext& context, const Instance& instance) const {
+  bool has_ours = false;
+  bool keeps_container = false;
+  std::optional<Tenant> other;
+  for (const RayProcess& process : processes_) {
+    const Tenant tenant = TenantOf(process);
+    has_ours |= tenant == Tenant::kOurs;
+    if (tenant == Tenant::kOurs) continue;
+    other = tenant;
+    keeps_container |= process.in_container;
+  }
+  if (other) {
+    context.log(absl::StrCat("warning: left Ray running on ", instance.id, ": ",
+                             other == Tenant::kOtherCluster
+                                 ? "it is another cluster's"
+                                 : "nothing shows that this cluster started it"));
+  }
+  // Ray's own monitor can outlive its GCS.
+  if (has_ours || (is_head_ && WasSetUp(instance))) RETURN_IF_ERROR(StopOurs());
+  if (!host_.container() || keeps_container) return absl::OkStatus();
+  if (has_ours || WasSetUp(instance)) return node_setup::RemoveContainer(host_);
+  return RemoveContainerIfAsInFile(context, instance, host_);
 }
 
 }  // namespace autoscaler::local

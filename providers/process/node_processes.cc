@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <map>
@@ -19,6 +20,8 @@
 
 namespace autoscaler::process {
 namespace {
+
+constexpr char kRaylet[] = "raylet";
 
 using ByPid = std::map<pid_t, NodeProcess>;
 
@@ -95,18 +98,22 @@ std::vector<NodeProcess> FindNodeProcesses() { return LookForProcesses({}); }
 
 absl::Status StopNodeProcesses(const std::set<std::string>& node_ids, absl::Duration grace,
                                absl::Time deadline) {
-  const absl::Time end_of_grace = absl::Now() + grace;
+  const absl::Time end_of_grace = absl::Now() + std::min(grace, (deadline - absl::Now()) / 2);
   // Remembered, because a dying process loses its marks before it has gone.
   ByPid doomed;
+  std::set<pid_t> terminated;
   for (bool found_none = node_ids.empty();; absl::SleepFor(kLookAgainAfter)) {
     const bool force = absl::Now() >= end_of_grace;
-    const ByPid warned = std::exchange(doomed, {});
-    for (const NodeProcess& process : LookForProcesses(warned)) {
-      if (node_ids.contains(process.node_id)) doomed.emplace(process.pid, process);
+    bool has_raylet = false;
+    for (const NodeProcess& process : LookForProcesses(std::exchange(doomed, {}))) {
+      if (!node_ids.contains(process.node_id)) continue;
+      doomed.emplace(process.pid, process);
+      has_raylet |= process.name == kRaylet;
     }
     if (std::exchange(found_none, doomed.empty()) && found_none) return absl::OkStatus();
     for (const auto& [pid, process] : doomed) {
-      if (!force && warned.contains(pid)) continue;
+      const bool has_turn = !has_raylet || process.name == kRaylet;
+      if (!force && !(has_turn && terminated.insert(pid).second)) continue;
       const ProcessHandle handle(pid);
       if (StillLives(process)) handle.Signal(force ? SIGKILL : SIGTERM);
     }

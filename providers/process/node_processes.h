@@ -33,7 +33,10 @@ struct NodeProcess {
 std::vector<NodeProcess> FindNodeProcesses();
 inline constexpr absl::Duration kLookAgainAfter = absl::Milliseconds(20);
 
-// Returns once none of the nodes' processes is left. They get SIGTERM, and SIGKILL after `grace`.
+// Returns once none of the nodes' processes is left. The raylets get SIGTERM first, and the other
+// processes once no raylet is left: a raylet reports its node's death before its workers die, and
+// only then is a preempted task's retry free. Whatever outlives `grace`, or half the time until the
+// deadline, gets SIGKILL.
 absl::Status StopNodeProcesses(const std::set<std::string>& node_ids, absl::Duration grace,
                                absl::Time deadline);
 

@@ -19,6 +19,8 @@
 namespace autoscaler::process {
 namespace {
 
+constexpr absl::Duration kStopGrace = absl::Seconds(10);
+
 // `ray start` leaves the address for `ray.init()` to find. This takes it back, as `ray stop` would.
 void ForgetRayAddress(const std::string& address) {
   const std::string file = RayTempDir() / "ray_current_cluster";
@@ -61,7 +63,7 @@ class ProcessProvider : public Provider {
       ASSIGN_OR_RETURN(const std::vector<std::string> spared, files_.Ids(suffix::kSpared));
       doomed.insert(spared.begin(), spared.end());
     }
-    RETURN_IF_ERROR(StopNodeProcesses(doomed, /*grace=*/absl::ZeroDuration(), deadline));
+    RETURN_IF_ERROR(StopNodeProcesses(doomed, kStopGrace, deadline));
     if (head != nodes.end()) ForgetRayAddress(std::string(head->Tag(tag::kGcsAddress)));
     for (const std::string& id : doomed) files_.RemoveAll(id);
     return absl::OkStatus();
@@ -77,7 +79,7 @@ class ProcessProvider : public Provider {
     ASSIGN_OR_RETURN(const std::vector<Instance> nodes, Recorded({instance_id}));
     if (nodes.empty()) return absl::NotFoundError(absl::StrCat("there is no node ", instance_id));
     RETURN_IF_ERROR(WriteFileAtomically(files_.Path(instance_id, suffix::kStopped), ""));
-    return StopNodeProcesses({instance_id}, /*grace=*/absl::Seconds(10), deadline);
+    return StopNodeProcesses({instance_id}, kStopGrace, deadline);
   }
 
  private:

@@ -12,6 +12,7 @@
 #include "config/steps/node_types.h"
 #include "config/steps/provider_section.h"
 #include "config/steps/shape.h"
+#include "config/steps/typed_hosts.h"
 #include "config/steps/worker_limits.h"
 #include "config/tables/defaults.h"
 #include "config/yaml.h"
@@ -82,6 +83,7 @@ void WarnOfDefaultLimit(const Value& written, const Value& config, Problems& pro
 Value Resolve(const Value& modern, const Value& defaults, Overrides overrides, Problems& problems) {
   Value config = modern;
   if (overrides.cluster_name) config.Set("cluster_name", *overrides.cluster_name);
+  const bool has_typed_hosts = config["provider"]["type"] == "local" && !ListsHostsOnly(config);
   if (ListsHostsOnly(config)) {
     if (overrides.min_workers) config.Set("min_workers", *overrides.min_workers);
     if (overrides.max_workers) config.Set("max_workers", *overrides.max_workers);
@@ -92,6 +94,7 @@ Value Resolve(const Value& modern, const Value& defaults, Overrides overrides, P
       config.Has("max_workers") || overrides.max_workers || problems.InDoubt({"max_workers"});
   config = OverBase(std::move(config), defaults);
   CompleteNodeTypes(config);
+  if (has_typed_hosts) SettleTypedHosts(config, problems);
   MergeSetupCommands(config);
   SettleWorkerLimits(config, overrides, problems);
   if (!has_limit) WarnOfDefaultLimit(modern, config, problems);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
+#include "config/node_updaters.h"
 #include "daemon/edit_confirmation.h"
 #include "daemon/ray/ray_report.h"
 #include "gcs/address.h"
@@ -21,7 +22,7 @@ constexpr int kListingSpeedUp = 5;
 
 reconciler::Settings SettingsFor(const Options& options, const Deployment& deployment) {
   ProviderInfo provider = deployment.provider->Describe();
-  if (deployment.config.resolved["provider"]["disable_node_updaters"].AsBool()) {
+  if (config::WorkersStartRayThemselves(deployment.config.resolved)) {
     provider.needs_bootstrap = false;
   }
   reconciler::Timing timing;

@@ -123,7 +123,8 @@ absl::StatusOr<ContainerState> InspectContainer(const RemoteHost& machine, const
 }
 
 absl::Status StartContainer(RemoteHost& machine, const Recipe& recipe, Shell shell,
-                            Transcript& transcript) {
+                            Transcript& transcript,
+                            absl::FunctionRef<absl::Status()> before_replacing) {
   const ContainerSpec& spec = *recipe.container;
   const auto run = [&](const std::string& command) {
     return transcript.End(machine.Run(command, {}, Place::kHost, shell,
@@ -141,6 +142,7 @@ absl::Status StartContainer(RemoteHost& machine, const Recipe& recipe, Shell she
   const std::string have = ShellJoin({spec.engine, "image", "inspect", spec.image});
   RETURN_IF_ERROR(run(spec.pull ? pull : absl::StrCat(have, " >/dev/null 2>&1 || ", pull)));
   ASSIGN_OR_RETURN(const HostFacts facts, GatherFacts(machine, spec));
+  RETURN_IF_ERROR(before_replacing());
   RETURN_IF_ERROR(RemoveContainer(machine));
   return run(RunCommand(recipe, facts));
 }

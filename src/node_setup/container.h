@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "node_setup/recipe.h"
 #include "node_setup/remote_host.h"
@@ -23,9 +24,11 @@ absl::StatusOr<ContainerState> InspectContainer(const RemoteHost& machine, const
 ContainerState JudgeContainer(const Value& inspection, const Recipe& recipe);
 
 // Pulls the image and starts the container, in the place of any other of its name. The mounts must
-// have been staged, or the engine would create them for root.
+// have been staged, or the engine would create them for root. `before_replacing` is called after
+// the pull, which can take minutes, and its error leaves the other container running.
 absl::Status StartContainer(RemoteHost& machine, const Recipe& recipe, Shell shell,
-                            Transcript& transcript);
+                            Transcript& transcript,
+                            absl::FunctionRef<absl::Status()> before_replacing);
 
 // Succeeds once there is none of that name.
 absl::Status RemoveContainer(const RemoteHost& machine);

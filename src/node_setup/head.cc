@@ -61,6 +61,7 @@ absl::StatusOr<Survey> SurveyHead(const HeadJob& job, const Instance& head,
     ASSIGN_OR_RETURN(container, InspectContainer(machine, recipe));
   }
   survey.start_reason = StartReason(job, head, survey, container);
+  RETURN_IF_ERROR(CheckHeadIsOurs(job, head, machine, !survey.start_reason.empty()));
   const bool new_container = container != ContainerState::kCurrent && !survey.start_reason.empty();
   survey.needs_setup = new_container || !IsSetUp(head, recipe, survey.version);
   // They go with the container.
@@ -142,6 +143,24 @@ absl::Status Provision(const HeadJob& job, const Instance& head, const Survey& s
 }
 
 }  // namespace
+
+absl::Status CheckHeadIsOurs(const HeadJob& job, const Instance& head, const RemoteHost& machine,
+                             bool starts_ray) {
+  const auto* shared = dynamic_cast<const SharedHosts*>(&job.provider);
+  if (shared == nullptr) return absl::OkStatus();
+  std::string trouble;
+  if (starts_ray) {
+    absl::Status checked = shared->CheckNoOtherRay(head, machine, absl::Now() + absl::Minutes(5));
+    if (checked.ok() || KindOf(checked) != ErrorKind::kNoCapacity) return checked;
+    trouble = std::string(checked.message());
+  } else {
+    ASSIGN_OR_RETURN(const std::string name, InstalledClusterName(machine));
+    if (name.empty() || job.access.config["cluster_name"] == name) return absl::OkStatus();
+    trouble = absl::StrCat(head.id, " is the head of the cluster ", name);
+  }
+  return absl::FailedPreconditionError(
+      absl::StrCat(trouble, "\nIt is left running. Stop it there, or give the head another host."));
+}
 
 absl::StatusOr<std::vector<std::string>> PlanHead(const HeadJob& job, const Instance* head) {
   if (head != nullptr && head->running) {

@@ -22,6 +22,11 @@ struct HeadJob {
   LineSink echo;
 };
 
+// Where other people may use the head's host too, fails if `up` would end their Ray, or take their
+// cluster's head over. Without `starts_ray`, it may adopt a Ray that names no other cluster.
+absl::Status CheckHeadIsOurs(const HeadJob& job, const Instance& head, const RemoteHost& machine,
+                             bool starts_ray);
+
 // What SetUpHead would do, one phrase each. It changes nothing. `head` is null if there is none
 // yet.
 absl::StatusOr<std::vector<std::string>> PlanHead(const HeadJob& job, const Instance* head);

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "model/status_macros.h"
 #include "node_setup/container.h"
 
@@ -13,11 +14,11 @@ constexpr char kProcessFunctions[] = R"sh(
 pids() {
   local process program first second
   for process in /proc/[0-9]*; do
-    [ -O "$process" ] || [ "$1" = gcs ] || continue
+    [ -O "$process" ] || [ "$1" = gcs ] || [ "$1" = all ] || continue
     program= first= second=
     { read -rd '' program; read -rd '' first; read -rd '' second; } 2>/dev/null <"$process/cmdline"
     case "$1:${program##*/}" in
-      gcs:gcs_server | ray:gcs_server | ray:raylet) ;;
+      gcs:gcs_server | raylet:raylet | ray:gcs_server | ray:raylet | all:gcs_server | all:raylet) ;;
       monitor:python*)
         [[ "$first $second " =~ /autoscaler/(_private|v2)/monitor\.py\  ]] || continue ;;
       *) continue ;;
@@ -30,6 +31,22 @@ setting() {
   while IFS= read -rd '' entry; do
     [ "${entry%%=*}" != "$2" ] || { printf %s "${entry#*=}"; return; }
   done 2>/dev/null <"/proc/$1"
+  return 1
+}
+is_alive() { read -rd '' _ 2>/dev/null <"/proc/$1/cmdline"; }
+await_exit() {
+  local pid tries=100
+  for pid; do
+    while is_alive $pid; do ((tries--)) || return 1; sleep 0.1; done
+  done
+}
+terminate() {
+  local pid
+  kill -TERM "$@" 2>/dev/null
+  await_exit "$@" && return
+  for pid; do ! is_alive $pid || kill -KILL $pid 2>/dev/null; done
+  await_exit "$@" && return
+  echo "cannot end the Ray processes $*" >&2
   return 1
 }
 end_all() {
@@ -71,8 +88,20 @@ absl::Status StopRayMonitor(const RemoteHost& machine) {
 // `ray` may be in an environment that only the start commands activate.
 absl::Status StopRay(const RemoteHost& machine) {
   return AskAboutProcesses(machine, R"sh(
-[ -z "$(pids ray)" ] || ray stop >/dev/null 2>&1 </dev/null
+found=$(pids ray)
+end_all monitor
+terminate $(pids raylet)
+[ -z "$found" ] || ray stop >/dev/null 2>&1 </dev/null
+terminate $(pids ray)
 end_all monitor && end_all ray)sh")
+      .status();
+}
+
+absl::Status StopRayProcesses(const RemoteHost& machine, const std::vector<int>& pids) {
+  if (pids.empty()) return absl::OkStatus();
+  return AskAboutProcesses(machine, absl::StrCat("doomed=' ", absl::StrJoin(pids, " "), R"sh( '
+among() { for pid in $(pids $1); do [[ $doomed != *" $pid "* ]] || echo $pid; done; }
+terminate $(among raylet) && terminate $(among ray))sh"))
       .status();
 }
 

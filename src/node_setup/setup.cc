@@ -4,16 +4,20 @@
 #include <deque>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
 #include "node_setup/container.h"
+#include "node_setup/ray_processes.h"
 #include "node_setup/start_variables.h"
 #include "support/files.h"
 
 namespace autoscaler::node_setup {
 namespace {
+
+constexpr absl::string_view kStartCommand = "start command";
 
 struct HostWork {
   size_t index;
@@ -73,6 +77,7 @@ class InstanceSetup {
 
  private:
   absl::Status Install() {
+    RETURN_IF_ERROR(OnEachHost(&InstanceSetup::CheckNoOtherRay));
     // Until the end, the machine is in neither the old state nor the new.
     if (!order_.instance.Tag(tag::kRuntimeConfig).empty()) {
       RETURN_IF_ERROR(Record({{kSetupTag, kUnfinished}}));
@@ -98,6 +103,14 @@ class InstanceSetup {
     return absl::OkStatus();
   }
 
+  // Somebody may start Ray on a shared host at any time after the launch, so this comes right
+  // before each step that would end that Ray.
+  absl::Status CheckNoOtherRay(HostWork& host) const {
+    const auto* shared = dynamic_cast<const SharedHosts*>(&order_.provider);
+    if (shared == nullptr || !order_.start_ray) return absl::OkStatus();
+    return shared->CheckNoOtherRay(order_.instance, host.machine, order_.limit.deadline);
+  }
+
   absl::Status CopyMounts(HostWork& host) const {
     for (const auto& [remote, local] : recipe_.mounts) {
       RETURN_IF_ERROR(Send(host, MountCopy(recipe_, local, remote), remote));
@@ -121,7 +134,11 @@ class InstanceSetup {
       host.machine.connection().Reconnect(order_.limit);
     }
     if (!host.needs_container) return absl::OkStatus();
-    return StartContainer(host.machine, recipe_, order_.shell, host.transcript);
+    return StartContainer(host.machine, recipe_, order_.shell, host.transcript, [&] {
+      RETURN_IF_ERROR(CheckNoOtherRay(host));
+      // The engine would end a raylet in the old container with SIGKILL.
+      return StopRay(host.machine);
+    });
   }
 
   absl::Status RunSetupCommands(HostWork& host) const {
@@ -134,6 +151,7 @@ class InstanceSetup {
   }
 
   absl::Status Start(HostWork& host) const {
+    RETURN_IF_ERROR(CheckNoOtherRay(host));
     if (order_.before_start_commands) RETURN_IF_ERROR(order_.before_start_commands(host.machine));
     if (!order_.start_ray) return absl::OkStatus();
     Variables variables =
@@ -142,7 +160,7 @@ class InstanceSetup {
     variables.insert(order_.start_variables.begin(), order_.start_variables.end());
     for (const std::string& command : recipe_.start_commands) {
       RETURN_IF_ERROR(
-          Execute(host, "start command", command, variables, host.machine.PlaceFor(command)));
+          Execute(host, kStartCommand, command, variables, host.machine.PlaceFor(command)));
     }
     return absl::OkStatus();
   }
@@ -157,6 +175,11 @@ class InstanceSetup {
 
   absl::Status Execute(HostWork& host, absl::string_view kind, const std::string& command,
                        const Variables& variables, Place place) const {
+    // On a head, nothing tells the Ray that an earlier start command began from another.
+    if ((kind != kStartCommand || !order_.instance.IsHead()) &&
+        absl::StrContains(command, "ray stop")) {
+      RETURN_IF_ERROR(CheckNoOtherRay(host));
+    }
     return host.transcript.End(host.machine.Run(command, variables, place, order_.shell,
                                                 host.transcript.Begin(kind, command)),
                                host.machine.connection().address());

@@ -14,6 +14,18 @@ namespace autoscaler::node_setup {
 // Ray waits as long.
 inline constexpr absl::Duration kLongestWaitForLogin = absl::Minutes(15);
 
+// Implemented by a Provider whose hosts other people may use too.
+class SharedHosts {
+ public:
+  virtual ~SharedHosts() = default;
+
+  // Fails, naming it, if `machine` runs a Ray that starting ours on `instance` must not end.
+  virtual absl::Status CheckNoOtherRay(const Instance& instance, const RemoteHost& machine,
+                                       absl::Time deadline) const = 0;
+  // Ends this cluster's Ray on a worker, and no other.
+  virtual absl::Status StopOurRay(const Instance& worker, absl::Time deadline) const = 0;
+};
+
 struct SetupOrder {
   const Access& access;
   Provider& provider;
@@ -40,7 +52,7 @@ struct SetupOrder {
 
 // Takes every host of a running instance through Ray's steps: files, initialization commands,
 // container, setup commands and start commands. It skips what the tags show to be done, and records
-// its progress there.
+// its progress there. On SharedHosts it fails rather than take a step that would end another Ray.
 absl::Status SetUp(const SetupOrder& order);
 
 // Copies the files and does nothing else.

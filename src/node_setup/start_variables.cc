@@ -7,11 +7,11 @@ namespace autoscaler::node_setup {
 
 Variables StartVariables(const Value& config, const Instance& instance, size_t host,
                          const NodeType& type) {
-  const bool is_local = config["provider"]["type"] == "local";
+  const Value::Map& types = config["available_node_types"].AsMap();
   Variables variables = {
       {"RAY_CLOUD_INSTANCE_ID", HostId(instance, host)},
-      // The daemon has a type for each local host, where Ray knows one for all.
-      {"RAY_NODE_TYPE_NAME", is_local ? config["head_node_type"].AsString() : type.name},
+      // Where the file has one type for all local hosts, the daemon has one for each.
+      {"RAY_NODE_TYPE_NAME", types.size() == 1 ? types.front().first : type.name},
   };
   if (instance.IsHead()) {
     variables["RAY_enable_autoscaler_v2"] = "1";
@@ -20,8 +20,6 @@ Variables StartVariables(const Value& config, const Instance& instance, size_t h
     variables["RAY_CLOUD_INSTANCE_TYPE_NAME"] = node["InstanceType"].AsString(
         node["machineType"].AsString(node["azure_arm_parameters"]["vmSize"].AsString()));
   }
-  // Local hosts differ, so each reports what it finds.
-  if (is_local) return variables;
   const Resources resources =
       host == 0 ? type.resources.OverriddenBy(type.first_host_resources) : type.resources;
   if (!resources.empty()) variables["RAY_OVERRIDE_RESOURCES"] = ToJson(ToValue(resources));

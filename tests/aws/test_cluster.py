@@ -69,6 +69,8 @@ def test_real_ray_scales_up_past_a_sold_out_type_and_down(proxy, tmp_path):
     spot = types["worker"]["node_config"] | {"InstanceMarketOptions": {"MarketType": "spot"}}
     types["spot"] = {"resources": {}, "node_config": spot}
     types["worker"]["price_per_hour"] = 1
+    # No UserData starts Ray, so the workers must be set up all the same.
+    config["provider"]["disable_node_updaters"] = True
     name = config["cluster_name"]
     environment = RAY_SETTINGS | {
         "AWS_ENDPOINT_URL": f"http://{GATEWAY}:{proxy.port}",

@@ -58,6 +58,12 @@ def test_new_limits_restart_the_daemon_unless_that_is_forbidden(cluster):
     assert cluster.up("--min-workers=1", "--restart-only")["steps"] == ["restart the daemon"]
 
 
+def test_a_key_that_has_no_effect_does_not_replace_the_head(cluster):
+    cluster.config["auth"] = {"ssh_user": "nobody"}
+    cluster.save()
+    assert cluster.up()["steps"] == []
+
+
 def test_a_changed_head_is_replaced_only_after_a_warning(cluster):
     old = cluster.json("get-head-ip")["id"]
     cluster.config["available_node_types"]["head"]["node_config"] = {"boot_seconds": 0}

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from support.cluster import cluster_config, node_type, running_processes
+from support.free_retry import check_that_ending_a_preempted_node_is_free
 from support.program import wait_for
 from support.ray_cluster import PROCESS, RayCluster
 
@@ -45,3 +46,9 @@ def test_a_job_with_retries_outlives_soft_and_hard_kills(tmp_path):
 
     assert running_processes().items() <= before.items()
     assert not Path(os.environ["RAY_TMPDIR"], "ray", "ray_current_cluster").exists()
+
+
+def test_terminating_a_preempted_node_costs_its_task_no_retry(tmp_path):
+    config = cluster_config(PROCESS, small=node_type({"CPU": 1}, max_workers=1))
+    with RayCluster(tmp_path, config) as cluster:
+        check_that_ending_a_preempted_node_is_free(cluster, [cluster.bin / "python"])

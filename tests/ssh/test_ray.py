@@ -1,5 +1,7 @@
 """The life of a cluster of real Ray on three hosts."""
 
+from support.free_retry import check_that_ending_a_preempted_node_is_free
+from support.paths import AUTOSCALER
 from support.program import wait_for
 from support.ssh_cluster import RaySshCluster, daemons, lines_of, monitors, raylets
 
@@ -59,3 +61,11 @@ def test_from_up_to_down(tmp_path):
             cluster.wait_for_workers(0)
             assert processes() == [before[0], [], []]
         assert processes() == [[], [], []]
+
+
+def test_releasing_a_preempted_host_costs_its_task_no_retry(tmp_path):
+    with RaySshCluster.network() as network:
+        with RaySshCluster(tmp_path, network, max_workers=1) as cluster:
+            cluster.wait_for_workers(1)
+            submit = [AUTOSCALER, "submit", cluster.path]
+            check_that_ending_a_preempted_node_is_free(cluster, submit)

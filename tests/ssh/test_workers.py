@@ -3,9 +3,8 @@
 import json
 import subprocess
 
-from support.paths import ray_bin
 from support.program import wait_for
-from support.ssh_cluster import daemons, lines_of, ray_starts, raylets
+from support.ssh_cluster import daemons, lines_of, ray_starts, raylets, start_coordinator
 
 
 def test_running_workers_follow_files_and_setup_without_a_restart(make_cluster, tmp_path):
@@ -155,16 +154,8 @@ def test_rays_coordinator_hands_out_hosts(make_cluster, network):
     cluster = make_cluster(workers=3, min_workers=1, max_workers=2)
     off, worker, spare = cluster.worker_hosts
     off.power_off()
-    server = network.start()
-    ips = ",".join(host.ip for host in (cluster.head, off, worker, spare))
-    module = f"{ray_bin()}/python -m ray.autoscaler.local.coordinator_server"
-    server.run(f"{module} --ips {ips} --host {server.ip} --port 1234 >log 2>&1 &")
-    wait_for("the coordinator", lambda: ":1234" in server.run("ss -ltn"))
-    cluster.change(provider={"type": "local", "coordinator_address": f"{server.ip}:1234"})
-
-    def in_use():
-        hosts = json.loads((server.disk / "coordinator.state").read_text())
-        return {ip for ip, host in hosts.items() if host["state"] == "running"}
+    address, in_use = start_coordinator(network, [cluster.head, off, worker, spare])
+    cluster.change(provider={"type": "local", "coordinator_address": address})
 
     cluster.up()
     cluster.wait_for_workers(1)
@@ -180,3 +171,11 @@ def test_rays_coordinator_hands_out_hosts(make_cluster, network):
     cluster.run("down", "-y")
     assert not in_use()
     assert not raylets(worker) + raylets(cluster.head)
+
+
+def test_workers_join_although_node_updaters_are_disabled(make_cluster):
+    cluster = make_cluster(workers=1)
+    cluster.config["provider"]["disable_node_updaters"] = True
+    cluster.save()
+    cluster.up()
+    cluster.wait_for_workers(1)

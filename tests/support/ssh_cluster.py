@@ -8,6 +8,7 @@ from pathlib import Path
 from support.cluster import Cluster
 from support.hosts import USER, Hosts
 from support.paths import AUTOSCALER, ray_bin
+from support.program import wait_for
 from support.ray_cluster import RAY_SETTINGS
 
 STAND_INS = Path(__file__).with_name("stand_ins")
@@ -46,6 +47,21 @@ def daemons(host):
 
 def lines_of(path):
     return path.read_text().splitlines() if path.exists() else []
+
+
+def start_coordinator(network, hosts):
+    """Runs Ray's coordinator. Gives its address, and a function that lists the hosts in use."""
+    server = network.start()
+    ips = ",".join(host.ip for host in hosts)
+    module = f"{ray_bin()}/python -m ray.autoscaler.local.coordinator_server"
+    server.run(f"{module} --ips {ips} --host {server.ip} --port 1234 >log 2>&1 &")
+    wait_for("the coordinator", lambda: ":1234" in server.run("ss -ltn"))
+
+    def in_use():
+        table = json.loads((server.disk / "coordinator.state").read_text())
+        return {ip for ip, host in table.items() if host["state"] == "running"}
+
+    return f"{server.ip}:1234", in_use
 
 
 class SshCluster(Cluster):

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "cli/console.h"
+#include "config/tables/providers.h"
 #include "model/launched_as.h"
 #include "model/status_macros.h"
 #include "support/digest.h"
@@ -27,7 +28,10 @@ absl::StatusOr<std::string> HeadLaunchHash(const Cluster& cluster) {
   Value node_config = Value(cluster.config.resolved["head_node"].AsMap());
   for (const auto& [key, value] : HeadType(cluster).node_config.AsMap())
     node_config.Set(key, value);
-  return LaunchHash(node_config, Value(cluster.config.resolved["auth"].AsMap()));
+  // An edit of a key that has no effect must not replace the head.
+  const bool uses_auth = config::FindProvider(cluster.config.provider_type)->sets_up_hosts;
+  return LaunchHash(node_config,
+                    uses_auth ? cluster.config.resolved["auth"].AsMap() : Value::Map());
 }
 
 // Exists from before a head is launched until it is known what came of that.

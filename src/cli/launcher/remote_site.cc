@@ -72,22 +72,29 @@ absl::StatusOr<std::vector<std::string>> RemoteSite::PlanHead(const Instance* he
     return absl::FailedPreconditionError(
         absl::StrCat(program, " is needed to reach the cluster, and is not on the PATH"));
   }
-  ASSIGN_OR_RETURN(std::vector<std::string> steps, node_setup::PlanHead(JobFor(options), head));
-  if (head == nullptr && !options.no_restart && RayRunsOnListedHead()) {
-    steps.insert(steps.begin(),
-                 "stop the Ray that runs on the head's host, which ends all work on it");
+  if (head == nullptr && local::ListsHosts(cluster_.config.resolved)) {
+    return PlanListedHead(options);
   }
-  return steps;
+  return node_setup::PlanHead(JobFor(options), head);
 }
 
 // A listed host need not be idle just because this cluster has no record of it.
-bool RemoteSite::RayRunsOnListedHead() const {
-  const Value& config = cluster_.config.resolved;
-  if (!local::ListsHosts(config)) return false;
-  const node_setup::Access access = {config, cluster_.StateDir()};
-  const absl::StatusOr<node_setup::RayProcesses> ray =
-      node_setup::FindRayProcesses(access.Open(local::ListedHead(config), 0, {CallDeadline()}));
-  return ray.ok() && ray->gcs;
+absl::StatusOr<std::vector<std::string>> RemoteSite::PlanListedHead(
+    const HeadOptions& options) const {
+  const node_setup::HeadJob job = JobFor(options);
+  ASSIGN_OR_RETURN(std::vector<std::string> steps, node_setup::PlanHead(job, nullptr));
+  const Instance head = local::ListedHead(cluster_.config.resolved);
+  const node_setup::RemoteHost machine = job.access.Open(head, 0, {CallDeadline()});
+  const absl::StatusOr<node_setup::RayProcesses> ray = node_setup::FindRayProcesses(machine);
+  // The launch reports a host that does not answer.
+  if (!ray.ok()) return steps;
+  const bool starts_ray = !ray->gcs || !options.no_restart;
+  RETURN_IF_ERROR(node_setup::CheckHeadIsOurs(job, head, machine, starts_ray));
+  if (ray->gcs && starts_ray) {
+    steps.insert(steps.begin(),
+                 "stop this cluster's Ray on the head's host, which ends all work on it");
+  }
+  return steps;
 }
 
 absl::Status RemoteSite::StartHead(const Instance& head, const HeadOptions& options) {
@@ -138,6 +145,9 @@ absl::Status RemoteSite::StopOnHead(std::vector<std::string> arguments) const {
 }
 
 absl::Status RemoteSite::StopRay(const Instance& worker) {
+  if (const auto* shared = dynamic_cast<const node_setup::SharedHosts*>(cluster_.provider.get())) {
+    return shared->StopOurRay(worker, CallDeadline());
+  }
   ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster_));
   return OnEveryHost(access, {worker}, CallDeadline(), node_setup::StopRay);
 }

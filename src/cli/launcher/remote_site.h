@@ -27,8 +27,8 @@ class RemoteSite : public Site {
  private:
   bool HasHeadsConfig() const;
   bool IsLocalProvider() const { return cluster_.config.provider_type == "local"; }
-  bool RayRunsOnListedHead() const;
   absl::StatusOr<std::string> AskHead(const std::string& command, const std::string& flag) const;
+  absl::StatusOr<std::vector<std::string>> PlanListedHead(const HeadOptions& options) const;
   absl::Status ForgetOnHead() const;
   void VisitBriefly(std::vector<Instance> visited, bool everything) const;
   absl::Status StopOnHead(std::vector<std::string> arguments) const;

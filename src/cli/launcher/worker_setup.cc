@@ -31,7 +31,7 @@ node_setup::WorkerJob ToWorkerJob(const daemon::SetupJob& job) {
 
 config::ClusterConfig AsDaemonSees(config::ClusterConfig config) {
   if (config.provider_type == "local") config.resolved = AsOnHead(config.resolved);
-  if (local::ListsHosts(config.resolved)) local::SplitTypeByHost(config.resolved, config.policy);
+  if (local::ListsHosts(config.resolved)) local::AssignHostsToTypes(config.resolved, config.policy);
   return config;
 }
 

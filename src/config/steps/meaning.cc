@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "config/node_updaters.h"
 #include "config/steps/node_types.h"
 #include "config/steps/spelling.h"
 
@@ -124,16 +125,20 @@ void WarnOfRemovedRayFlags(const Value& config, Problems& problems) {
   }
 }
 
-void WarnOfUnusedSwitches(const Value& section, const ProviderSpec& provider, Problems& problems) {
+void WarnOfUnusedSwitches(const Value& config, const ProviderSpec& provider, Problems& problems) {
+  const Value& section = config["provider"];
   if (section["disable_launch_config_check"] == Value(false)) {
     problems.Warn({"provider", "disable_launch_config_check"},
                   "false has no effect: a running worker is kept when its node_config changes",
                   "Replace such workers with `autoscaler down --workers-only`");
   }
-  if (section["disable_node_updaters"].AsBool() &&
-      (provider.type == "aws" || provider.type == "local")) {
-    problems.Warn({"provider", "disable_node_updaters"},
-                  "has no effect: this provider's nodes are set up over SSH", "Remove it");
+  if (section["disable_node_updaters"].AsBool() && !WorkersStartRayThemselves(config)) {
+    problems.Warn(
+        {"provider", "disable_node_updaters"},
+        "has no effect: workers are set up over SSH, since nothing else starts Ray on them",
+        provider.type == "aws"
+            ? "Remove it, or run `ray start` from the UserData of every worker type"
+            : "Remove it");
   }
 }
 
@@ -165,7 +170,7 @@ void CheckMeaning(const Value& config, const ProviderSpec& provider, Problems& p
   CheckHeadType(config, problems);
   CheckDocker(config["docker"], problems);
   CheckPriceCap(config, provider, problems);
-  WarnOfUnusedSwitches(config["provider"], provider, problems);
+  WarnOfUnusedSwitches(config, provider, problems);
   WarnOfRemovedRayFlags(config, problems);
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
     CheckResourceNames(name, type["resources"], problems);

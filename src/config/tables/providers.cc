@@ -55,7 +55,8 @@ std::vector<Key> AwsKeys() {
       {"aws_credentials", kMap, "Credentials in place of those of the environment"},
       kListingLagKey,
       Ignored({"cloudwatch", kMap, "Ray's CloudWatch agent, dashboard and alarms"},
-              "Install the CloudWatch agent from setup_commands"),
+              "Install the CloudWatch agent from setup_commands. Keep the key while a head that "
+              "Ray started with it runs, or `up` replaces that head"),
   };
 }
 

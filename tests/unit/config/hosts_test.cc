@@ -1,0 +1,72 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "config/node_updaters.h"
+#include "tests/unit/config/read_text.h"
+
+namespace autoscaler::config {
+namespace {
+
+using ::testing::HasSubstr;
+
+std::string LocalFile(const std::string& worker_types,
+                      const std::string& provider = "head_ip: h, worker_ips: [a, b, c, a, h]") {
+  return "provider: {type: local, " + provider +
+         "}\nhead_node_type: head\navailable_node_types: {head: {}, " + worker_types + "}\n";
+}
+
+TEST(TypedHosts, TheOnlyWorkerTypeGetsEveryHost) {
+  const Policy policy = ConfigOf(LocalFile("w: {}")).policy;
+  EXPECT_EQ(policy.max_workers, 3);
+  EXPECT_EQ(policy.FindType("w")->max_workers, 3);
+  EXPECT_EQ(policy.FindType("head")->max_workers, 0);
+  EXPECT_EQ(ConfigOf(LocalFile("")).policy.FindType("head")->max_workers, 3);
+  EXPECT_THAT(WarningsOf(LocalFile("w: {min_workers: 9}")), HasSubstr("is lowered to 3"));
+}
+
+TEST(TypedHosts, EachOfSeveralTypesIsLimitedToItsHosts) {
+  const std::string file =
+      LocalFile("x: {node_config: {worker_ips: [a, d]}}, y: {node_config: {worker_ips: [b]}}");
+  const ClusterConfig config = ConfigOf(file);
+  EXPECT_EQ(config.policy.FindType("x")->max_workers, 2);
+  EXPECT_EQ(config.policy.FindType("y")->max_workers, 1);
+  EXPECT_THAT(WarningsOf(file), HasSubstr("no node type has c"));
+  EXPECT_EQ(ResolveConfig(config.resolved)->policy, config.policy);
+}
+
+TEST(TypedHosts, AFileThatCouldNotLaunchIsRefusedWithTheFix) {
+  const std::string named = "x: {node_config: {worker_ips: [a]}}, ";
+  EXPECT_THAT(ErrorsOf(LocalFile(named + "y: {}")),
+              HasSubstr("available_node_types.y: names no hosts. List them in its node_config"));
+  EXPECT_THAT(ErrorsOf(LocalFile("w: {}", "head_ip: h")), HasSubstr("names no hosts"));
+  EXPECT_THAT(ErrorsOf(LocalFile("w: {}", "worker_ips: [a]")), HasSubstr("head_ip: is missing"));
+  EXPECT_THAT(ErrorsOf(LocalFile(named + "y: {node_config: {worker_ips: [a]}}")),
+              HasSubstr("'a' is also a host of x"));
+  EXPECT_THAT(ErrorsOf(LocalFile("w: {node_config: {worker_ips: a}}")),
+              HasSubstr("expected a list"));
+  EXPECT_THAT(ErrorsOf(LocalFile("x: {}, y: {}", "coordinator_address: 'c:1'")),
+              HasSubstr("Keep one worker type"));
+}
+
+TEST(NodeUpdaters, AreDisabledOnlyWhereSomethingElseStartsRay) {
+  const auto start_themselves = [](const std::string& provider, const std::string& node_config) {
+    return WorkersStartRayThemselves(
+        ConfigOf("provider: {disable_node_updaters: true, " + provider +
+                 "}\nhead_node_type: h\navailable_node_types: {h: {}, w: {node_config: {" +
+                 node_config + "}}}")
+            .resolved);
+  };
+  EXPECT_FALSE(start_themselves("type: local, head_ip: h, worker_ips: [a]", ""));
+  EXPECT_FALSE(start_themselves("type: aws, region: r", "UserData: mount /data"));
+  EXPECT_TRUE(start_themselves("type: aws, region: r", "UserData: ray start --address=h:6379"));
+  EXPECT_TRUE(
+      WorkersStartRayThemselves(ConfigOf("provider: {type: aws, region: r, disable_node_updaters: "
+                                         "true}\nworker_start_ray_commands: []")
+                                    .resolved));
+  EXPECT_TRUE(start_themselves("type: external, module: m.C", ""));
+}
+
+}  // namespace
+}  // namespace autoscaler::config
