@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -62,7 +63,8 @@ class CommandRunner {
   std::map<uint64_t, RunningSetUp> running_set_ups_;
   Executor saves_{1};
   Executor launches_{16};
-  Executor setups_{64};
+  // The reconciler makes setups take turns, so none may wait here.
+  Executor setups_{std::numeric_limits<size_t>::max()};
   Executor drains_{8};
   Executor terminations_{4};
 };

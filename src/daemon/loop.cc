@@ -8,6 +8,7 @@
 #include "config/node_updaters.h"
 #include "daemon/edit_confirmation.h"
 #include "daemon/ray/ray_report.h"
+#include "daemon/setup_slots.h"
 #include "gcs/address.h"
 #include "model/status_macros.h"
 #include "support/digest.h"
@@ -27,11 +28,14 @@ reconciler::Settings SettingsFor(const Options& options, const Deployment& deplo
   }
   reconciler::Timing timing;
   if (options.edits_are_deliberate) timing.edit_hold = absl::ZeroDuration();
+  const int64_t setup_slots = provider.needs_bootstrap ? SetupSlots(RaiseAndReadLimits()) : 0;
+  if (setup_slots > 0) spdlog::info("Up to {} hosts are set up at once", setup_slots);
   return {.cluster_name = deployment.config.cluster_name,
           .run_id = RandomHex(8),
           .provider = provider,
           .observe_only = options.dry_run || provider.read_only,
           .follows_renames = !options.edits_are_deliberate,
+          .setup_slots = setup_slots,
           .timing = timing};
 }
 

@@ -200,11 +200,16 @@ class InstanceSetup {
     return order_.provider.SetTags(order_.instance.id, tags, absl::Now() + absl::Minutes(1));
   }
 
-  // A throttled call is no reason to lose a machine that has been set up.
+  // A throttled call is no reason to lose a machine that has been set up, and a thousand setups
+  // that end together are throttled for minutes.
   absl::Status Record(const Tags& tags) const {
+    constexpr int kRetries = 4;
+    const absl::Time deadline = std::min(order_.limit.deadline, absl::Now() + absl::Minutes(10));
     absl::Status written = SetTags(tags);
-    for (int retry = 0; retry < 4 && !written.ok(); ++retry) {
-      Pause(absl::Seconds(1 << retry), order_.limit.stop);
+    for (int retry = 0; !written.ok() && !order_.limit.stop.stop_requested(); ++retry) {
+      const bool may_pass = KindOf(written) == ErrorKind::kTransient && absl::Now() < deadline;
+      if (retry >= kRetries && !may_pass) break;
+      Pause(absl::Seconds(1 << std::min(retry, kRetries)), order_.limit.stop);
       written = SetTags(tags);
     }
     return WithContext(written, "cannot tag " + order_.instance.id);

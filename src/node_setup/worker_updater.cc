@@ -57,15 +57,18 @@ std::shared_ptr<WorkerUpdater::Memory> WorkerUpdater::Recall(const WorkerJob& jo
 
 absl::StatusOr<Version> WorkerUpdater::CurrentVersion(const WorkerJob& job, const Recipe& recipe,
                                                       absl::Duration max_age) {
+  // Taken before the lock, so that setups which start together share one look at the files.
+  const absl::Time asked_at = absl::Now();
   const std::lock_guard lock(contents_mutex_);
-  if (absl::Now() - fingerprinted_at_ > max_age || contents_upload_ != UploadOf(job)) {
+  if (asked_at - fingerprinted_at_ > max_age || contents_upload_ != UploadOf(job)) {
+    const absl::Time began_at = absl::Now();
     const std::string fingerprint = ContentsFingerprint(recipe);
     if (fingerprint != fingerprint_) {
       ASSIGN_OR_RETURN(contents_, HashContents(recipe));
     }
     fingerprint_ = fingerprint;
     contents_upload_ = UploadOf(job);
-    fingerprinted_at_ = absl::Now();
+    fingerprinted_at_ = began_at;
   }
   return Version{.upload = UploadOf(job),
                  .runtime_hash = RuntimeHash(job.access.config, /*is_head=*/false, contents_),

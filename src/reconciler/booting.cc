@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <limits>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
 #include "model/status_macros.h"
@@ -5,6 +9,37 @@
 
 namespace autoscaler::reconciler {
 namespace {
+
+// Hosts that are bought and not yet set up, for each setup slot. With two, one machine starts while
+// another is set up, and none is billed for more than about one setup of waiting.
+constexpr int64_t kHostsBoughtPerSlot = 2;
+
+bool NeedsSetup(const State& state, const Machine& machine) {
+  return state.settings.provider.needs_bootstrap && machine.record.phase == Phase::kBooting &&
+         machine.instance.IsWorker() && machine.instance.running && machine.set_up_job == 0 &&
+         machine.live.empty() && !MayHaveAnonymousRaylet(state, machine);
+}
+
+// A machine that cannot be set up for any other cause than a lack of slots does time out.
+void PauseBootTimeouts(Round& round) {
+  State& state = round.state;
+  if (!state.settings.provider.needs_bootstrap) return;
+  const bool starts_setups = state.Head() != nullptr && LaunchHold(state, round.now).empty();
+  for (auto& [id, machine] : state.machines) {
+    machine.awaits_setup_slot = false;
+    if (machine.record.phase == Phase::kBooting && !machine.instance.running &&
+        !machine.setup_turn_at) {
+      machine.machine_start_time = round.now - machine.record.phase_since;
+    } else if (NeedsSetup(state, machine) && (starts_setups || !machine.setup_turn_at)) {
+      machine.setup_turn_at = round.now;
+    }
+  }
+}
+
+absl::Duration TimeSpentBooting(const Machine& machine, absl::Time at) {
+  if (!machine.setup_turn_at) return at - machine.record.phase_since;
+  return machine.machine_start_time + (at - *machine.setup_turn_at);
+}
 
 // Why a booting worker will not join, if that is known by now.
 absl::Status BootFailure(const Round& round, const Machine& machine) {
@@ -29,7 +64,7 @@ absl::Status BootFailure(const Round& round, const Machine& machine) {
   }
   const NodeType* type = state.policy.FindType(machine.record.node_type);
   const absl::Duration limit = type != nullptr ? type->boot_timeout : NodeType().boot_timeout;
-  if (seen_at - machine.record.phase_since <= limit) return absl::OkStatus();
+  if (TimeSpentBooting(machine, seen_at) <= limit) return absl::OkStatus();
   const char* stage = !machine.instance.running ? "the machine did not start"
                       : machine.IsSettingUp()   ? "its set-up did not finish"
                                                 : "Ray did not join";
@@ -43,13 +78,15 @@ void Apply(Round& round, SetupFinished event) {
   const auto found = round.state.machines.find(event.instance_id);
   if (found == round.state.machines.end() || found->second.set_up_job != event.job) return;
   Machine& machine = found->second;
-  machine.set_up_at = round.now;
+  // Otherwise it is a file sync or a setup command beside a running Ray.
+  const bool ends_first_setup = machine.IsSettingUp();
+  if (ends_first_setup) machine.set_up_at = round.now;
   if (event.status.ok()) return;
-  if (machine.record.phase == Phase::kBooting) {
+  if (machine.record.phase == Phase::kBooting && ends_first_setup) {
     machine.set_up_error = std::move(event.status);
   } else if (machine.record.phase == Phase::kRunning) {
-    round.Tell(NoticeKind::kBootFailed, machine, "Keeping",
-               absl::StrCat("Ray runs, but its set-up failed: ", event.status.message()));
+    round.Tell(NoticeKind::kUpdateFailed, machine, "Keeping",
+               absl::StrCat("Ray runs, but an update failed: ", event.status.message()));
   }
 }
 
@@ -68,21 +105,51 @@ void NoticeJoins(Round& round) {
       if (!machine.unhealthy_since) machine.unhealthy_since = round.now;
     }
   }
+  PauseBootTimeouts(round);
 }
 
 void StartSetUps(Round& round) {
   State& state = round.state;
   const Machine* head = state.Head();
   if (!state.settings.provider.needs_bootstrap || head == nullptr) return;
+  int64_t taken = 0;
+  std::vector<Machine*> queue;
   for (auto& [id, machine] : state.machines) {
-    if (machine.record.phase != Phase::kBooting || !machine.instance.IsWorker() ||
-        !machine.instance.running || machine.set_up_job != 0 || !machine.live.empty() ||
-        MayHaveAnonymousRaylet(state, machine)) {
-      continue;
+    if (NeedsSetup(state, machine)) queue.push_back(&machine);
+    // A node that has joined holds no slot, since `ray start --block` never returns.
+    if (machine.record.phase == Phase::kBooting && machine.IsSettingUp()) {
+      taken += HostCount(state, machine);
     }
-    machine.set_up_job = ++state.last_serial;
-    round.result.commands.emplace_back(SetUp{machine.instance, head->instance, machine.set_up_job});
   }
+  std::ranges::stable_sort(queue, {}, [](const Machine* one) { return one->record.phase_since; });
+  for (Machine* machine : queue) {
+    machine->awaits_setup_slot = taken >= state.settings.setup_slots;
+    if (machine->awaits_setup_slot) continue;
+    taken += HostCount(state, *machine);
+    machine->setup_turn_at = round.now;
+    machine->set_up_job = ++state.last_serial;
+    round.result.commands.emplace_back(
+        SetUp{machine->instance, head->instance, machine->set_up_job});
+  }
+}
+
+int64_t RoomInSetupQueue(const State& state, const NodeType& type) {
+  if (!state.settings.provider.needs_bootstrap) return std::numeric_limits<int64_t>::max();
+  int64_t room = kHostsBoughtPerSlot * state.settings.setup_slots;
+  for (const auto& [id, machine] : state.machines) {
+    if (machine.record.phase == Phase::kBooting && !machine.is_head && !machine.set_up_at &&
+        !machine.instance.placeholder) {
+      room -= HostCount(state, machine);
+    }
+  }
+  for (const auto& [id, launch] : state.launches) {
+    const NodeType* launched = state.policy.FindType(launch.record.node_type);
+    room -= launch.Outstanding() * (launched == nullptr ? 1 : launched->hosts_per_replica);
+  }
+  // In batches: a call for each slot that falls free would be throttled.
+  if (room * 8 < state.settings.setup_slots) return 0;
+  // Rounded up, so that a replica of more hosts than that can be launched.
+  return (room + type.hosts_per_replica - 1) / type.hosts_per_replica;
 }
 
 void GiveUpOnFailedBoots(Round& round) {

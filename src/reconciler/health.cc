@@ -18,6 +18,8 @@ void BootAgain(Round& round, Machine& machine) {
   machine.orphaned = false;
   machine.set_up_job = 0;
   machine.set_up_at.reset();
+  machine.setup_turn_at.reset();
+  machine.machine_start_time = absl::ZeroDuration();
 }
 
 void SetHeldByBreaker(Round& round, Machine& machine, bool held) {

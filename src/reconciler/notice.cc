@@ -24,6 +24,8 @@ absl::string_view Name(NoticeKind kind) {
       return "launch_failed";
     case NoticeKind::kBootFailed:
       return "boot_failed";
+    case NoticeKind::kUpdateFailed:
+      return "update_failed";
     case NoticeKind::kWarning:
       return "warning";
     case NoticeKind::kRecovered:
@@ -34,7 +36,8 @@ absl::string_view Name(NoticeKind kind) {
 
 bool IsTrouble(NoticeKind kind) {
   return kind == NoticeKind::kVanished || kind == NoticeKind::kLaunchFailed ||
-         kind == NoticeKind::kBootFailed || kind == NoticeKind::kWarning;
+         kind == NoticeKind::kBootFailed || kind == NoticeKind::kUpdateFailed ||
+         kind == NoticeKind::kWarning;
 }
 
 }  // namespace autoscaler::reconciler

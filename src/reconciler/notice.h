@@ -19,6 +19,8 @@ enum class NoticeKind : uint8_t {
   kVanished,
   kLaunchFailed,
   kBootFailed,
+  // Files or setup commands could not be brought to a node on which Ray runs.
+  kUpdateFailed,
   kWarning,
   kRecovered,
 };

@@ -52,9 +52,14 @@ void RequestPlannedLaunches(Round& round) {
 
   for (const auto& [name, target] : state.plan.launch) {
     const int64_t paced = target.unpaced + shares.at(name);
-    const int64_t count =
-        std::min(paced, RoomFor(state.policy, *state.policy.FindType(name), usage));
-    if (count < paced) {
+    const NodeType& type = *state.policy.FindType(name);
+    const int64_t allowed = std::min(paced, RoomFor(state.policy, type, usage));
+    const int64_t count = std::min(allowed, RoomInSetupQueue(state, type));
+    if (count < allowed) {
+      state.held_launches[name] = {
+          .reason = absl::StrCat("the head sets up ", state.settings.setup_slots,
+                                 " hosts at a time, and enough wait for a setup slot already")};
+    } else if (count < paced) {
       state.held_launches[name] = {
           .reason = "the limits leave no room until other machines are released"};
     } else if (count < target.count) {

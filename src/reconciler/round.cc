@@ -7,7 +7,8 @@ namespace autoscaler::reconciler {
 void Round::Tell(Notice notice) {
   constexpr size_t kFailuresKept = 20;
   notice.at = now;
-  if (notice.kind == NoticeKind::kLaunchFailed || notice.kind == NoticeKind::kBootFailed) {
+  if (notice.kind == NoticeKind::kLaunchFailed || notice.kind == NoticeKind::kBootFailed ||
+      notice.kind == NoticeKind::kUpdateFailed) {
     state.failures.push_back(notice);
     if (state.failures.size() > kFailuresKept) state.failures.pop_front();
   }

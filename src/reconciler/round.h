@@ -54,7 +54,10 @@ int HostCount(const State& state, const Machine& machine);
 // booting.cc
 void Apply(Round& round, SetupFinished event);
 void NoticeJoins(Round& round);
+// Gives the free setup slots to the machines that have waited longest.
 void StartSetUps(Round& round);
+// How many more replicas of the type may be bought without running far ahead of the setup slots.
+int64_t RoomInSetupQueue(const State& state, const NodeType& type);
 void GiveUpOnFailedBoots(Round& round);
 
 // health.cc

@@ -51,6 +51,8 @@ struct Settings {
   bool observe_only = false;
   // A renamed type keeps its machines. A Pod cannot move to another worker group.
   bool follows_renames = true;
+  // How many hosts may be set up at once. The others wait for their turn.
+  int64_t setup_slots = 1024;
   Timing timing;
 };
 

@@ -76,6 +76,11 @@ struct Machine {
   uint64_t set_up_job = 0;
   std::optional<absl::Time> set_up_at;
   absl::Status set_up_error;
+  // What counts toward the boot timeout: how long the machine took to start, and the time since its
+  // setup began. While it waits for a setup slot, that moment keeps moving with the clock.
+  absl::Duration machine_start_time;
+  std::optional<absl::Time> setup_turn_at;
+  bool awaits_setup_slot = false;
 
   // Its resources have been compared with its type's.
   bool measured = false;

@@ -1,6 +1,9 @@
 """The daemon on plugins, the bridge and `readonly`, with the sandbox's GCS in place of Ray's."""
 
+import fcntl
+import json
 import os
+import resource
 import signal
 import subprocess
 
@@ -135,3 +138,44 @@ def test_readonly_shows_workers_that_its_file_does_not_describe(gcs, tmp_path):
         wait_for("the nodes", lambda: tracked(cluster) and len(cluster.joined_workers()) == 2)
         running = {entry["name"]: entry["running"] for entry in cluster.status()["node_types"]}
     assert running == {"ray.head.default": 1, "big": 1, "manual": 1}
+
+
+# Stands in for ssh. A start command waits until the test lets go of the gate, and then joins.
+GATED_SSH = """#!/bin/bash
+[[ ${!#} =~ start-of-worker && ${!#} =~ RAY_CLOUD_INSTANCE_ID=[^0-9a-f]*([0-9a-f]+) ]] || exit 0
+: >"$WAITING/${BASH_REMATCH[1]}"
+exec flock --shared "$GATE" "$PROGRAM" sandbox add-node --address "$GCS" \\
+  --instance-id "${BASH_REMATCH[1]}" --type worker --resources '{"CPU": 1}'
+"""
+
+
+def test_a_burst_is_set_up_in_turns_within_the_limit_on_open_files(gcs, tmp_path):
+    workers, slots, open_files = 250, 96, 1024
+    tools, waiting, gate = tmp_path / "bin", tmp_path / "waiting", tmp_path / "gate"
+    tools.mkdir()
+    waiting.mkdir()
+    (tools / "ssh").write_text(GATED_SSH)
+    (tools / "ssh").chmod(0o755)
+    env = bridge_env(ray_bin(), WAITING=waiting, GATE=gate, PROGRAM=AUTOSCALER, GCS=gcs)
+    env["PATH"] = f"{tools}:{env['PATH']}"
+    provider = external("folder_nodes.Plain", address="127.0.0.2")
+    cluster = FolderCluster(tmp_path, provider, env, min_workers=workers)
+    cluster.config |= {"max_workers": workers, "worker_start_ray_commands": ["start-of-worker"]}
+    cluster.save()
+    (cluster.cloud / "test").mkdir()
+    head_tags = {"ray-cluster-name": "test", "ray-node-type": "head", "ray-user-node-type": "head"}
+    (cluster.cloud / "test" / "head").write_text(json.dumps(head_tags))
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, open_files))
+
+    with open(gate, "w") as closed:
+        fcntl.flock(closed, fcntl.LOCK_EX)
+        with cluster.background("daemon", "--address", gcs, preexec_fn=limit_files):
+            wait_for("every slot to be taken", lambda: len(list(waiting.iterdir())) == slots)
+            assert "waiting for a setup slot" in cluster.run("why", "--json").stdout
+            assert len(cluster.machines()) == 1 + min(workers, 2 * slots)
+            fcntl.flock(closed, fcntl.LOCK_UN)
+            wait_for("all to join", lambda: len(cluster.joined_workers()) == workers, interval=1)
+            assert cluster.status()["failures"] == []
+    assert len(cluster.machines()) == 1 + workers

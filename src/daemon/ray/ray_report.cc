@@ -41,6 +41,8 @@ gcs::Report MakeRayReport(const reconciler::State& state, absl::Time now) {
   }
   for (const reconciler::Notice& failure : state.failures) {
     if (now - failure.at > reconciler::kFailureIsRecentFor) continue;
+    // Ray would show it as a node that failed to start.
+    if (failure.kind == reconciler::NoticeKind::kUpdateFailed) continue;
     report.failed.push_back({failure.node_type, failure.count, failure.message, failure.at});
   }
   return report;

@@ -49,6 +49,7 @@ std::string DescribeWork(const State& state, const Machine& machine) {
 
 absl::string_view BootStage(const Machine& machine) {
   if (!machine.instance.running) return "starting the machine";
+  if (machine.awaits_setup_slot) return "waiting for a setup slot on the head";
   return machine.IsSettingUp() ? "setting up" : "waiting for Ray to join";
 }
 

@@ -44,6 +44,7 @@ void AddNodeTypeGauges(const Value& status, const Value& type, Gauges& gauges) {
   for (const Value& failure : status["failures"].AsList()) {
     const bool is_recent = status::TimeOf(status["updated_at"]) - status::TimeOf(failure["at"]) <
                            reconciler::kFailureIsRecentFor;
+    if (failure["event"] == Name(reconciler::NoticeKind::kUpdateFailed)) continue;
     if (is_recent && failure["node_type"] == type["name"]) failed += failure["count"].AsDouble();
   }
   gauges.Add("recently_failed_nodes", "Nodes that failed to start in the last 30 minutes", failed,

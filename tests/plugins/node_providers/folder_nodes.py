@@ -46,7 +46,10 @@ class Plain(NodeProvider):
             (self.folder / uuid.uuid4().hex).write_text(json.dumps(tags))
 
     def set_node_tags(self, node_id, tags):
-        (self.folder / node_id).write_text(json.dumps({**self.node_tags(node_id), **tags}))
+        # In one step, since a listing may read it meanwhile.
+        draft = self.folder.with_name(f"{node_id}.draft")
+        draft.write_text(json.dumps({**self.node_tags(node_id), **tags}))
+        draft.replace(self.folder / node_id)
 
     def terminate_node(self, node_id):
         (self.folder / node_id).unlink()

@@ -3,7 +3,9 @@
 namespace autoscaler::reconciler {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
 
 class SettingUp : public Scenario {
  protected:
@@ -46,6 +48,73 @@ TEST_F(SettingUp, WorkersRejoinAHeadWhoseRayWasRestarted) {
   ASSERT_EQ(setups_.size(), 1);
   EXPECT_EQ(setups_[0].worker.id, "w");
   EXPECT_TRUE(launch_calls_.empty());
+}
+
+TEST_F(SettingUp, AThousandSlowSetupsTakeTurnsAndAllJoin) {
+  constexpr int kSlots = 64;
+  constexpr absl::Duration kSetupTime = absl::Seconds(8);
+  settings_.setup_slots = kSlots;
+  policy_.max_workers = Type("cpu").max_workers = Type("cpu").min_workers = 1000;
+  Type("cpu").boot_timeout = kSetupTime + absl::Seconds(2);
+  size_t finished = 0;
+  for (int batch = 0; batch < 20 && finished < 1000; ++batch) {
+    Run(kSetupTime);
+    ASSERT_LE(setups_.size() - finished, kSlots);
+    ASSERT_LE(Workers() - finished, 2 * kSlots);
+    for (const size_t begun = setups_.size(); finished < begun; ++finished) {
+      Join(setups_[finished].worker.id);
+    }
+  }
+  Run();
+  EXPECT_EQ(finished, 1000);
+  EXPECT_EQ(Workers(), 1000);
+  EXPECT_THAT(terminated_, IsEmpty());
+}
+
+TEST_F(SettingUp, WaitingForASlotNeverCountsButASetupThatHangsDoes) {
+  settings_.setup_slots = 1;
+  Type("cpu").min_workers = 3;
+  Type("cpu").boot_timeout = absl::Seconds(30);
+  for (const char* id : {"a", "b", "c"}) AddInstance(id, "cpu");
+  Run(absl::Seconds(40));
+  EXPECT_THAT(terminated_, ElementsAre("a"));
+  EXPECT_TRUE(state().machines.at("c").awaits_setup_slot);
+
+  // The next daemon does not know how long they have waited.
+  Restart();
+  Run(absl::Seconds(20));
+  Join("b");
+  Run(absl::Seconds(20));
+  EXPECT_EQ(setups_.back().worker.id, "c");
+  EXPECT_THAT(terminated_, ElementsAre("a"));
+}
+
+TEST_F(SettingUp, AMachinesOwnStartCountsTowardTheBootTimeout) {
+  Type("cpu").boot_timeout = absl::Seconds(30);
+  AddInstance("w", "cpu").running = false;
+  Run(absl::Seconds(20));
+  cloud_["w"].running = true;
+  Run(absl::Seconds(15));
+  EXPECT_THAT(Log(), HasSubstr("did not finish within 30s"));
+}
+
+TEST_F(SettingUp, AFailedFileSyncIsNoBootFailure) {
+  AddWorker("w");
+  Run();
+  const SetupFinished failed_sync = {"w", 0, absl::UnknownError("rsync exited with 23")};
+  Deliver(failed_sync);
+  EXPECT_EQ(state().failures.back().kind, NoticeKind::kUpdateFailed);
+
+  // It may also come late, when the node waits to be started for a new Ray.
+  settings_.setup_slots = 0;
+  Restart();
+  ray_.nodes.pop_back();
+  ray_.session_name = "second";
+  Run();
+  Deliver(failed_sync);
+  Run();
+  EXPECT_THAT(terminated_, IsEmpty());
+  EXPECT_THAT(state().back_offs, IsEmpty());
 }
 
 }  // namespace
