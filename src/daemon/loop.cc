@@ -11,6 +11,7 @@
 #include "daemon/setup_slots.h"
 #include "gcs/address.h"
 #include "model/status_macros.h"
+#include "store/request_file.h"
 #include "support/digest.h"
 
 namespace autoscaler::daemon {
@@ -202,8 +203,14 @@ void Loop::PollGcs(absl::Time now) {
     reported_at_ = now;
   }
   background_.Submit([this, gcs = gcs_, bulletin = std::move(bulletin)] {
-    inbox_.Post([this, polled = gcs->Poll(bulletin)]() mutable {
+    GcsLink::Polled answer = gcs->Poll(bulletin);
+    inbox_.Post([this, polled = std::move(answer),
+                 request = store::LoadRequest(paths_.Request())]() mutable {
       gcs_poll_.End();
+      facts_.standing_request.Update(std::move(request), absl::Now());
+      if (polled.event.snapshot.ok()) {
+        facts_.standing_request.AddTo(*polled.event.snapshot, reconciler_.state());
+      }
       facts_.poll_interval = polled.pause;
       events_.emplace_back(std::move(polled.event));
     });

@@ -73,8 +73,10 @@ std::string FailureSection(const Value::List& failures, absl::Time now) {
 std::string StatusText(const Value& status, absl::Time now) {
   std::string text = Headline(status, now);
   for (const std::string& problem : Problems(status)) text += Paragraph("! ", problem);
+  const std::string request = RequestSentence(status["request"], now);
   return absl::StrCat(text, "\n", FigureTable(NodeTypeTable(status)), UsageSection(status),
                       DemandSection(status["demand"].AsList()),
+                      request.empty() ? "" : "\n" + Paragraph("", request),
                       FailureSection(status["failures"].AsList(), now));
 }
 

@@ -125,6 +125,27 @@ TableRows UsageTable(const Value& status) {
   return rows;
 }
 
+std::string RequestSentence(const Value& request, absl::Time now) {
+  if (request.IsNull()) return "";
+  std::vector<std::string> bundles;
+  for (const Value& entry : request["bundles"].AsList()) {
+    Resources resources;
+    for (const auto& [name, units] : entry["resources"].AsMap()) {
+      resources.Set(name, Amount::FromDouble(units.AsDouble()).value_or(Amount()));
+    }
+    bundles.push_back(absl::StrCat(entry["count"].AsInt(), " x ", resources.ToString()));
+  }
+  return absl::StrCat("`autoscaler request` keeps room for ", absl::StrJoin(bundles, " + "), " ",
+                      ExpiryPhrase(request, now), ".");
+}
+
+std::string ExpiryPhrase(const Value& request, absl::Time now) {
+  if (request["expires_at"].IsNull()) return "until it is cleared";
+  const absl::Time end = TimeOf(request["expires_at"]);
+  return absl::StrCat("for another ", BriefDuration(std::max(end - now, absl::ZeroDuration())),
+                      absl::FormatTime(", until %F %H:%M:%S UTC", end, absl::UTCTimeZone()));
+}
+
 bool IsMetFloor(const Value& entry) {
   return entry["kind"] == "floor" &&
          std::ranges::all_of(entry["why"].AsList(),
@@ -138,7 +159,9 @@ std::string DemandTitle(const Value& entry) {
     return absl::StrCat("placement group ", entry["id"].AsString().substr(0, kIdLength), ": ",
                         entry["shape"].AsString());
   }
-  return absl::StrCat(kind == "floor" ? "request_resources: " : "", entry["count"].AsInt(), " x ",
+  const char* asker =
+      entry["source"] == "operator" ? "autoscaler request: " : "request_resources: ";
+  return absl::StrCat(kind == "floor" ? asker : "", entry["count"].AsInt(), " x ",
                       entry["shape"].AsString());
 }
 

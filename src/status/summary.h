@@ -29,4 +29,9 @@ bool IsMetFloor(const Value& entry);
 // "12 x {CPU: 1}", "placement group 30af129d: 2 x {GPU: 1}"
 std::string DemandTitle(const Value& entry);
 
+// Of the status's `request`: what it asks for and until when. Empty if it is null.
+std::string RequestSentence(const Value& request, absl::Time now);
+// "for another 2h, until 2026-01-31 14:00:00 UTC"
+std::string ExpiryPhrase(const Value& request, absl::Time now);
+
 }  // namespace autoscaler::status

@@ -45,7 +45,7 @@ Value AdviceFor(const std::string& cause, bool on_kuberay) {
       {"minimum", {"Lower min_workers.", "Lower minReplicas."}},
       {"floor",
        {"Clear the request: `autoscaler request CONFIG --clear`.",
-        "Clear the request: call request_resources() with no arguments."}},
+        "Clear the request: run `autoscaler request CONFIG --clear` in the sidecar."}},
   };
   const auto found = kAdvice.find(cause);
   if (found == kAdvice.end()) return {};
@@ -108,6 +108,11 @@ absl::StatusOr<Value> Explain(const Value& status, const std::string& node) {
   const std::vector<std::string> problems = Problems(status);
   Value why = Value::Map{{"problems", Value::List(problems.begin(), problems.end())}};
   if (node.empty()) why.Set("demand", std::move(demand));
+  if (!status["request"].IsNull()) {
+    why.Set("request", status["request"]);
+    why.Edit("request").Set("reason",
+                            RequestSentence(status["request"], TimeOf(status["updated_at"])));
+  }
   why.Set("nodes", std::move(nodes));
   return why;
 }
@@ -166,6 +171,9 @@ std::string WhyText(const Value& why) {
   const std::vector<WhyItem> demand = DemandItems(why);
   if (why.Has("demand") && demand.empty()) {
     absl::StrAppend(&text, "\n", Paragraph("", kNoDemand));
+  }
+  if (why.Has("request")) {
+    absl::StrAppend(&text, "\n", Paragraph("", why["request"]["reason"].AsString()));
   }
   absl::StrAppend(&text, ItemsAsText("Pending demand", demand),
                   ItemsAsText("Nodes", NodeItems(why)));

@@ -23,6 +23,8 @@ class ClusterPaths {
   std::filesystem::path EditConfirmation() const { return dir_ / "confirmed-edit.json"; }
   // One JSON line for each launch, drain, termination and failure.
   std::filesystem::path Events() const { return dir_ / "events.jsonl"; }
+  // What `autoscaler request` has asked for.
+  std::filesystem::path Request() const { return dir_ / "request.json"; }
   // What the daemon must remember over a restart.
   std::filesystem::path State() const { return dir_ / "state.json"; }
   // What the daemon last reported; `status` reads it.

@@ -1,8 +1,7 @@
 """request, kill-random-node, get-worker-ips and monitor."""
 
-import signal
 import socket
-import subprocess
+import time
 
 import pytest
 from support.cluster import Cluster, cluster_config, node_type
@@ -20,27 +19,51 @@ def test_a_request_scales_up_and_can_be_read_and_cleared(cluster):
     assert cluster.run("request", "--clear").stdout == "No resources are requested.\n"
 
 
-def test_a_request_for_a_while_is_withdrawn_unless_it_was_replaced(cluster):
-    cluster.run("request", "--cpus=1", "--for=10ms")
+def test_the_daemon_lets_a_request_expire(cluster):
+    cluster.config["idle_timeout_minutes"] = 0
+    cluster.save()
+    cluster.run("request", "--cpus=1", "--for=1h")
+    cluster.wait_for_workers(1)
+    cluster.run("request", "--cpus=1", "--for=1s")
+    cluster.wait_for_workers(0)
     assert cluster.json("request")["bundles"] == []
-    with cluster.background("request", "--cpus=1", "--for=1h", stdout=subprocess.PIPE) as holder:
-        assert holder.stdout.readline() == "Requested:\n"
-        cluster.run("request", "--cpus=2")
-    assert cluster.json("request")["bundles"] == [{"resources": {"CPU": 1}, "count": 2}]
+    assert cluster.status()["request"] is None
 
 
-def test_a_request_for_a_while_is_withdrawn_when_the_terminal_goes(cluster):
-    with cluster.background(
-        "request",
-        "--cpus=1",
-        "--for=1h",
-        stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
-    ) as holder:
-        assert holder.stdout.readline() == "Requested:\n"
-        holder.send_signal(signal.SIGHUP)
-        assert holder.wait() == 0
+def test_a_request_is_shown_outlives_the_daemon_and_ends_with_the_cluster(cluster):
+    cluster.run("stop-daemon")
+    asked = cluster.json("request", "--cpus=8", "--for=2h")
+    assert asked["expires_at"] > time.time()
+    cluster.up()
+    cluster.wait_for_workers(2)
+    assert cluster.status()["request"]["expires_at"] == pytest.approx(asked["expires_at"], abs=0.01)
+    for command in ("status", "why"):
+        shown = " ".join(cluster.run(command).stdout.split())
+        assert "`autoscaler request` keeps room for 8 x {CPU: 1} for another" in shown
+    assert cluster.json("plan")["request_resources_placements"]
+
+    cluster.run("down", "-y")
+    assert "has no head" in cluster.run("request", "--cpus=1", expect=1).stderr
+    cluster.up()
     assert cluster.json("request")["bundles"] == []
+
+
+def test_a_damaged_request_file_changes_nothing_and_can_be_cleared(cluster):
+    cluster.run("request", "--cpus=1")
+    cluster.wait_for_workers(1)
+    (cluster.state_dir / "request.json").write_text("{")
+    wait_for("the warning", lambda: "is damaged" in cluster.log())
+    assert cluster.status()["request"]["bundles"] == [{"resources": {"CPU": 1}, "count": 1}]
+    assert "is damaged" in cluster.run("request", expect=1).stderr
+    cluster.run("request", "--clear")
+    wait_for("the withdrawal", lambda: cluster.status()["request"] is None)
+
+
+def test_with_an_address_and_no_daemon_it_asks_as_a_program_would(cluster):
+    address = cluster.json("get-head-ip")["gcs_address"]
+    cluster.run("stop-daemon")
+    asked = cluster.json("request", "--address", address, "--cpus=2")
+    assert asked["bundles"] == asked["request_resources"] == [{"resources": {"CPU": 1}, "count": 2}]
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,15 @@ def test_min_replicas_raised_by_hand(cluster):
     cluster.wait_for_replicas(cpu=2)
 
 
+def test_a_request_is_made_in_the_sidecar(cluster):
+    cluster.create(group("cpu"))
+    cluster.wait("the sidecar", cluster.status)
+    cluster.ask_sidecar("request", "--cpus=2", "--for=1h")
+    cluster.wait_for_replicas(cpu=2)
+    cluster.ask_sidecar("request", "--clear")
+    cluster.wait_for_replicas(cpu=0)
+
+
 def check_that_the_sidecar_shows_a_full_group(cluster):
     cluster.wait_until_joined("cpu")
     cluster.wait("the reason", lambda: "type's limit" in cluster.ask_sidecar("why").stdout)

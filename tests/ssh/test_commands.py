@@ -131,11 +131,10 @@ def test_a_refused_key_is_not_taken_for_a_cluster_that_is_down(cluster, tmp_path
     assert "Permission denied" in refused.run("down", "-y", expect=1).stderr
 
 
-def test_a_request_that_waits_on_the_head_can_be_ended(cluster):
-    with cluster.background("request", "--cpus=1", "--for=1h", stdout=subprocess.PIPE) as holder:
-        assert holder.stdout.readline() == "Requested:\n"
-        holder.terminate()
-        holder.wait(timeout=120)
+def test_a_request_for_a_while_is_kept_on_the_head(cluster):
+    assert "Requested for another" in cluster.run("request", "--cpus=1", "--for=1h").stdout
+    wait_for("the daemon to read it", lambda: cluster.status()["request"])
+    assert not (cluster.state_dir / "request.json").exists()
     cluster.run("request", "--clear")
 
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iostream>
 #include <iterator>
+#include <set>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
@@ -19,6 +20,8 @@
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
 #include "model/type_facts.h"
+#include "store/request_file.h"
+#include "support/cluster_paths.h"
 #include "support/files.h"
 #include "support/json.h"
 
@@ -122,6 +125,14 @@ class PlanCommand final : public Command {
     ASSIGN_OR_RETURN(Snapshot snapshot, client->GetSnapshot(CallDeadline()));
     for (const std::string& problem : snapshot.problems) Tell("Malformed: " + problem);
     if (!has_daemons_view) LearnFromSnapshot(snapshot, policy);
+    const OperatorRequest request =
+        store::LoadRequest(ClusterPaths(cluster.config.cluster_name).Request())
+            .value_or(OperatorRequest());
+    if (request.IsInForce(absl::Now())) {
+      std::set<std::string> failing_types;
+      for (const auto& [name, reason] : supposed.unavailable_types) failing_types.insert(name);
+      AddOperatorRequest(request.bundles, policy, failing_types, snapshot);
+    }
     return Report(std::move(policy), std::move(snapshot), std::move(supposed));
   }
 

@@ -4,19 +4,23 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/cluster/cluster.h"
+#include "cli/cluster/last_good_config.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
+#include "cli/launcher/daemon_status.h"
 #include "cli/launcher/login.h"
 #include "cli/launcher/site.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
 #include "model/status_macros.h"
+#include "status/summary.h"
+#include "store/request_file.h"
+#include "support/cluster_paths.h"
+#include "support/file_lock.h"
 #include "support/json.h"
 
 namespace autoscaler::cli {
 namespace {
-
-using BundleCounts = std::map<Shape, int64_t>;
 
 constexpr int64_t kMostBundles = 100'000'000;
 
@@ -27,29 +31,35 @@ absl::StatusOr<Shape> ParseBundle(const Value& bundle) {
     return absl::InvalidArgumentError(
         R"(--bundles takes JSON such as '[{"GPU": 1}, {"CPU": 4, "memory": 8e9}]')");
   }
-  Shape shape;
-  for (const auto& [name, units] : bundle.AsMap()) {
-    const absl::StatusOr<Amount> amount = Amount::FromDouble(units.AsDouble(-1));
-    if (!amount.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--bundles: ", name, " must be a number from 0 to ", Amount::kMaxUnits));
-    }
-    shape.resources.Set(name, *amount);
-  }
+  absl::StatusOr<Shape> shape = store::BundleFromValue(bundle);
+  RETURN_IF_ERROR(WithContext(shape.status(), "--bundles"));
   return shape;
 }
 
-absl::StatusOr<BundleCounts> ReadFloor(gcs::Client& client) {
-  ASSIGN_OR_RETURN(const Snapshot snapshot, client.GetSnapshot(RequestDeadline()));
-  BundleCounts floor;
-  for (const Request& request : snapshot.demand.floor) floor[request.shape] += request.count;
-  return floor;
+std::vector<Request> AsRequests(const std::map<Shape, int64_t>& counts) {
+  std::vector<Request> requests;
+  requests.reserve(counts.size());
+  for (const auto& [shape, count] : counts) requests.push_back({.shape = shape, .count = count});
+  return requests;
 }
 
-absl::Status WriteFloor(gcs::Client& client, const BundleCounts& floor) {
-  std::vector<Request> requests;
-  for (const auto& [shape, count] : floor) requests.push_back({.shape = shape, .count = count});
-  return client.RequestResources(requests, RequestDeadline());
+// What programs have asked for with `request_resources`, after putting `replacement` in its place.
+absl::StatusOr<std::vector<Request>> ExchangeWithGcs(
+    const std::string& address, const std::optional<std::vector<Request>>& replacement) {
+  ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(address));
+  if (replacement) RETURN_IF_ERROR(client->RequestResources(*replacement, RequestDeadline()));
+  ASSIGN_OR_RETURN(const Snapshot snapshot, client->GetSnapshot(RequestDeadline()));
+  std::map<Shape, int64_t> counts;
+  for (const Request& request : snapshot.demand.floor) counts[request.shape] += request.count;
+  return AsRequests(counts);
+}
+
+std::string BundleLines(const std::vector<Request>& bundles) {
+  std::string text;
+  for (const Request& entry : bundles) {
+    absl::StrAppend(&text, "  ", entry.count, " x ", entry.shape.ToString(), "\n");
+  }
+  return text;
 }
 
 class RequestCommand : public Command {
@@ -59,50 +69,92 @@ class RequestCommand : public Command {
         {"--cpus,--num-cpus", &cpus_, "Keep room for this many CPUs"},
         {"--gpus,--num-gpus", &gpus_, "Keep room for this many GPUs"},
         {"--bundles", &bundles_, R"(Keep room for these shapes, in JSON: '[{"GPU": 1}]')"},
-        {"--clear", &clear_, "Withdraw the request"},
-        {"--for", &hold_for_, "Stay for this long, such as 30m, and then withdraw the request"},
+        {"--clear", &clear_, "Withdraw the request or, if there is none, that of programs"},
+        {"--for", &hold_for_, "Let the request expire after this long, such as 30m"},
         {"--address", &address_, "HOST:PORT of the GCS (default: the head's)"},
         {"--json", &json_, "Print the request as JSON"},
     });
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(const BundleCounts wanted, Wanted());
-    ASSIGN_OR_RETURN(const absl::Duration hold, HoldTime());
-    std::optional<Interruption> interruption;
-    if (hold_for_) interruption.emplace();
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(arguments_));
-    RETURN_IF_ERROR(cluster.CheckChangeable());
-    if (address_.empty()) {
-      if (!OpenSite(cluster)->IsHere()) {
-        // The head's copy does the waiting, and a signal must be able to end this one.
-        interruption.reset();
-        return RunOnHead(cluster, "request", Flags());
-      }
-      ASSIGN_OR_RETURN(const Instance head, cluster.Head());
-      address_ = gcs::AddressOf(head, cluster.config.resolved);
+    ASSIGN_OR_RETURN(OperatorRequest wanted, Wanted());
+    ASSIGN_OR_RETURN(const config::ClusterConfig config, LoadInForce(arguments_));
+    const ClusterPaths paths(config.cluster_name);
+    const bool has_daemon = FileLock::Holder(paths.DaemonLock()).has_value();
+    std::string address = address_;
+    if (address.empty() && has_daemon) {
+      address = ReadJsonOrNull(paths.Status())["gcs"]["address"].AsString();
     }
-    ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(address_));
-    if (clear_ || AsksForRoom()) RETURN_IF_ERROR(WriteFloor(*client, wanted));
-    ASSIGN_OR_RETURN(const BundleCounts standing, ReadFloor(*client));
-    Print(standing);
-    if (!interruption) return 0;
-
-    interruption->SleepFor(hold);
-    ASSIGN_OR_RETURN(const BundleCounts now, ReadFloor(*client));
-    if (now == standing) RETURN_IF_ERROR(WriteFloor(*client, {}));
-    Tell(now == standing ? "Withdrew the request." : "A later request has replaced this one.");
+    if (config.provider_type == "kuberay") {
+      if (!has_daemon) return InSidecarError("request", config.cluster_name);
+    } else {
+      ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(arguments_));
+      RETURN_IF_ERROR(cluster.CheckChangeable());
+      const bool is_here = OpenSite(cluster)->IsHere();
+      if (!address_.empty() && !hold_for_ && !(is_here && has_daemon)) return RunOnGcs(wanted);
+      if (!is_here) return RunOnHead(cluster, "request", Flags());
+      if (address.empty()) {
+        ASSIGN_OR_RETURN(const Instance head, cluster.Head());
+        address = gcs::AddressOf(head, cluster.config.resolved);
+      }
+    }
+    RETURN_IF_ERROR(RunOnFile(paths.Request(), std::move(wanted), address));
+    if (!has_daemon && AsksForRoom()) Tell("warning: no daemon is running to act on it yet");
     return 0;
   }
 
  private:
   bool AsksForRoom() const { return cpus_ || gpus_ || bundles_; }
 
-  absl::StatusOr<BundleCounts> Wanted() const {
+  // With a GCS and no daemon within reach, it can only ask as a program would.
+  absl::StatusOr<int> RunOnGcs(const OperatorRequest& wanted) const {
+    const auto replacement = clear_ || AsksForRoom() ? std::optional(wanted.bundles) : std::nullopt;
+    ASSIGN_OR_RETURN(const std::vector<Request> standing, ExchangeWithGcs(address_, replacement));
+    Print({}, standing);
+    if (AsksForRoom()) {
+      Tell("warning: any program's request_resources replaces this; without --address, none does");
+    }
+    return 0;
+  }
+
+  absl::Status RunOnFile(const std::filesystem::path& file, OperatorRequest request,
+                         const std::string& address) const {
+    const absl::StatusOr<OperatorRequest> earlier = store::LoadRequest(file);
+    const bool had_one = !earlier.ok() || earlier->IsInForce(absl::Now());
+    if (clear_ || AsksForRoom()) {
+      RETURN_IF_ERROR(store::SaveRequest(file, request));
+    } else if (had_one) {
+      ASSIGN_OR_RETURN(request, earlier);
+    }
+    std::optional<std::vector<Request>> replacement;
+    if (clear_ && !had_one) replacement.emplace();
+    const absl::StatusOr<std::vector<Request>> programs = ExchangeWithGcs(address, replacement);
+    const bool is_done = AsksForRoom() || (clear_ && had_one);
+    if (programs.ok() || is_done || had_one)
+      Print(request, programs.value_or(std::vector<Request>()));
+    if (programs.ok() || !is_done) return programs.status();
+    Tell(absl::StrCat("warning: ", programs.status().message()));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<OperatorRequest> Wanted() const {
+    ASSIGN_OR_RETURN(const auto counts, WantedBundles());
+    OperatorRequest request = {.bundles = AsRequests(counts)};
+    if (!hold_for_) return request;
+    absl::Duration hold;
+    if (!AsksForRoom() || !absl::ParseDuration(*hold_for_, &hold) || hold <= absl::ZeroDuration()) {
+      return absl::InvalidArgumentError(
+          "--for takes a time such as 90s, 30m or 2h, and goes with --cpus, --gpus or --bundles");
+    }
+    if (hold != absl::InfiniteDuration()) request.expires_at = absl::Now() + hold;
+    return request;
+  }
+
+  absl::StatusOr<std::map<Shape, int64_t>> WantedBundles() const {
     if (clear_ && AsksForRoom()) {
       return absl::InvalidArgumentError("--clear excludes --cpus, --gpus and --bundles");
     }
-    BundleCounts wanted;
+    std::map<Shape, int64_t> wanted;
     for (const auto& [name, count] : {std::pair("CPU", cpus_), std::pair("GPU", gpus_)}) {
       if (count.value_or(0) < 0 || count > kMostBundles) {
         return absl::InvalidArgumentError(
@@ -120,16 +172,6 @@ class RequestCommand : public Command {
     return wanted;
   }
 
-  absl::StatusOr<absl::Duration> HoldTime() const {
-    absl::Duration hold;
-    if (!hold_for_) return hold;
-    if (AsksForRoom() && absl::ParseDuration(*hold_for_, &hold) && hold > absl::ZeroDuration()) {
-      return hold;
-    }
-    return absl::InvalidArgumentError(
-        "--for takes a time such as 90s, 30m or 2h, and goes with --cpus, --gpus or --bundles");
-  }
-
   std::vector<std::string> Flags() const {
     std::vector<std::string> flags;
     if (cpus_) flags.push_back(absl::StrCat("--cpus=", *cpus_));
@@ -141,15 +183,21 @@ class RequestCommand : public Command {
     return flags;
   }
 
-  void Print(const BundleCounts& floor) const {
-    std::string text = floor.empty() ? "No resources are requested." : "Requested:";
-    Value::List bundles;
-    for (const auto& [shape, count] : floor) {
-      absl::StrAppend(&text, "\n  ", count, " x ", shape.ToString());
-      bundles.emplace_back(Value::Map{{"resources", ToValue(shape.resources)}, {"count", count}});
+  void Print(const OperatorRequest& own, const std::vector<Request>& programs) const {
+    const bool has_own = !own.bundles.empty();
+    const Value of_programs = store::RequestToValue({.bundles = programs});
+    Value value = has_own ? store::RequestToValue(own) : of_programs;
+    value.Set("request_resources", of_programs["bundles"]);
+    std::string text;
+    if (has_own) {
+      text = absl::StrCat("Requested ", status::ExpiryPhrase(value, absl::Now()), ":\n",
+                          BundleLines(own.bundles));
     }
-    std::cout << (json_ ? ToPrettyJson(Value::Map{{"bundles", bundles}}) : text) << '\n'
-              << std::flush;
+    if (!programs.empty()) {
+      absl::StrAppend(&text, "Requested with request_resources:\n", BundleLines(programs));
+    }
+    if (text.empty()) text = "No resources are requested.\n";
+    std::cout << (json_ ? ToPrettyJson(value) + "\n" : text) << std::flush;
   }
 
   ClusterArguments arguments_;

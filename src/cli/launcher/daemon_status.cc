@@ -30,10 +30,14 @@ absl::StatusOr<int> RunBesideDaemon(
   if (cluster->config.provider_type != "kuberay" || outcome.status() != NoDaemonError(name)) {
     return outcome;
   }
+  return InSidecarError(command, name);
+}
+
+absl::Status InSidecarError(absl::string_view command, absl::string_view cluster_name) {
   return absl::NotFoundError(
       absl::StrCat("a RayCluster's daemon is in its sidecar; run `kubectl exec HEAD_POD -c "
                    "autoscaler -- autoscaler ",
-                   command, " /tmp/ray/autoscaler/", name, "/cluster.yaml`"));
+                   command, " /tmp/ray/autoscaler/", cluster_name, "/cluster.yaml`"));
 }
 
 absl::Status NoDaemonError(absl::string_view cluster_name) {

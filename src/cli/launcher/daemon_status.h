@@ -20,6 +20,8 @@ absl::StatusOr<int> RunBesideDaemon(
 
 // NotFound, saying how to start one.
 absl::Status NoDaemonError(absl::string_view cluster_name);
+// Says how to run the command beside the daemon of a RayCluster.
+absl::Status InSidecarError(absl::string_view command, absl::string_view cluster_name);
 
 // What the daemon on this machine last reported, with `daemon.running` and `daemon.pid` as they
 // are now. NoDaemonError if none has run since the cluster was last taken down.

@@ -123,6 +123,7 @@ absl::Status Supervision::Stop() const {
 
 void Supervision::Forget() const {
   unlink(paths_.State().c_str());
+  unlink(paths_.Request().c_str());
   unlink(paths_.Status().c_str());
 }
 

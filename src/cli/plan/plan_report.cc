@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "model/causes.h"
+#include "model/operator_request.h"
 #include "support/json.h"
 #include "support/millionths.h"
 #include "support/terminal_text.h"
@@ -121,7 +122,9 @@ void AppendPlanTable(std::string& text, const TableRows& rows) {
 std::string UnplacedLabel(const Unplaced& entry) {
   const std::string shape = entry.shape.ToString();
   if (entry.demand.kind == DemandKind::kGroup) return "group of " + shape;
-  return entry.demand.kind == DemandKind::kFloor ? "request_resources " + shape : shape;
+  if (entry.demand.kind != DemandKind::kFloor) return shape;
+  return (entry.demand.index < kFirstOperatorIndex ? "request_resources " : "autoscaler request ") +
+         shape;
 }
 
 }  // namespace

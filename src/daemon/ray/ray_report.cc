@@ -3,6 +3,7 @@
 #include <set>
 
 #include "daemon/report/node_reasons.h"
+#include "model/operator_request.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -20,9 +21,12 @@ Demand InfeasibleDemand(const reconciler::State& state) {
     return selected;
   };
   const Demand& all = state.snapshot.demand;
+  // The GCS knows nothing of the operator's request.
+  std::vector<Request> constraints = select(all.floor, DemandKind::kFloor);
+  std::erase_if(constraints, IsOperators);
   return {.requests = select(all.requests, DemandKind::kRequest),
           .groups = select(all.groups, DemandKind::kGroup),
-          .floor = select(all.floor, DemandKind::kFloor)};
+          .floor = std::move(constraints)};
 }
 
 }  // namespace

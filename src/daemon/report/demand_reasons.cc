@@ -7,6 +7,7 @@
 #include "daemon/report/reason.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
+#include "model/operator_request.h"
 #include "reconciler/reconciler.h"
 #include "support/json.h"
 
@@ -110,6 +111,12 @@ Value DemandEntry(DemandKind kind, const Shape& shape, int64_t count) {
                     {"count", count}};
 }
 
+Value FloorEntry(const Request& request) {
+  Value entry = DemandEntry(DemandKind::kFloor, request.shape, request.count);
+  entry.Set("source", IsOperators(request) ? "operator" : "program");
+  return entry;
+}
+
 Value GroupEntry(const Group& group) {
   Value::List bundles;
   std::vector<std::string> phrases;
@@ -127,7 +134,8 @@ Value GroupEntry(const Group& group) {
 
 }  // namespace
 
-Value DemandStatus(const reconciler::State& state, absl::Time now) {
+Value DemandStatus(const reconciler::State& state, const std::vector<Request>& covered,
+                   absl::Time now) {
   const std::string hold =
       state.settings.observe_only ? "this daemon only watches" : LaunchHold(state, now);
   std::map<DemandRef, Value::List> reasons;
@@ -165,8 +173,13 @@ Value DemandStatus(const reconciler::State& state, absl::Time now) {
     if (!group.alternatives.empty()) add(GroupEntry(group), {DemandKind::kGroup, group.index});
   }
   for (const Request& request : demand.floor) {
-    add(DemandEntry(DemandKind::kFloor, request.shape, request.count),
-        {DemandKind::kFloor, request.index});
+    add(FloorEntry(request), {DemandKind::kFloor, request.index});
+  }
+  for (const Request& request : covered) {
+    Value& entry = entries.emplace_back(FloorEntry(request));
+    const char* other = IsOperators(request) ? "request_resources" : "`autoscaler request`";
+    entry.Edit("why").Append(
+        ReasonEntry({"fits", absl::StrCat(other, " asks for this room already")}, request.count));
   }
   return entries;
 }

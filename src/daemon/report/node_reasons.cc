@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
+#include "model/operator_request.h"
 #include "model/resource_kinds.h"
 #include "reconciler/reconciler.h"
 
@@ -22,6 +23,13 @@ absl::Duration IdleTime(const State& state, const Machine& machine) {
     shortest = std::min(shortest, state.snapshot.nodes[node].idle_for);
   }
   return shortest;
+}
+
+absl::string_view NameRequesters(const State& state) {
+  const std::vector<Request>& floor = state.snapshot.demand.floor;
+  if (std::ranges::none_of(floor, IsOperators)) return "request_resources";
+  return std::ranges::all_of(floor, IsOperators) ? "`autoscaler request`"
+                                                 : "`autoscaler request` or request_resources";
 }
 
 }  // namespace
@@ -130,7 +138,9 @@ Reason NodeReasons::OfKept(const Machine& machine, KeepCause cause) const {
     return {"not_idle_long_enough", absl::StrCat(idle, " of ", BriefDuration(type->idle_timeout))};
   }
   if (cause == KeepCause::kMinimum) return {"minimum", idle + ", but min_workers keeps it"};
-  if (cause == KeepCause::kFloor) return {"floor", idle + ", but request_resources keeps it"};
+  if (cause == KeepCause::kFloor) {
+    return {"floor", absl::StrCat(idle, ", but ", NameRequesters(state_), " keeps it")};
+  }
   return {"demand", idle + ", but pending demand counts on it"};
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/report/node_reasons.h"
 #include "model/resource_kinds.h"
 #include "reconciler/reconciler.h"
+#include "store/request_file.h"
 #include "support/json.h"
 #include "support/millionths.h"
 
@@ -159,7 +160,9 @@ Value MakeStatus(const State& state, const LoopFacts& facts, absl::Time now) {
       {"spend", ToMillionths(state.spend)}};
   status.Set("node_types", NodeTypeStatuses(state, now));
   status.Set("usage", UsageStatus(state.snapshot));
-  status.Set("demand", DemandStatus(state, now));
+  const OperatorRequest& request = facts.standing_request.request();
+  status.Set("request", request.IsInForce(now) ? store::RequestToValue(request) : Value());
+  status.Set("demand", DemandStatus(state, facts.standing_request.covered(), now));
   status.Set("unplaced", UnplacedStatus(state, now));
   status.Set("failures", FailureStatuses(state));
   Value::List nodes;

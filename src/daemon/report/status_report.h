@@ -4,6 +4,7 @@
 
 #include "absl/time/time.h"
 #include "autoscaler/value.h"
+#include "daemon/standing_request.h"
 #include "reconciler/state.h"
 
 namespace autoscaler::daemon {
@@ -17,6 +18,7 @@ struct LoopFacts {
   // From asking for the last snapshot to having acted on it, and the pause before the next.
   absl::Duration round_time;
   absl::Duration poll_interval;
+  StandingRequest standing_request;
 };
 
 // The document that `status --json` prints.

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "autoscaler/policy.h"
+#include "autoscaler/snapshot.h"
+
+namespace autoscaler {
+
+// What `autoscaler request` has asked for. It is kept apart from the GCS's one resource constraint,
+// which every call of `request_resources` overwrites, as Ray Data does all the time.
+struct OperatorRequest {
+  std::vector<Request> bundles;
+  std::optional<absl::Time> expires_at;
+
+  bool IsInForce(absl::Time now) const {
+    return !bundles.empty() && (!expires_at || now < *expires_at);
+  }
+};
+
+// The operator's entries of Demand::floor are numbered from here, beyond any list of the GCS's.
+inline constexpr int kFirstOperatorIndex = 1'000'000'000;
+
+inline bool IsOperators(const Request& entry) { return entry.index >= kFirstOperatorIndex; }
+
+// Adds the bundles to the snapshot's floor, so that the cluster is as large as the larger of the
+// two requests and not as their sum: a bundle of either is left out if it fits into the other's.
+// That takes a bundle of the same shape, or one that can be had: on a live node, or on a type that
+// is not among `failing_types`. Entries keep their indexes. Gives what was left out.
+std::vector<Request> AddOperatorRequest(const std::vector<Request>& bundles, const Policy& policy,
+                                        const std::set<std::string>& failing_types,
+                                        Snapshot& snapshot);
+
+}  // namespace autoscaler
