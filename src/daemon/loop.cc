@@ -125,11 +125,17 @@ void Loop::Record(const reconciler::Notice& notice) {
 
 void Loop::PollConfig(absl::Time now) {
   if (!config_poll_.TryStart(absl::Seconds(1), now)) return;
-  background_.Submit([this] {
+  background_.Submit([this, provider = deployment_->provider] {
     const auto deployment = config_source_.Refresh(absl::Now());
+    // A new provider may give machines other types, which the new limits are meant for.
+    std::optional<reconciler::ListingTaken> listing;
+    if (deployment.ok() && (*deployment)->provider != provider) {
+      const absl::Time asked_at = absl::Now();
+      listing = {asked_at, (*deployment)->provider->List(asked_at + kListingTimeout)};
+    }
     const bool is_confirmed =
         deployment.ok() && !options_.dry_run && TakeEditConfirmation((*deployment)->config);
-    inbox_.Post([this, deployment, is_confirmed] {
+    inbox_.Post([this, deployment, is_confirmed, listing] {
       config_poll_.End();
       const std::string error(deployment.status().message());
       if (!error.empty() && error != facts_.config_error) {
@@ -141,6 +147,7 @@ void Loop::PollConfig(absl::Time now) {
         deployment_ = *deployment;
         events_.emplace_back(reconciler::PolicyLoaded{deployment_->config.policy});
       }
+      if (listing) events_.emplace_back(*listing);
       if (is_confirmed) events_.emplace_back(reconciler::EditConfirmed{});
     });
   });

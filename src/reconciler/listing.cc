@@ -63,6 +63,10 @@ void NoticeListed(Round& round, Instance instance, absl::Time asked_at, FilledOr
       return;
     }
     if (!is_awaited && PredatesLaunch(state, machine, asked_at)) return;
+    // A fixed host that an edit has taken from its type, though no limit need have changed.
+    if (!machine.live.empty() && state.policy.FindType(instance.NodeTypeName()) == nullptr) {
+      state.limits.tightened_at = round.now;
+    }
   }
   Machine& machine =
       Track(round, std::move(instance), is_awaited ? &launch->second.record : nullptr);

@@ -98,6 +98,17 @@ TEST_F(SettingUp, AMachinesOwnStartCountsTowardTheBootTimeout) {
   EXPECT_THAT(Log(), HasSubstr("did not finish within 30s"));
 }
 
+TEST_F(SettingUp, ABusyHostThatAnEditTakesFromItsTypeIsHeld) {
+  AddWorker("w");
+  Run(absl::Minutes(3));
+  cloud_["w"].tags[tag::kNodeType] = "w";
+  cloud_["w"].tags[tag::kLaunchRequest] = "earlier-as-w";
+  Run(absl::Minutes(1));
+  EXPECT_THAT(drains_, IsEmpty());
+  Run(absl::Minutes(2));
+  EXPECT_EQ(drains_.size(), 1);
+}
+
 TEST_F(SettingUp, AFailedFileSyncIsNoBootFailure) {
   AddWorker("w");
   Run();
