@@ -72,7 +72,7 @@ def test_min_replicas_raised_by_hand(cluster):
 
 def test_a_request_is_made_in_the_sidecar(cluster):
     cluster.create(group("cpu"))
-    cluster.wait("the sidecar", cluster.status)
+    cluster.wait("the sidecar", lambda: cluster.pods("headgroup") and cluster.status())
     cluster.ask_sidecar("request", "--cpus=2", "--for=1h")
     cluster.wait_for_replicas(cpu=2)
     cluster.ask_sidecar("request", "--clear")

@@ -64,8 +64,9 @@ def test_from_up_to_down(tmp_path):
 
 
 def test_releasing_a_preempted_host_costs_its_task_no_retry(tmp_path):
-    with RaySshCluster.network() as network:
-        with RaySshCluster(tmp_path, network, max_workers=1) as cluster:
-            cluster.wait_for_workers(1)
-            submit = [AUTOSCALER, "submit", cluster.path]
-            check_that_ending_a_preempted_node_is_free(cluster, submit)
+    with (
+        RaySshCluster.network() as network,
+        RaySshCluster(tmp_path, network, max_workers=1) as cluster,
+    ):
+        cluster.wait_for_workers(1)
+        check_that_ending_a_preempted_node_is_free(cluster, [AUTOSCALER, "submit", cluster.path])
