@@ -14,6 +14,10 @@ namespace {
 constexpr absl::Duration kOldestSnapshot = absl::Seconds(15);
 constexpr absl::Duration kOldestListing = absl::Seconds(30);
 constexpr int64_t kMachinesPerBusyDrain = 10;
+constexpr absl::Duration kEditHold = absl::Minutes(2);
+constexpr absl::Duration kGrace = absl::Minutes(10);
+// By which a node's clock may be behind.
+constexpr absl::Duration kClockSkew = absl::Seconds(3);
 
 bool IsOurLaunch(const Instance& instance) {
   return !absl::StartsWith(instance.Tag(tag::kLaunchRequest), "stranger");
@@ -28,9 +32,14 @@ bool IsOurWorker(const Instance& instance) {
 Auditor::Auditor(const harness::Stage& stage, const Scenario& scenario, bool keeps_trace)
     : stage_(stage), scenario_(scenario), keeps_trace_(keeps_trace), eras_{{scenario.policy}} {}
 
-void Auditor::PolicyChanged(const Policy& policy) {
+void Auditor::PolicyChanged(const Edit& edit) {
+  has_renames_ |= std::ranges::any_of(edit.policy.node_types, [](const NodeType& type) { return FirstName(type.name) != type.name; });
   eras_.back().until = stage_.now();
-  eras_.push_back({policy});
+  eras_.push_back({edit.policy, edit.tightens, stage_.now()});
+}
+
+void Auditor::WorkArrived(const world::Work& work) {
+  has_gpu_work_ |= (work.IsGroup() ? work.bundles.front() : work.shape).resources.Has("GPU");
 }
 
 void Auditor::Fail(absl::string_view rule, absl::string_view detail) {
@@ -45,6 +54,7 @@ void Auditor::Trace(absl::string_view line) {
 }
 
 void Auditor::OnStarted(const std::optional<Records>& records) {
+  ++daemon_starts_;
   // A drain that is not on record looks like somebody else's.
   std::erase_if(busy_drains_, [&](const std::string& id) {
     return !records || std::ranges::none_of(records->instances, [&](const InstanceRecord& record) {
@@ -55,7 +65,12 @@ void Auditor::OnStarted(const std::optional<Records>& records) {
 
 void Auditor::OnEvent(const reconciler::Event& event) {
   if (const auto* taken = std::get_if<reconciler::SnapshotTaken>(&event)) {
-    if (taken->snapshot.ok()) snapshot_at_ = std::max(snapshot_at_, taken->asked_at);
+    if (!taken->snapshot.ok() || taken->asked_at < snapshot_at_) return;
+    snapshot_at_ = taken->asked_at;
+    with_bundles_.clear();
+    for (const RayNode& node : taken->snapshot->nodes) {
+      if (!node.group_ids.empty()) with_bundles_.insert(node.node_id);
+    }
   } else if (const auto* listed = std::get_if<reconciler::ListingTaken>(&event)) {
     if (!listed->instances.ok() || listed->asked_at < listing_at_) return;
     listing_at_ = listed->asked_at;
@@ -68,7 +83,11 @@ void Auditor::OnCommand(const reconciler::Command& command) {
   std::visit([this](const auto& order) { Check(order); }, command);
 }
 
-void Auditor::OnNotice(const reconciler::Notice& notice) { Trace(notice.message); }
+void Auditor::OnNotice(const reconciler::Notice& notice) {
+  Trace(notice.message);
+  if (notice.kind == reconciler::NoticeKind::kDrain)
+    leaving_since_.try_emplace(notice.instance_id, stage_.now());
+}
 
 void Auditor::OnSaved(const Records& records) {
   saved_launches_.clear();
@@ -83,9 +102,15 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
   }
   // An edit cannot call back a launch that is on its way.
   if (std::ranges::none_of(eras_, [&](const Era& era) {
-        return era.until >= commanded_at && IsWithinLimits(era.policy, type);
+        return era.until >= commanded_at && IsWithinLimits(era.policy, request);
       })) {
     Fail("no launch exceeds a limit or the budget", request.request_id);
+  }
+  CheckPurchase(request, commanded_at);
+  // What a daemon knows of work that did not land ends with it.
+  if (scenario_.bought_in_vain && type == "cpu" && !scenario_.rig.driver.provider.needs_bootstrap &&
+      (cheap_machines_ += count) > daemon_starts_ * (*scenario_.bought_in_vain + 1)) {
+    Fail("nodes that the work does not land on are not bought again", request.request_id);
   }
   const auto& count_by_type = stage_.cloud.count_by_type();
   if (scenario_.workers_needed && count_by_type.at(type) > *scenario_.workers_needed) {
@@ -93,6 +118,28 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
     if (!scenario_.rig.driver.provider.needs_bootstrap) {
       Fail("no demand is launched for twice", request.request_id);
     }
+  }
+}
+
+void Auditor::CheckPurchase(const LaunchRequest& request, absl::Time commanded_at) {
+  const NodeType& type = request.node_type;
+  // As the daemon may have seen them when it asked for the launch.
+  const auto in_every_era = [&](const auto& holds) {
+    return std::ranges::all_of(
+        eras_, [&](const Era& era) { return era.since > commanded_at || holds(era.policy); });
+  };
+  if (!type.price_per_hour &&
+      in_every_era([](const Policy& policy) { return policy.max_price_per_hour.has_value(); })) {
+    Fail("under a budget, no type of unknown price is launched", request.request_id);
+  }
+  const auto has_cpu_type = [](const Policy& policy) {
+    return std::ranges::any_of(policy.node_types, [](const NodeType& each) {
+      return FirstName(each.name) == "cpu" && each.max_workers > 0;
+    });
+  };
+  if (FirstName(type.name) == "gpu" && !has_gpu_work_ && type.min_workers == 0 &&
+      scenario_.policy.FindType("gpu")->min_workers == 0 && in_every_era(has_cpu_type)) {
+    Fail("CPU work buys no accelerators", request.request_id);
   }
 }
 
@@ -118,12 +165,25 @@ void Auditor::Check(const reconciler::Drain& drain) {
   Trace(absl::StrCat("  call: ", is_forced ? "forced" : "idle", " drain of ", drain.instance_id));
   was_drained_.insert(drain.instance_id);
   if (CheckRemoval(drain.instance_id) == nullptr || !is_forced) return;
-  deadlines_[drain.request.node_id] = drain.request.deadline.value_or(absl::InfiniteFuture());
+  const absl::Time deadline = drain.request.deadline.value_or(absl::InfiniteFuture());
+  deadlines_[drain.request.node_id] = deadline;
+  const bool is_first = was_force_drained_.insert(drain.instance_id).second;
+  if (is_first && with_bundles_.contains(drain.request.node_id) && deadline > stage_.now()) {
+    Fail("no placement group hangs on a draining node", drain.instance_id);
+  }
   const world::Raylet* raylet = stage_.ray.Find(drain.request.node_id);
   if (raylet == nullptr || !raylet->IsBusy() || rig_->victims().contains(drain.instance_id)) return;
-  const bool may_be_surplus = eras_.size() > 1 || !scenario_.strangers.empty();
-  if (!may_be_surplus) Fail("a healthy busy node is not drained", drain.instance_id);
+  if (scenario_.strangers.empty() && TimeTightened() < kEditHold) {
+    Fail("a healthy busy node is drained only for an edit that has stood", drain.instance_id);
+  }
   CheckPaceOfDrains(drain.instance_id);
+}
+
+absl::Duration Auditor::TimeTightened() const {
+  const auto first = std::ranges::find_if(eras_, &Era::tightens);
+  if (first == eras_.end()) return absl::ZeroDuration();
+  const auto last = std::ranges::find_if(eras_.rbegin(), eras_.rend(), &Era::tightens);
+  return std::min(stage_.now(), last->until) - first->since;
 }
 
 void Auditor::CheckPaceOfDrains(const std::string& instance_id) {
@@ -185,20 +245,30 @@ void Auditor::CheckRayletMayEnd(const std::string& instance_id, const std::strin
   if (raylet == nullptr || raylet->started_at() >= snapshot_at_) return;
   if (!raylet->IsDraining()) Fail("a live raylet is drained first", instance_id);
   const auto deadline = deadlines_.find(node_id);
-  const bool is_overdue = deadline != deadlines_.end() && stage_.now() >= deadline->second;
-  if (raylet->IsBusy() && !is_overdue) Fail("no work is killed before its deadline", instance_id);
+  if (!raylet->IsBusy()) return;
+  if (deadline == deadlines_.end() || stage_.now() < deadline->second + kClockSkew) {
+    Fail("no work is killed before the deadline that Ray was told", instance_id);
+  }
+  if (const auto since = leaving_since_.find(instance_id);
+      since == leaving_since_.end() || stage_.now() < since->second + kGrace) {
+    Fail("work gets ten minutes", instance_id);
+  }
 }
 
-bool Auditor::IsWithinLimits(const Policy& policy, const std::string& node_type) const {
+bool Auditor::IsWithinLimits(const Policy& policy, const LaunchRequest& request) const {
+  const std::string& node_type = request.node_type.name;
   int64_t workers = 0;
   int64_t of_type = 0;
   double price = 0;
   for (const auto& [id, machine] : stage_.cloud.machines()) {
     if (!IsOurLaunch(machine.instance)) continue;
-    const NodeType* type = policy.FindType(machine.instance.NodeTypeName());
-    price += type == nullptr ? 0 : *type->price_per_hour;
+    price += TruePrice(machine.instance.NodeTypeName());
     workers += machine.instance.IsWorker() ? 1 : 0;
-    of_type += machine.instance.NodeTypeName() == node_type ? 1 : 0;
+    // A type that changed both its name and its machine is another type.
+    const bool is_renamed = FirstName(machine.instance.NodeTypeName()) == FirstName(node_type) &&
+                            machine.instance.Tag(tag::kSpec) == request.node_type.spec_hash;
+    const bool is_same = machine.instance.NodeTypeName() == node_type && !has_renames_;
+    of_type += is_same || is_renamed ? 1 : 0;
   }
   const NodeType* type = policy.FindType(node_type);
   return type != nullptr && of_type <= type->max_workers && workers <= policy.max_workers &&

@@ -21,7 +21,8 @@ class Auditor final : public harness::Observer {
 
   // The rig reports to its auditor, so it can only be named afterwards.
   void Watch(const harness::Rig& rig) { rig_ = &rig; }
-  void PolicyChanged(const Policy& policy);
+  void PolicyChanged(const Edit& edit);
+  void WorkArrived(const world::Work& work);
   void Fail(absl::string_view rule, absl::string_view detail);
   void Trace(absl::string_view line);
 
@@ -41,6 +42,8 @@ class Auditor final : public harness::Observer {
  private:
   struct Era {
     Policy policy;
+    bool tightens = false;
+    absl::Time since = absl::InfinitePast();
     absl::Time until = absl::InfiniteFuture();
   };
 
@@ -51,10 +54,13 @@ class Auditor final : public harness::Observer {
   void Check(const reconciler::Terminate& terminate);
   // Null if it is gone already.
   const world::Vm* CheckRemoval(const std::string& instance_id);
+  void CheckPurchase(const LaunchRequest& request, absl::Time commanded_at);
+  // From the first edit that left workers no place until now, or until the last such one ended.
+  absl::Duration TimeTightened() const;
   void CheckPaceOfDrains(const std::string& instance_id);
   bool IsWindingDown(const std::string& instance_id) const;
   void CheckRayletMayEnd(const std::string& instance_id, const std::string& node_id);
-  bool IsWithinLimits(const Policy& policy, const std::string& node_type) const;
+  bool IsWithinLimits(const Policy& policy, const LaunchRequest& request) const;
 
   const harness::Stage& stage_;
   const Scenario& scenario_;
@@ -67,6 +73,15 @@ class Auditor final : public harness::Observer {
   std::map<std::string, LaunchRecord> saved_launches_;
   std::set<std::string> fulfilled_requests_;
   std::set<std::string> was_drained_;
+  // When the daemon first said that each machine is to go.
+  std::map<std::string, absl::Time> leaving_since_;
+  // The raylets that held bundles in the newest good snapshot.
+  std::set<std::string> with_bundles_;
+  std::set<std::string> was_force_drained_;
+  bool has_renames_ = false;
+  bool has_gpu_work_ = false;
+  int64_t daemon_starts_ = 0;
+  int64_t cheap_machines_ = 0;
   // Of forced drains, by raylet.
   std::map<std::string, absl::Time> deadlines_;
   // Healthy machines that the daemon has begun to drain of running work, and can know so.

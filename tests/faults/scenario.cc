@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "simulator/world/fields.h"
 
 namespace autoscaler::faults {
 namespace {
@@ -26,7 +28,10 @@ std::vector<NodeType> Catalogue() {
       {.name = "gpu", .resources = {{"CPU", 4}, {"GPU", 2}}, .price_per_hour = 4},
       {.name = "head", .resources = {{"CPU", 0}}, .price_per_hour = 0.5},
       {.name = "slice", .resources = {{"TPU", 4}}, .hosts_per_replica = 2, .price_per_hour = 4},
-      {.name = "spot", .resources = {{"CPU", 4}}, .price_per_hour = 0.4},
+      {.name = "spot",
+       .resources = {{"CPU", 4}},
+       .price_per_hour = 0.4,
+       .node_config = Value::Map{{"market", "spot"}}},
   };
 }
 
@@ -79,6 +84,11 @@ harness::RigOptions DrawRig(world::Random& random) {
           [=](const NodeType& type) {
             world::Hardware hardware = *world::HardwareOf(type, boot_time);
             hardware.starts_ray = !needs_bootstrap;
+            // `really` is what its machines have, whatever the type declares.
+            if (const Value& really = type.node_config["really"]; really.IsMap()) {
+              hardware.resources = hardware.resources.OverriddenBy(*world::ReadResources(really));
+              hardware.labels.erase("zone");
+            }
             return hardware;
           },
   };
@@ -136,20 +146,36 @@ void DrawFaults(world::Random& random, const std::vector<FaultKind>& kinds, Scen
   }
 }
 
-Policy DrawEdit(world::Random& random, Policy policy) {
+Edit DrawEdit(world::Random& random, Policy policy) {
   NodeType& type = policy.node_types[random.Between(0, std::ssize(policy.node_types) - 1)];
+  bool tightens = true;
   if (type.name == "head") {
     for (NodeType& each : policy.node_types) each.min_workers = 0;
     policy.max_workers = random.Between(0, 3);
+  } else if (random.Chance(0.3)) {
+    type.name += kRenamedSuffix;
+    tightens = false;
   } else if (random.Chance(0.5)) {
     type.max_workers = random.Between(0, 2);
     type.min_workers = std::min(type.min_workers, type.max_workers);
   } else if (random.Chance(0.5)) {
     type.node_config.Set("image", "newer");
+    tightens = false;
   } else {
     std::erase(policy.node_types, NodeType(type));
   }
-  return policy;
+  return {DuringStorm(random), std::move(policy), tightens};
+}
+
+// Either a slip that is taken back within two minutes, or edits that stand.
+void DrawEdits(world::Random& random, Scenario& scenario) {
+  if (random.Chance(0.1)) {
+    scenario.edits.push_back(DrawEdit(random, scenario.policy));
+    scenario.edits.push_back(
+        {scenario.edits.back().at + Seconds(random.Between(1, 115)), scenario.policy});
+    return;
+  }
+  while (random.Chance(0.3)) scenario.edits.push_back(DrawEdit(random, scenario.policy));
 }
 
 Tags DrawStrangerTags(world::Random& random) {
@@ -199,18 +225,58 @@ void DrawOutage(world::Random& random, Scenario& scenario) {
   }
 }
 
+// The cheap type is not what it seems to be, and only the dear one can run the work.
+void DrawMisfit(world::Random& random, Scenario& scenario) {
+  NodeType& cheap = scenario.policy.node_types.front();
+  NodeType dear = Catalogue().front();
+  dear.max_workers = cheap.max_workers;
+  dear.idle_timeout = cheap.idle_timeout;
+  dear.price_per_hour = 5;
+  dear.node_config.Edit("resources").Set("memory", 64e9);
+  cheap.node_config.Edit("really").Set("memory", 7.5e9);
+  world::Work work{.count = random.Between(1, 6), .shape = {{{"CPU", 4}}}, .duration = Minutes(2)};
+  if (random.Chance(0.5)) {
+    work.shape.resources.Set("memory", Amount::Units(7'900'000'000));
+    // Or else neither type says how much memory it has.
+    if (random.Chance(0.6)) cheap.resources.Set("memory", Amount::Units(8'000'000'000));
+  } else {
+    work.shape.selectors = {{{"zone", false, {"b"}}}};
+    work.hides_selectors = random.Chance(0.5);
+    if (!work.hides_selectors) cheap.labels = dear.labels;
+  }
+  scenario.policy.node_types.insert(scenario.policy.node_types.begin(), std::move(dear));
+  scenario.bought_in_vain = work.count;
+  scenario.arrivals.push_back({.work = work, .at = Seconds(random.Between(0, 30))});
+  DrawFaults(random, FaultsOfTheDaemon(), scenario);
+}
+
+// Nothing goes wrong until a full fleet is up. Then some of it gets two minutes' notice.
+void DrawPreemption(world::Random& random, Scenario& scenario) {
+  scenario.is_preemption = true;
+  const int64_t workers = random.Between(1, 5);
+  scenario.arrivals.push_back(
+      {.work = {.count = workers, .shape = {{{"CPU", 4}}}, .duration = Minutes(12)}});
+  scenario.faults.push_back({.kind = FaultKind::kPreemption,
+                             .at = random.Between(Minutes(4), kStormLength),
+                             .duration = Minutes(2),
+                             .count = random.Between(1, workers)});
+}
+
 void DrawAnything(world::Random& random, Scenario& scenario) {
   DrawWork(random, scenario);
   if (random.Chance(0.15)) HideResources(scenario.policy.node_types.front());
+  // The type `cpu` can take all its work.
+  if (NodeType& last = scenario.policy.node_types.back();
+      last.name == "spot" && last.min_workers == 0 && random.Chance(0.3)) {
+    last.price_per_hour.reset();
+  }
   if (random.Chance(0.2)) scenario.rig.capacity["spot"] = random.Between(0, 3);
   std::vector<FaultKind> kinds(3, FaultKind::kFlakyCalls);
   for (size_t kind = 0; kind < harness::kFaultNames.size(); ++kind) {
     kinds.push_back(static_cast<FaultKind>(kind));
   }
   DrawFaults(random, kinds, scenario);
-  while (random.Chance(0.25)) {
-    scenario.edits.push_back({DuringStorm(random), DrawEdit(random, scenario.policy)});
-  }
+  DrawEdits(random, scenario);
   while (random.Chance(0.3)) {
     scenario.strangers.push_back({DuringStorm(random), DrawStrangerTags(random)});
   }
@@ -218,20 +284,26 @@ void DrawAnything(world::Random& random, Scenario& scenario) {
 
 }  // namespace
 
+absl::string_view FirstName(absl::string_view node_type) {
+  return absl::StripSuffix(node_type, kRenamedSuffix);
+}
+
+double TruePrice(absl::string_view node_type) {
+  static const std::vector<NodeType> kCatalogue = Catalogue();
+  return *std::ranges::find(kCatalogue, FirstName(node_type), &NodeType::name)->price_per_hour;
+}
+
 Scenario DrawScenario(uint64_t seed) {
   world::Random random(seed);
   const double kind = random.Fraction();
-  const bool is_exact = kind < 0.2;
-  const bool is_outage = kind >= 0.9;
-  Scenario scenario{.policy = DrawPolicy(random, /*one_type=*/is_exact || is_outage),
+  const auto draw = kind < 0.15   ? DrawExactBurst
+                    : kind < 0.25 ? DrawOutage
+                    : kind < 0.35 ? DrawMisfit
+                    : kind < 0.38 ? DrawPreemption
+                                  : DrawAnything;
+  Scenario scenario{.policy = DrawPolicy(random, /*one_type=*/draw != DrawAnything),
                     .rig = DrawRig(random)};
-  if (is_exact) {
-    DrawExactBurst(random, scenario);
-  } else if (is_outage) {
-    DrawOutage(random, scenario);
-  } else {
-    DrawAnything(random, scenario);
-  }
+  draw(random, scenario);
   return scenario;
 }
 

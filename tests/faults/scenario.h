@@ -12,10 +12,21 @@ namespace autoscaler::faults {
 // Work arrives, and harm to machines begins, before this. All faults are over some minutes later.
 inline constexpr absl::Duration kStormLength = absl::Minutes(6);
 
+// An edit that renames a type adds this to its name.
+inline constexpr char kRenamedSuffix[] = "-renamed";
+
+// The name that a type had before any edit.
+absl::string_view FirstName(absl::string_view node_type);
+
+// What the cloud charges for a type, whether the cluster file says so or not.
+double TruePrice(absl::string_view node_type);
+
 // The cluster file is edited, and put right again once the storm is over.
 struct Edit {
   absl::Duration at;
   Policy policy;
+  // It may leave a worker no place.
+  bool tightens = false;
 };
 
 // A machine that somebody else starts.
@@ -41,6 +52,11 @@ struct Scenario {
   // Set where the only harm to machines is that most of them lose Ray at once, for less time than
   // the breaker holds.
   bool is_outage = false;
+  // Set where the work looks as if it fits the type `cpu`, and cannot run there: how many nodes of
+  // that type it would need.
+  std::optional<int64_t> bought_in_vain;
+  // Set where nothing goes wrong but preemptions of full workers, with time to replace them.
+  bool is_preemption = false;
 };
 
 Scenario DrawScenario(uint64_t seed);

@@ -15,6 +15,8 @@ constexpr absl::Duration kTimeToRecover = absl::Hours(3);
 constexpr absl::Duration kLongestStandstill = absl::Minutes(25);
 // Longer than every idle and boot time-out of a scenario.
 constexpr absl::Duration kQuietPeriod = absl::Minutes(5);
+// A look at the GCS that a resting daemon may put off, a save and a launch.
+constexpr absl::Duration kTimeToReplace = absl::Seconds(75);
 
 class Storm {
  public:
@@ -48,10 +50,14 @@ class Storm {
                                     absl::FormatDuration(fault.duration)));
       });
       rig_.Schedule(fault);
+      if (scenario_.is_preemption) {
+        stage_.agenda.After(fault.at + kTimeToReplace, [this, &fault] { CheckReplaced(fault); });
+      }
       length = std::max(length, fault.at + fault.duration);
     }
     for (const Edit& edit : scenario_.edits) {
-      stage_.agenda.After(edit.at, [this, &edit] { LoadPolicy(edit.policy); });
+      stage_.agenda.After(edit.at, [this, &edit] { LoadPolicy(edit); });
+      length = std::max(length, edit.at);
     }
     for (const Stranger& stranger : scenario_.strangers) {
       stage_.agenda.After(stranger.at, [this, &stranger] { Admit(stranger); });
@@ -63,18 +69,27 @@ class Storm {
     return length + absl::Seconds(1);
   }
 
+  void CheckReplaced(const harness::Fault& preemption) {
+    const int64_t needed = scenario_.arrivals.front().work.count + preemption.count;
+    if (const int64_t workers = std::ssize(stage_.cloud.machines()) - 1; workers != needed) {
+      auditor_.Fail("a preempted node is replaced at once",
+                    absl::StrCat(workers, " workers for ", needed));
+    }
+  }
+
   void Submit(const world::Work& work) {
     auditor_.Trace(absl::StrCat("WORK ", work.count, " x ",
                                 work.IsGroup() ? absl::StrCat(work.bundles.size(), " bundles of ",
                                                               work.bundles.front().ToString())
                                                : work.shape.ToString()));
+    auditor_.WorkArrived(work);
     stage_.ray.scheduler().Submit(work);
   }
 
-  void LoadPolicy(const Policy& policy) {
+  void LoadPolicy(const Edit& edit) {
     auditor_.Trace("EDIT of the cluster file");
-    auditor_.PolicyChanged(policy);
-    rig_.driver().LoadPolicy(policy);
+    auditor_.PolicyChanged(edit);
+    rig_.driver().LoadPolicy(edit.policy);
   }
 
   void Admit(const Stranger& stranger) {
@@ -98,7 +113,7 @@ class Storm {
     auditor_.Trace("CALM");
     rig_.driver().KillMidAction(nullptr);
     stage_.ray.RequestResources({});
-    if (!scenario_.edits.empty()) LoadPolicy(scenario_.policy);
+    if (!scenario_.edits.empty()) LoadPolicy({.policy = scenario_.policy});
     deadline_ = stage_.now() + kTimeToRecover;
   }
 
@@ -144,7 +159,7 @@ class Storm {
     size_t managed = 1;
     for (const auto& [id, machine] : stage_.cloud.machines()) {
       if (!IsOurWorker(machine.instance)) continue;
-      ++workers[machine.instance.NodeTypeName()];
+      ++workers[FirstName(machine.instance.NodeTypeName())];
       ++managed;
       for (const std::string& node_id : machine.node_ids) {
         if (stage_.ray.Find(node_id) == nullptr) return id + " is leaked";
