@@ -98,18 +98,18 @@ std::vector<Request> DisplacedWork(Round& round) {
 void ExplainDisplacedWork(Plan& plan) {
   std::erase_if(plan.unplaced,
                 [](const Unplaced& unplaced) { return IsDisplaced(unplaced.demand); });
-  std::set<std::string> types;
+  std::map<std::string, int64_t> hosts_by_type;
   for (const Placement& placement : plan.placements) {
     if (placement.new_nodes > 0 &&
         std::ranges::any_of(placement.holds, IsDisplaced, &Holding::demand)) {
-      types.insert(placement.node_type);
+      hosts_by_type[placement.node_type] += placement.new_nodes;
     }
   }
   for (auto& [type, target] : plan.launch) {
-    if (!types.contains(type)) continue;
+    if (!hosts_by_type.contains(type)) continue;
     absl::StrAppend(&target.reason, ", to take over from nodes that are being preempted");
     // The notice is shorter than several boots in a row.
-    target.unpaced = target.count;
+    target.unpaced = std::min(target.count, target.unpaced + hosts_by_type.at(type));
   }
 }
 

@@ -23,6 +23,14 @@ void NoteEdit(Round& round, const std::map<std::string, std::string>& renames) {
       std::ranges::any_of(limits.of_types, is_tightened)) {
     limits.tightened_at = round.now;
   }
+  for (const auto& [name, spec] : round.state.specs) {
+    const auto limit = limits.of_types.find(name);
+    if (limit == limits.of_types.end() || limit->second == 0) continue;
+    const NodeType* type = policy.FindType(name);
+    if (type == nullptr || type->max_workers == 0 || type->spec_hash != spec.spec_hash) {
+      round.state.types_changed_at = round.now;
+    }
+  }
   limits.max_workers = policy.max_workers;
   limits.of_types.clear();
   for (const NodeType& type : policy.node_types) limits.of_types[type.name] = type.max_workers;
@@ -30,6 +38,7 @@ void NoteEdit(Round& round, const std::map<std::string, std::string>& renames) {
 
 void Apply(Round& round, EditConfirmed /*event*/) {
   round.state.limits.tightened_at.reset();
+  round.state.types_changed_at = absl::InfinitePast();
   round.state.unsaved_changes = true;
 }
 
@@ -41,6 +50,10 @@ void AnnounceHeldEdit(Round& round) {
               .message = absl::StrCat("The config would end work, and acts in ",
                                       BriefDuration(held->until - round.now),
                                       " unless the edit is undone: ", held->busy.front()->reason)});
+}
+
+bool MayReportInfeasible(const State& state, absl::Time now) {
+  return now >= state.types_changed_at + state.settings.timing.edit_hold;
 }
 
 std::optional<HeldEdit> FindHeldEdit(const State& state, absl::Time now) {

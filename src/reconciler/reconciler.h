@@ -41,6 +41,9 @@ class Reconciler {
 std::string LaunchHold(const State& state, absl::Time now);
 std::string RemovalHold(const State& state, absl::Time now);
 
+// Ray may cancel work that is reported as infeasible, so an edit of the types must stand first.
+bool MayReportInfeasible(const State& state, absl::Time now);
+
 // An edit that would end work, and has not stood for long enough.
 struct HeldEdit {
   absl::Time until;

@@ -145,6 +145,8 @@ struct State {
   std::map<std::string, LearnedResources, std::less<>> learned;
   TypeSpecs specs;
   Limits limits;
+  // When an edit last took away or changed a type that could be launched.
+  absl::Time types_changed_at = absl::InfinitePast();
   // The last plan would end work for an edit that has not stood for long enough.
   bool edit_is_held = false;
   // By node type: how many of its nodes in a row lost Ray just after they had joined.

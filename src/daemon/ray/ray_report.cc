@@ -32,7 +32,8 @@ Demand InfeasibleDemand(const reconciler::State& state) {
 }  // namespace
 
 gcs::Report MakeRayReport(const reconciler::State& state, absl::Time now) {
-  gcs::Report report{.infeasible = InfeasibleDemand(state)};
+  gcs::Report report;
+  if (MayReportInfeasible(state, now)) report.infeasible = InfeasibleDemand(state);
   for (const auto& [id, launch] : state.launches) {
     report.requested.push_back(
         {launch.record.node_type, launch.Outstanding(), launch.record.requested_at});

@@ -72,6 +72,17 @@ TEST_F(Edits, OneThatIsMadeWhileTheDaemonIsDownWaitsToo) {
   EXPECT_THAT(drains_, IsEmpty());
 }
 
+TEST_F(Edits, RayIsNotToldAtOnceThatWorkHasBecomeInfeasible) {
+  RenameType("cpu", "four");
+  Type("more").resources = {{"CPU", 8}};
+  ReloadPolicy();
+  EXPECT_TRUE(MayReportInfeasible(state(), now_));
+  DropType("more");
+  ReloadPolicy();
+  EXPECT_FALSE(MayReportInfeasible(state(), now_ + absl::Seconds(119)));
+  EXPECT_TRUE(MayReportInfeasible(state(), now_ + absl::Seconds(120)));
+}
+
 TEST_F(Edits, AConfirmationCoversOneEdit) {
   Type("cpu").max_workers = 1;
   ReloadPolicy();
