@@ -13,6 +13,8 @@ namespace {
 // Hosts that are bought and not yet set up, for each setup slot. With two, one machine starts while
 // another is set up, and none is billed for more than about one setup of waiting.
 constexpr int64_t kHostsBoughtPerSlot = 2;
+// Logins cost the head processor time, and a thousand in one instant would starve Ray's GCS.
+constexpr int64_t kSetupsStartedPerSecond = 32;
 
 bool NeedsSetup(const State& state, const Machine& machine) {
   return state.settings.provider.needs_bootstrap && machine.record.phase == Phase::kBooting &&
@@ -113,19 +115,26 @@ void StartSetUps(Round& round) {
   const Machine* head = state.Head();
   if (!state.settings.provider.needs_bootstrap || head == nullptr) return;
   int64_t taken = 0;
+  int64_t just_started = 0;
   std::vector<Machine*> queue;
   for (auto& [id, machine] : state.machines) {
     if (NeedsSetup(state, machine)) queue.push_back(&machine);
     // A node that has joined holds no slot, since `ray start --block` never returns.
     if (machine.record.phase == Phase::kBooting && machine.IsSettingUp()) {
       taken += HostCount(state, machine);
+      if (absl::AbsDuration(round.now - machine.setup_turn_at.value_or(absl::InfinitePast())) <
+          absl::Seconds(1)) {
+        just_started += HostCount(state, machine);
+      }
     }
   }
   std::ranges::stable_sort(queue, {}, [](const Machine* one) { return one->record.phase_since; });
   for (Machine* machine : queue) {
-    machine->awaits_setup_slot = taken >= state.settings.setup_slots;
+    machine->awaits_setup_slot =
+        taken >= state.settings.setup_slots || just_started >= kSetupsStartedPerSecond;
     if (machine->awaits_setup_slot) continue;
     taken += HostCount(state, *machine);
+    just_started += HostCount(state, *machine);
     machine->setup_turn_at = round.now;
     machine->set_up_job = ++state.last_serial;
     round.result.commands.emplace_back(

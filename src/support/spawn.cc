@@ -103,6 +103,30 @@ void CloseOthersOnExec() {
   _exit(127);
 }
 
+// A fork would copy the page tables of every thread's stack, and a thousand setups have two
+// thousand threads. The child borrows our memory until its exec, so none of our signal handlers may
+// run in it.
+pid_t StartChild(const ExecPlan& plan) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions): posix_spawn has no PDEATHSIG.
+  if (child == 0) Execute(plan);
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return child;
+}
+
+// Gives the id of the process in between, which exits at once.
+pid_t StartOrphan(const ExecPlan& plan) {
+  const pid_t between = fork();
+  if (between != 0) return between;
+  if (_Fork() != 0) _exit(0);
+  Execute(plan);
+}
+
 }  // namespace
 
 absl::StatusOr<Pipe> Pipe::Open() {
@@ -141,12 +165,8 @@ absl::StatusOr<pid_t> Spawn(const ProcessSpec& spec, int out, int err, Parentage
                          .bound_to = spec.ends_with_us && !orphan ? getpid() : 0,
                          .report = report.writer.get()};
 
-  const pid_t forked = fork();
+  const pid_t forked = orphan ? StartOrphan(plan) : StartChild(plan);
   if (forked < 0) return FileError("run", *program);
-  if (forked == 0) {
-    if (orphan && _Fork() != 0) _exit(0);
-    Execute(plan);
-  }
   report.writer.Close();
   const std::optional<pid_t> pid = ReceiveNumber(report.reader.get());
   const std::optional<int> failure = pid ? ReceiveNumber(report.reader.get()) : EAGAIN;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -78,11 +79,14 @@ bool HasExited(pid_t child) {
 }
 
 void ReadUntilExit(pid_t child, OutputReader& out, OutputReader& err) {
+  // It wakes the poll at the exit. Linux before 5.3 has none, and there we look often.
+  const FileDescriptor process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
   constexpr int kLongestPauseMs = 100;
   int pause_ms = 1;
   while (!HasExited(child)) {
-    std::array<pollfd, 2> polled = {out.Interest(), err.Interest()};
-    const bool active = poll(polled.data(), polled.size(), pause_ms) > 0;
+    std::array<pollfd, 3> polled = {out.Interest(), err.Interest(),
+                                    pollfd{.fd = process.get(), .events = POLLIN}};
+    const bool active = poll(polled.data(), polled.size(), process.IsOpen() ? -1 : pause_ms) > 0;
     pause_ms = active ? 1 : std::min(2 * pause_ms, kLongestPauseMs);
     out.Read(polled[0]);
     err.Read(polled[1]);

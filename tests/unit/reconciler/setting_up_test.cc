@@ -71,6 +71,14 @@ TEST_F(SettingUp, AThousandSlowSetupsTakeTurnsAndAllJoin) {
   EXPECT_THAT(terminated_, IsEmpty());
 }
 
+TEST_F(SettingUp, ABurstIsSpreadOverSeconds) {
+  Type("cpu").min_workers = 100;
+  Run();
+  EXPECT_EQ(setups_.size(), 32);
+  Run(absl::Seconds(3));
+  EXPECT_EQ(setups_.size(), 100);
+}
+
 TEST_F(SettingUp, WaitingForASlotNeverCountsButASetupThatHangsDoes) {
   settings_.setup_slots = 1;
   Type("cpu").min_workers = 3;
