@@ -4,7 +4,10 @@
 //             and equal nodes (workload). From here on, time depends on kinds and not on counts.
 //   sizing/   Decides the pool: the replicas to have besides the running ones. Each layer calls the
 //             next, perhaps many times:
-//               sizing     minimums, the floor and pending work together, until the pool is stable
+//               sizing     plans with its own launches booting, until the pool is stable
+//               limits     narrows the choice of types (roomiest, squatters) if Ray's own placement
+//                          could use up a limit and leave work waiting (worst_case)
+//               cheapest   minimums, the floor and pending work together
 //               admission  turns placement groups away until the rest come out whole
 //               packing    tries selectors, types without accelerators and priorities in order
 //               packer     fills running nodes, and buys for the rest from cutting_stock/
@@ -35,7 +38,7 @@ Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet
   planner::Sizing sizing = SizeCluster(census, pending, floor);
   AddProbes(census, pending, floor, sizing);
 
-  Plan plan;
+  Plan plan{.limit_may_bind = sizing.limit_may_bind};
   DecideLaunches(census, pending, sizing, plan);
   DecideRemovals(census, pending, floor, sizing, plan);
   PricePlan(census, sizing.pool, plan);

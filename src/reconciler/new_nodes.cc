@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "reconciler/round.h"
 
 namespace autoscaler::reconciler {
@@ -19,13 +21,33 @@ std::set<std::string> JustJoined(const Round& round) {
   return ids;
 }
 
-Plan PlanWithNewNodesEmpty(const State& state, Snapshot snapshot) {
+// If the work on the new nodes is not in the queue any more, they have none of the room that the
+// plan counts on, and it would spend a limit on small nodes for what seems to be left. So only what
+// both views call for is launched.
+Plan WithCommonLaunches(Plan as_empty, Plan as_reported) {
+  // Where a limit may bind, pacing has to see all the work that may still be queued.
+  Plan& plan = as_reported.limit_may_bind ? as_reported : as_empty;
+  const Plan& other = as_reported.limit_may_bind ? as_empty : as_reported;
+  std::erase_if(plan.launch,
+                [&](const auto& entry) { return !other.launch.contains(entry.first); });
+  for (auto& [name, target] : plan.launch) {
+    const LaunchTarget& second = other.launch.at(name);
+    if (second.count < target.count) target = second;
+  }
+  return std::move(plan);
+}
+
+Plan PlanWithNewNodesEmpty(const State& state, const Snapshot& snapshot) {
+  Snapshot emptied = snapshot;
   for (const std::string& id : state.counted_empty) {
     for (const size_t node : state.machines.at(id).live) {
-      snapshot.nodes[node].available = snapshot.nodes[node].total;
+      emptied.nodes[node].available = emptied.nodes[node].total;
     }
   }
-  Plan plan = MakePlan(state.policy, snapshot, state.fleet);
+  Plan plan = MakePlan(state.policy, emptied, state.fleet);
+  if (!plan.launch.empty()) {
+    plan = WithCommonLaunches(std::move(plan), MakePlan(state.policy, snapshot, state.fleet));
+  }
   // It errs toward launching too little, which is no ground to cancel.
   std::erase_if(plan.terminate,
                 [](const Removal& removal) { return removal.cause == RemovalCause::kNotNeeded; });

@@ -1,6 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
 #include <tuple>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "model/resource_kinds.h"
@@ -12,6 +17,15 @@ namespace {
 
 // Ray's documented floor under `upscaling_speed`.
 constexpr int64_t kAlwaysAllowedPending = 5;
+// A node that has been booting for this long holds up the launch of no other.
+constexpr absl::Duration kLongestWaitForOthers = absl::Minutes(10);
+
+using Targets = std::map<std::string, LaunchTarget, std::less<>>;
+
+int64_t CountOfType(const Usage& usage, const std::string& name) {
+  const auto found = usage.by_type.find(name);
+  return found == usage.by_type.end() ? 0 : found->second;
+}
 
 int64_t PendingLimit(const Policy& policy, const Usage& usage) {
   constexpr double kBeyondAnyCluster = 1e15;
@@ -19,20 +33,84 @@ int64_t PendingLimit(const Policy& policy, const Usage& usage) {
   return std::max(kAlwaysAllowedPending, static_cast<int64_t>(std::min(scaled, kBeyondAnyCluster)));
 }
 
-// Ray fills whatever joins first with whatever is queued. So types without accelerators go first,
-// or plain tasks would squat on GPU nodes; and cheap ones go before dear ones, which are then
-// chosen for what is really left.
-std::map<std::string, int64_t> ShareOut(const State& state, int64_t allowance) {
-  std::vector<std::tuple<bool, double, std::string>> order;
-  for (const auto& [name, target] : state.plan.launch) {
-    const Resources resources = state.policy.FindType(name)->HostResources();
-    order.emplace_back(HasAccelerator(resources),
-                       state.policy.FindType(name)->price_per_hour.value_or(0), name);
+// Whether the type has accelerators, or the plan takes it to a maximum of its own.
+bool IsScarce(const State& state, const Usage& usage, const std::string& name) {
+  const NodeType* type = state.policy.FindType(name);
+  if (type == nullptr) return false;
+  if (HasAccelerator(type->HostResources())) return true;
+  const auto launch = state.plan.launch.find(name);
+  const int64_t planned = launch == state.plan.launch.end() ? 0 : launch->second.count;
+  return type->max_workers < state.policy.max_workers &&
+         CountOfType(usage, name) + planned >= type->max_workers;
+}
+
+// Whether the placement's nodes are yet to join, and are worth waiting for.
+bool JoinsSoon(const Round& round, const Placement& placement) {
+  if (!placement.booting) return placement.new_nodes > 0;
+  return std::ranges::any_of(placement.instance_ids, [&](const std::string& id) {
+    const auto found = round.state.machines.find(id);
+    return found == round.state.machines.end() ||
+           round.now - found->second.record.phase_since < kLongestWaitForOthers;
+  });
+}
+
+// Ray fills whatever joins first with whatever is queued. If CPU actors took the GPU nodes, and the
+// limits allowed no more of those, the GPU actors would wait for good. So a scarce type that some
+// work depends on waits until the nodes for the other requests have joined.
+std::set<std::string> TypesThatWait(const Round& round, const Usage& usage) {
+  const Plan& plan = round.state.plan;
+  if (!plan.limit_may_bind) return {};
+  std::set<DemandRef> on_others;
+  std::vector<const Placement*> on_scarce;
+  for (const Placement& placement : plan.placements) {
+    if (!JoinsSoon(round, placement)) continue;
+    if (IsScarce(round.state, usage, placement.node_type)) {
+      on_scarce.push_back(&placement);
+      continue;
+    }
+    for (const Holding& holding : placement.holds) {
+      if (holding.demand.kind == DemandKind::kRequest) on_others.insert(holding.demand);
+    }
+  }
+  // Waiting gains nothing if some of those requests stay queued anyway.
+  if (on_others.empty() || std::ranges::any_of(plan.unplaced, [&](const Unplaced& unplaced) {
+        return on_others.contains(unplaced.demand);
+      })) {
+    return {};
+  }
+  std::set<std::string> types;
+  for (const Placement* placement : on_scarce) {
+    for (const Holding& holding : placement->holds) {
+      if (holding.demand.kind != DemandKind::kFloor && !on_others.contains(holding.demand)) {
+        types.insert(placement->node_type);
+      }
+    }
+  }
+  return types;
+}
+
+// Types without accelerators go first, or plain tasks would squat on GPU nodes. Cheap ones go
+// before dear ones, which are then chosen for what is really left. But where a limit may bind, the
+// largest go first: a small node is the right size only for the work that it was planned for.
+std::map<std::string, int64_t> ShareOut(const State& state, const Targets& targets,
+                                        int64_t allowance) {
+  std::vector<std::tuple<bool, double, double, std::string>> order;
+  for (const auto& [name, target] : targets) {
+    const NodeType& type = *state.policy.FindType(name);
+    const Resources resources = type.HostResources();
+    const double cpus = resources.Get("CPU").ToDouble() * type.hosts_per_replica;
+    const double price = type.price_per_hour.value_or(0);
+    if (state.plan.limit_may_bind) {
+      order.emplace_back(HasAccelerator(resources), -cpus, -resources.Get("memory").ToDouble(),
+                         name);
+    } else {
+      order.emplace_back(HasAccelerator(resources), price, 0, name);
+    }
   }
   std::ranges::sort(order);
   std::map<std::string, int64_t> shares;
-  for (const auto& [accelerated, price, name] : order) {
-    const LaunchTarget& target = state.plan.launch.at(name);
+  for (const auto& [accelerated, first_key, second_key, name] : order) {
+    const LaunchTarget& target = targets.at(name);
     shares[name] = std::min(target.count - target.unpaced, allowance);
     allowance -= shares[name];
   }
@@ -47,10 +125,19 @@ void RequestPlannedLaunches(Round& round) {
   Usage usage = UsageOf(state);
   const int64_t limit = PendingLimit(state.policy, usage);
   int64_t allowance = limit - usage.pending;
-  for (const auto& [name, target] : state.plan.launch) allowance -= target.unpaced;
-  const auto shares = ShareOut(state, std::max<int64_t>(0, allowance));
+  Targets targets = state.plan.launch;
+  for (const std::string& name : TypesThatWait(round, usage)) {
+    const bool is_below_minimum =
+        CountOfType(usage, name) < state.policy.FindType(name)->min_workers;
+    if (is_below_minimum || targets.erase(name) == 0) continue;
+    state.held_launches[name] = {
+        .is_paced = true,
+        .reason = "the nodes for other work join first, so that it does not take this room"};
+  }
+  for (const auto& [name, target] : targets) allowance -= target.unpaced;
+  const auto shares = ShareOut(state, targets, std::max<int64_t>(0, allowance));
 
-  for (const auto& [name, target] : state.plan.launch) {
+  for (const auto& [name, target] : targets) {
     const int64_t paced = target.unpaced + shares.at(name);
     const NodeType& type = *state.policy.FindType(name);
     const int64_t allowed = std::min(paced, RoomFor(state.policy, type, usage));

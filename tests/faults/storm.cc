@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/faults/auditor.h"
+#include "tests/faults/tight_limit.h"
 
 namespace autoscaler::faults {
 namespace {
@@ -186,6 +187,8 @@ class Storm {
 
 }  // namespace
 
-Verdict RunStorm(uint64_t seed, bool keeps_trace) { return Storm(seed, keeps_trace).Run(); }
+Verdict RunStorm(uint64_t seed, bool keeps_trace) {
+  return IsTightLimitSeed(seed) ? RunTightLimit(seed, keeps_trace) : Storm(seed, keeps_trace).Run();
+}
 
 }  // namespace autoscaler::faults

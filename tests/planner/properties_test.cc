@@ -81,6 +81,8 @@ TEST(TinyCase, PlanIsAsGoodAsBruteForce) {
     int64_t unplaced = 0;
     for (const Unplaced& entry : plan.unplaced) unplaced += entry.count;
     EXPECT_EQ(unplaced, optimum.unplaced) << "seed " << seed;
+    // Room for Ray's own placement is worth a higher price; limits_test.cc covers that.
+    if (plan.limit_may_bind) continue;
     // Fewer nodes may cost 1% more.
     EXPECT_LE(plan.launch_price_per_hour, 1.01 * optimum.price) << "seed " << seed;
   }

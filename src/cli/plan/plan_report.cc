@@ -163,6 +163,7 @@ Value PlanReport::ToValue() const {
   SetPlacements(*this, value);
   value.Set("price_per_hour", ToMillionths(plan.launch_price_per_hour));
   value.Set("cluster_price_per_hour", ToMillionths(plan.cluster_price_per_hour));
+  value.Set("limit_may_bind", plan.limit_may_bind);
   value.Set("plan_ms", ToMillionths(absl::ToDoubleMilliseconds(planning_time)));
   return value;
 }
@@ -199,6 +200,9 @@ std::string PlanReport::ToText() const {
     rows.push_back({key.first, absl::StrCat(count), key.second});
   AppendPlanTable(text, rows);
 
+  if (plan.limit_may_bind && !plan.launch.empty()) {
+    text += "A limit may bind, so room for Ray to place the work counts before price.\n";
+  }
   if (plan.cluster_price_per_hour > 0) {
     absl::StrAppend(&text, "The launches cost ", Dollars(plan.launch_price_per_hour),
                     " an hour, and the cluster then ", Dollars(plan.cluster_price_per_hour), ". ");

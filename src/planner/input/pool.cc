@@ -7,6 +7,11 @@
 
 namespace autoscaler::planner {
 
+Pool UnionOf(Pool a, const Pool& b) {
+  for (size_t type = 0; type < a.size(); ++type) a[type] = std::max(a[type], b[type]);
+  return a;
+}
+
 double CostOf(const Census& census, const Pool& pool) {
   double cost = 0;
   for (size_t type = 0; type < pool.size(); ++type) {

@@ -10,6 +10,9 @@ namespace autoscaler::planner {
 // By type, the replicas that are not running yet: booting, or to be launched.
 using Pool = std::vector<int64_t>;
 
+// The larger count of each type.
+Pool UnionOf(Pool a, const Pool& b);
+
 // In the terms of TypeInfo::cost.
 double CostOf(const Census& census, const Pool& pool);
 

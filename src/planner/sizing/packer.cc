@@ -75,6 +75,12 @@ Packer::Packer(const Census& census, const Workload& workload, const Selection& 
   effort.Spend(workload.running.size() * (workload.dimensions.size() + 50) + needs_.size());
 }
 
+Packer::Packer(const Census& census, const Workload& workload, Packing packing, Effort& effort)
+    : Packer(census, workload, {.groups = std::vector<int64_t>(workload.gangs.size())},
+             packing.pool, effort) {
+  packing_ = std::move(packing);
+}
+
 bool Packer::HasWorkLeft() const {
   for (size_t item = 0; item < packing_.left.size(); ++item) {
     if (packing_.left[item] > 0 && workload_.items[item].is_placeable) return true;

@@ -27,6 +27,8 @@ class Packer {
  public:
   Packer(const Census& census, const Workload& workload, const Selection& selection,
          const Pool& pool, Effort& effort);
+  // Goes on with a packing that has no bundles left over.
+  Packer(const Census& census, const Workload& workload, Packing packing, Effort& effort);
 
   // Fills what is free on the entries of Packing::hosts from `first` on, one after another.
   void FillHosts(size_t first);

@@ -101,4 +101,10 @@ Packing Pack(const Census& census, const Workload& workload, const Selection& se
   return best;
 }
 
+Packing PackRest(const Census& census, const Workload& workload, Packing packing, Effort& effort) {
+  if (LeftOver(workload, packing).second == 0) return packing;
+  return PackBy({.priorities = PrioritiesOf(census.catalog)}, workload,
+                Packer(census, workload, std::move(packing), effort));
+}
+
 }  // namespace autoscaler::planner

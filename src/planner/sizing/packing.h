@@ -36,4 +36,7 @@ struct Selection {
 Packing Pack(const Census& census, const Workload& workload, const Selection& selection,
              const Pool& pool, Effort& effort);
 
+// Goes on with the requests that a packing of the workload left over.
+Packing PackRest(const Census& census, const Workload& workload, Packing packing, Effort& effort);
+
 }  // namespace autoscaler::planner

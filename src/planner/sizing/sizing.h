@@ -18,6 +18,10 @@ struct Sizing {
   Admission floor;
   // The types whose one replica in the pool is there to show its size; see AddProbes.
   std::vector<int> probes;
+  // The limits leave work out, or could once Ray has placed it on the cheapest fleet.
+  bool limit_may_bind = false;
+  // Even with this pool, the cluster's `max_workers` or its budget may leave work waiting.
+  bool may_strand = false;
 };
 
 // Meets the minimums, the floor and pending work, in that order, as far as the limits allow.

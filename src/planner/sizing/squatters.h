@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/input/pool.h"
+#include "planner/input/workload.h"
+
+namespace autoscaler::planner {
+
+// Ray gives a new node to whatever is queued. CPU actors can thus fill the only four GPU nodes that
+// the file allows, and leave the GPU actors waiting for good.
+struct Squatting {
+  // By type: it has accelerators or is at its own maximum, and some work has only such types.
+  std::vector<bool> is_scarce;
+  // By item: it is a request that fits on a scarce type, and that another type serves too.
+  std::vector<bool> is_squatter;
+
+  bool IsPossible() const;
+};
+
+Squatting FindSquatting(const Census& census, const Workload& workload, const Pool& pool);
+
+// Changes the workload so that no squatter matches a booting or new replica of a scarce type.
+void BarSquatters(const Squatting& squatting, Workload& workload);
+
+}  // namespace autoscaler::planner

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include "planner/cutting_stock/effort.h"
+#include "planner/sizing/admission.h"
+#include "planner/sizing/squatters.h"
+
+namespace autoscaler::planner {
+
+// What could leave work waiting for good. The mildest comes first.
+enum class Risk : uint8_t {
+  kNone,
+  // Every type that serves some item could reach its own maximum, or is in backoff. Buying other
+  // types takes nothing away from those.
+  kTypeLimit,
+  // The cluster's `max_workers` or its budget could run out, so it matters what they are spent on.
+  kSharedLimit,
+};
+
+struct WorstCase {
+  Risk risk = Risk::kNone;
+  // About how many requests and bundles could then be left waiting.
+  double most_waiting = 0;
+};
+
+// Ray does not follow a plan's packing: it puts any unit on any node where that fits, in any order.
+// This bounds what Ray could then leave over on the running nodes and `pool`, and checks that the
+// limits have room for the replicas that it would take. It never errs toward kNone, except that
+// squatters are taken to stay where the plan puts them; pass an empty Squatting to drop that too.
+WorstCase FindWorstCase(const Census& census, const Workload& workload, const Admission& admission,
+                        const Pool& pool, const Squatting& squatting, Effort& effort);
+
+}  // namespace autoscaler::planner
