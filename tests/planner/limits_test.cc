@@ -63,6 +63,19 @@ TEST(BindingLimit, GroupsGetNoLessThanFromTheLargestTypeAlone) {
   }
 }
 
+TEST(BindingLimit, ManyShapesFillTheNodesThatTheLimitAllows) {
+  for (const int shapes : {100, 250, 1000}) {
+    Case input = WithLargestTypeAlone(ManyShapes(1, shapes));
+    const double nodes = LargestNodesNeeded(input);
+    EXPECT_LE(input.Planned().launch.at(kLargestType).count, 1.05 * nodes + 1) << shapes;
+    // The three quarters of the requests that take one or two CPUs take half of all.
+    input.policy.max_workers = static_cast<int64_t>(std::ceil(nodes / 2));
+    int64_t requests = 0;
+    for (const Request& request : input.snapshot.demand.requests) requests += request.count;
+    EXPECT_LE(UnplacedCount(input.Planned()), requests / 3) << shapes;
+  }
+}
+
 TEST(BindingLimit, RequestResourcesGetsNoLessThanFromTheLargestTypeAlone) {
   Case input = ManyShapes(1, 300);
   const double nodes = LargestNodesNeeded(input);

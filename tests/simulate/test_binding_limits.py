@@ -69,7 +69,9 @@ def test_more_types_run_no_less_than_the_largest_alone(
     work, nodes = random_burst(seed)
     each = 1 if limit == "max_workers" else LARGEST["r5_64"]["price_per_hour"]
     settings = {limit: math.ceil(nodes * share) * each}
-    waiting = [simulate(work, types, **settings)["work"]["waiting"] for types in (FAMILIES, LARGEST)]
+    waiting = [
+        simulate(work, types, **settings)["work"]["waiting"] for types in (FAMILIES, LARGEST)
+    ]
     assert waiting[0] <= waiting[1]
 
 

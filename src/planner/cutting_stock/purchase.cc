@@ -132,28 +132,35 @@ void DiveWithReserve(const Relaxation& root, Basket& best, Effort& effort) {
   }
 }
 
-// Greed alone, by the first guesses at what the goods are worth.
-std::vector<Order> PurchaseInHaste(const Market& market, Effort& effort) {
+// Greed alone, with `worth` as the value of a good.
+Basket PurchaseInHaste(const Market& market, double Good::* worth, Effort& effort) {
   std::vector<double> values;
   std::vector<double> costs;
   values.reserve(market.goods.size());
   costs.reserve(market.offers.size());
-  for (const Good& good : market.goods) values.push_back(good.value);
+  for (const Good& good : market.goods) values.push_back(good.*worth);
   for (const Offer& offer : market.offers) costs.push_back(offer.cost);
   Basket basket(market);
   CompleteGreedily(basket, values, costs, effort);
-  return basket.orders();
+  return basket;
 }
 
 }  // namespace
 
 std::vector<Order> Purchase(const Market& market, Effort& effort) {
   if (effort.Exhausted() || (market.goods.size() == 1 && market.offers.size() == 1)) {
-    return PurchaseInHaste(market, effort);
+    return PurchaseInHaste(market, &Good::value, effort).orders();
   }
   const Basket empty(market);
   const Relaxation root = Relax(empty, {}, effort);
   Basket basket = Dive(market, root, effort);
+  // With hundreds of goods, the relaxation may still have replicas that hold only one of them.
+  // Greed by value then packs better, and greed by penalty leaves less over.
+  for (const auto worth : {&Good::value, &Good::penalty}) {
+    if (!root.was_cut_short || (worth == &Good::penalty && basket.UnitsWanted() == 0)) break;
+    Basket greedy = PurchaseInHaste(market, worth, effort);
+    if (greedy.Objective() < basket.Objective()) basket = std::move(greedy);
+  }
   if (!IsCloseEnough(basket, root)) Repack(basket, root, effort);
   if (basket.new_left() == 0 && ServesAll(empty, root)) DiveWithReserve(root, basket, effort);
   return basket.orders();

@@ -71,6 +71,7 @@ class ColumnGenerator {
       Solve(until);
       if (!gained) break;
     }
+    result_.was_cut_short = effort_.spent() >= until;
     result_.copies = simplex_.Solution();
     result_.objective = basket_.cost() + simplex_.Objective();
     return std::move(result_);

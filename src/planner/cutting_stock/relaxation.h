@@ -19,6 +19,8 @@ struct Relaxation {
   std::vector<double> values;
   // By offer: its cost, and what using up the limits is worth.
   std::vector<double> costs;
+  // The steps ran out, so that even whole replicas may do better.
+  bool was_cut_short = false;
 };
 
 // Column generation: a linear program over the patterns so far says what each good is worth, and

@@ -9,9 +9,7 @@
 namespace autoscaler::planner {
 namespace {
 
-// More shapes than this are bought in batches, which keeps the linear programs small.
-constexpr size_t kMaxBatch = 256;
-// Once the steps have run out.
+// In place of kMaxBatch, once the steps have run out.
 constexpr size_t kMaxHurriedBatch = 32;
 // With more shapes than this, a running host gets one greedy run instead of a few.
 constexpr size_t kFewChoices = 16;
@@ -57,6 +55,7 @@ Packer::Packer(const Census& census, const Workload& workload, const Selection& 
       workload_(workload),
       groups_first_(selection.groups_first),
       accelerators_first_(selection.accelerators_first),
+      smallest_first_(selection.smallest_first),
       effort_(effort),
       needs_(workload.items.size()),
       packing_{workload.running, std::vector<int64_t>(workload.items.size()), pool,
@@ -142,10 +141,11 @@ void Packer::Buy(const Preference& preference, bool with_running) {
 
 void Packer::BuyInBatches(std::vector<int> items, const Preference& preference, bool with_running) {
   if (items.size() > kMaxHurriedBatch) {
-    // Small work comes last, so that it can fill the gaps that earlier batches leave.
+    // Small work usually comes last, so that it can fill the gaps that earlier batches leave.
     std::ranges::stable_sort(items, std::greater(), [&](int index) {
       const Item& item = workload_.items[index];
-      return std::pair(groups_first_ && item.gang != kNoGang, item.value);
+      return std::pair(groups_first_ && item.gang != kNoGang,
+                       smallest_first_ && item.gang == kNoGang ? -item.value : item.value);
     });
   }
   while (!items.empty()) {

@@ -11,6 +11,9 @@
 
 namespace autoscaler::planner {
 
+// More shapes than this are bought in batches, which keeps the linear programs small.
+inline constexpr size_t kMaxBatch = 256;
+
 // Which new replicas work may ask for.
 struct Preference {
   // How far down its list of selectors.
@@ -64,6 +67,7 @@ class Packer {
   const Workload& workload_;
   bool groups_first_;
   bool accelerators_first_;
+  bool smallest_first_;
   Effort& effort_;
   // By item, with spread quotas set for the number of groups selected.
   std::vector<Needs> needs_;

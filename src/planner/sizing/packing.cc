@@ -89,6 +89,14 @@ Packing Pack(const Census& census, const Workload& workload, const Selection& se
     Packing other = pack({.priorities = {std::nullopt}});
     if (LeftOver(workload, other) < LeftOver(workload, best)) best = std::move(other);
   }
+  // The first batches have used up a limit, which small requests would have made more of.
+  if (const auto [bundles, requests] = LeftOver(workload, best);
+      workload.items.size() > kMaxBatch && best.pool != pool && bundles == 0 && requests > 0) {
+    Selection reversed = selection;
+    reversed.smallest_first = true;
+    Packing other = PackBy(approach, workload, Packer(census, workload, reversed, pool, effort));
+    if (LeftOver(workload, other) < LeftOver(workload, best)) best = std::move(other);
+  }
   if ((best.pool != pool || !is_complete()) && !effort.Exhausted() &&
       SuitsJointSearch(workload, best)) {
     approach.is_joint = true;

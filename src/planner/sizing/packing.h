@@ -29,6 +29,8 @@ struct Selection {
   bool groups_first = false;
   // Accelerators are bought before the work that needs none is looked at.
   bool accelerators_first = false;
+  // Where shapes are bought in batches, small requests get the limits before large ones do.
+  bool smallest_first = false;
 };
 
 // Puts the work on running nodes, on the pool's replicas and on new ones. Bundles are placed one by
