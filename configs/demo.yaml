@@ -12,6 +12,7 @@ available_node_types:
   head:
     resources: {CPU: 0}
     node_config: {}
+    price_per_hour: 0
   small:
     resources: {CPU: 4}
     node_config: {}

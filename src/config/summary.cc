@@ -43,6 +43,10 @@ std::string DescribeHighestPrice(const Policy& policy) {
   }
   if (!any_priced) return "unknown, since no type has a price_per_hour";
   const double price = HighestPrice(policy);
+  if (price == 0 && !unpriced.empty()) {
+    return absl::StrCat("unknown, for want of a price_per_hour for ",
+                        absl::StrJoin(unpriced, ", "));
+  }
   const double cap = policy.max_price_per_hour.value_or(price);
   std::string text = Dollars(std::min(price, cap)) + " an hour";
   if (cap < price) text += ", set by max_price_per_hour";
@@ -77,7 +81,7 @@ std::string Summarize(const ClusterConfig& config) {
   for (const NodeType& type : policy.node_types) {
     absl::StrAppendFormat(
         &text, "  %-*s  %5d  %5d  %8s  %s\n", width, type.name, type.min_workers, type.max_workers,
-        type.price_per_hour ? Dollars(*type.price_per_hour) : "-", DescribeHosts(type));
+        type.price_per_hour ? Dollars(*type.price_per_hour) : "?", DescribeHosts(type));
   }
   absl::StrAppend(&text, "Workers: ", least, " to ", std::min(most, policy.max_workers),
                   "\nHighest possible price: ", DescribeHighestPrice(policy), "\n");

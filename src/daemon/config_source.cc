@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
+#include "model/looked_up_prices.h"
 #include "model/status_macros.h"
 #include "model/type_facts.h"
 #include "support/cluster_paths.h"
@@ -13,9 +14,6 @@ namespace autoscaler::daemon {
 namespace {
 
 constexpr absl::Duration kQuestionTimeout = absl::Seconds(30);
-// Spot prices move.
-constexpr absl::Duration kFactsLifetime = absl::Hours(1);
-constexpr absl::Duration kFactsRetry = absl::Minutes(1);
 
 // An edit of the region, say, would leave machines running that nobody lists any more.
 absl::Status CheckNoneLeftBehind(Provider& before, Provider& after) {
@@ -28,6 +26,13 @@ absl::Status CheckNoneLeftBehind(Provider& before, Provider& after) {
                      "; undo the edit and remove that machine first"));
   }
   return absl::OkStatus();
+}
+
+// Prices that `up` has looked up are no reason for a new provider.
+Value ProviderSettings(const config::ClusterConfig& config) {
+  Value section = config.resolved["provider"];
+  section.Erase(kLookedUpPricesKey);
+  return section;
 }
 
 void WarnOfUnpricedTypes(const Policy& policy) {
@@ -72,14 +77,12 @@ absl::Status ConfigSource::Accept(config::ClusterConfig edited) {
     return absl::InvalidArgumentError(
         "cluster_name and provider.type cannot change while the cluster runs; undo the edit");
   }
-  if (edited.resolved["provider"] != accepted_.resolved["provider"]) {
+  if (ProviderSettings(edited) != ProviderSettings(accepted_)) {
     ASSIGN_OR_RETURN(std::shared_ptr<Provider> provider, MakeProvider(edited));
     RETURN_IF_ERROR(CheckNoneLeftBehind(*provider_, *provider));
     provider_ = std::move(provider);
-    facts_.clear();
   }
   accepted_ = std::move(edited);
-  std::erase_if(facts_, [&](const auto& entry) { return !accepted_.policy.FindType(entry.first); });
   options_.on_config(accepted_);
   spdlog::info("Reloaded the config");
   LogWarnings(accepted_.warnings);
@@ -95,34 +98,21 @@ absl::StatusOr<std::shared_ptr<Provider>> ConfigSource::MakeProvider(
        .log = [](absl::string_view line) { spdlog::info("{}", std::string(line)); }});
 }
 
-const TypeFacts& ConfigSource::FactsOf(const NodeType& type, absl::Time now) {
-  KnownFacts& known = facts_[type.name];
-  if (known.node_config != type.node_config) known = {.node_config = type.node_config};
-  if (now < known.expires_at) return known.facts;
-  absl::StatusOr<TypeFacts> facts = provider_->DescribeType(type, absl::Now() + kQuestionTimeout);
-  known.expires_at = now + (facts.ok() ? kFactsLifetime : kFactsRetry);
-  if (!facts.ok()) {
-    spdlog::warn("Cannot ask the provider about {}: {}", type.name,
-                 std::string(facts.status().message()));
-    return known.facts;
-  }
-  if (facts->warnings != known.facts.warnings) LogWarnings(facts->warnings);
-  // An old price holds the budget better than none.
-  if (!facts->price_per_hour) facts->price_per_hour = known.facts.price_per_hour;
-  known.facts = *std::move(facts);
-  known.has_answered = true;
-  return known.facts;
-}
-
 std::shared_ptr<const Deployment> ConfigSource::Deploy(absl::Time now) {
-  Deployment next{accepted_, provider_};
+  lookups_.Refresh(accepted_.policy, provider_, now, patience_);
+  // Asked before the facts are read, so that an answer between the two cannot end the wait unseen.
+  Deployment next{accepted_, provider_, lookups_.AwaitsFirstAnswer(now)};
   for (NodeType& type : next.config.policy.node_types) {
-    type = WithFacts(type, FactsOf(type, now));
-    type.undescribed = !facts_[type.name].has_answered;
+    const std::optional<TypeFacts> facts = lookups_.FactsOf(type.name);
+    type = WithFacts(type, facts.value_or(TypeFacts()));
+    type.undescribed = !facts;
+    if (type.price_per_hour) continue;
+    type.price_per_hour = LookedUpPrice(accepted_.resolved["provider"][kLookedUpPricesKey], type);
   }
   if (!current_ || current_->config.policy != next.config.policy ||
-      current_->config.resolved != next.config.resolved) {
-    WarnOfUnpricedTypes(next.config.policy);
+      current_->config.resolved != next.config.resolved ||
+      current_->awaits_type_facts != next.awaits_type_facts) {
+    if (!next.awaits_type_facts) WarnOfUnpricedTypes(next.config.policy);
     current_ = std::make_shared<const Deployment>(std::move(next));
   }
   return current_;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
-#include <string>
+#include <utility>
 
 #include "daemon/daemon.h"
+#include "daemon/type_lookups.h"
 
 namespace autoscaler::daemon {
 
@@ -14,38 +14,38 @@ namespace autoscaler::daemon {
 struct Deployment {
   config::ClusterConfig config;
   std::shared_ptr<Provider> provider;
+  // The provider is about to describe some type for the first time, so it is too early to act.
+  bool awaits_type_facts = false;
 };
 
 // Follows edits of the config. For one thread at a time.
 class ConfigSource {
  public:
-  ConfigSource(const Options& options, config::ClusterConfig first)
-      : options_(options), accepted_(std::move(first)) {}
+  // Start and Refresh wait for the provider's answers about node types for at most `patience`.
+  // Later ones show in a later Refresh.
+  ConfigSource(const Options& options, config::ClusterConfig first,
+               absl::Duration patience = absl::Seconds(1))
+      : options_(options), patience_(patience), accepted_(std::move(first)) {}
 
   absl::StatusOr<std::shared_ptr<const Deployment>> Start();
   // The same pointer as before if nothing has changed. After an error, that one stays in force.
   // What the provider said of a node type is asked again once it is old at `now`.
   absl::StatusOr<std::shared_ptr<const Deployment>> Refresh(absl::Time now);
+  // From any thread. False if a call to the provider is still running at the deadline.
+  bool Stop(absl::Time deadline) { return lookups_.Stop(deadline); }
 
  private:
-  struct KnownFacts {
-    Value node_config;
-    TypeFacts facts;
-    bool has_answered = false;
-    absl::Time expires_at = absl::InfinitePast();
-  };
-
   absl::Status Accept(config::ClusterConfig edited);
   absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(const config::ClusterConfig& config) const;
-  const TypeFacts& FactsOf(const NodeType& type, absl::Time now);
   std::shared_ptr<const Deployment> Deploy(absl::Time now);
 
   const Options& options_;
+  const absl::Duration patience_;
   config::ClusterConfig accepted_;
   // An edit that has been read once.
   std::optional<Value> candidate_;
   std::shared_ptr<Provider> provider_;
-  std::map<std::string, KnownFacts> facts_;
+  TypeLookups lookups_;
   std::shared_ptr<const Deployment> current_;
 };
 

@@ -103,7 +103,8 @@ absl::Status Run(const Options& options) {
   loop.RunUntil(stop_requested);
   spdlog::info("Stopping; the nodes keep running");
   // Whatever a hung call goes on to do is on record, and the next run picks it up.
-  if (!loop.Stop(absl::Now() + kStopPatience)) std::quick_exit(EXIT_SUCCESS);
+  const absl::Time deadline = absl::Now() + kStopPatience;
+  if (!loop.Stop(deadline) || !config_source.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);
   return absl::OkStatus();
 }
 

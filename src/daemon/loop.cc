@@ -40,6 +40,10 @@ reconciler::Settings SettingsFor(const Options& options, const Deployment& deplo
           .timing = timing};
 }
 
+reconciler::PolicyLoaded PolicyOf(const Deployment& deployment) {
+  return {deployment.config.policy, deployment.awaits_type_facts};
+}
+
 }  // namespace
 
 bool Loop::Repeated::TryStart(absl::Duration pause, absl::Time now) {
@@ -76,6 +80,7 @@ void Loop::Post(reconciler::Event event) {
 }
 
 void Loop::RunUntil(const std::atomic<bool>& stop) {
+  if (deployment_->awaits_type_facts) events_.emplace_back(PolicyOf(*deployment_));
   while (!stop) {
     const absl::Time now = absl::Now();
     if (!events_.empty() || absl::AbsDuration(now - stepped_at_) >= absl::Seconds(1)) Step(now);
@@ -145,7 +150,7 @@ void Loop::PollConfig(absl::Time now) {
       facts_.config_error = error;
       if (deployment.ok() && *deployment != deployment_) {
         deployment_ = *deployment;
-        events_.emplace_back(reconciler::PolicyLoaded{deployment_->config.policy});
+        events_.emplace_back(PolicyOf(*deployment_));
       }
       if (listing) events_.emplace_back(*listing);
       if (is_confirmed) events_.emplace_back(reconciler::EditConfirmed{});

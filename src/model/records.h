@@ -91,6 +91,8 @@ struct LearnedResources {
   absl::Time trusted_until = absl::UnixEpoch();
   // How often in a row a shortfall was doubted, and the type tried again.
   int retries = 0;
+  // Those of kDetectedTypeLabels that a node has had, and that the type does not declare.
+  Labels labels;
 
   bool operator==(const LearnedResources&) const = default;
 };

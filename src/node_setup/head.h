@@ -20,6 +20,8 @@ struct HeadJob {
   Shell shell = Shell::kLoginWithTerminal;
   // Takes the commands and their output.
   LineSink echo;
+  // See model/looked_up_prices.h. Those that the head has from an earlier `up` fill its gaps.
+  Value looked_up_prices;
 };
 
 // Where other people may use the head's host too, fails if `up` would end their Ray, or take their

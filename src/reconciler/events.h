@@ -17,6 +17,8 @@ namespace autoscaler::reconciler {
 
 struct PolicyLoaded {
   Policy policy;
+  // The provider is about to fill in some of its types, and another PolicyLoaded will follow.
+  bool awaits_type_facts = false;
 };
 
 // The user has seen what work the policy in force ends, and agrees.

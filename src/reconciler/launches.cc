@@ -40,6 +40,15 @@ bool IsSettled(const State& state, const PendingLaunch& launch) {
   return state.listing_view.asked_at > *launch.unknown_since + state.settings.provider.listing_lag;
 }
 
+// Without the labels that were learned, which a new node is left to detect for itself.
+NodeType TypeToLaunch(const State& state, const std::string& name) {
+  NodeType type = *state.policy.FindType(name);
+  if (const auto learned = state.learned.find(name); learned != state.learned.end()) {
+    for (const auto& [key, value] : learned->second.labels) type.labels.erase(key);
+  }
+  return type;
+}
+
 bool MayCall(const Round& round, const PendingLaunch& launch) {
   const State& state = round.state;
   const bool is_saved = launch.saved_by != 0 && launch.saved_by <= state.last_good_save;
@@ -83,11 +92,10 @@ void SendLaunches(Round& round) {
     launch.attempts.answer_due = round.now + round.timing().provider_call;
     Tags tags = LaunchTags(state.settings.cluster_name, tag::kWorker, record.node_type, id);
     AddToTags(record.launched_as, tags);
-    round.result.commands.emplace_back(
-        Launch{{.request_id = id,
-                .node_type = *state.policy.FindType(record.node_type),
-                .count = record.count,
-                .tags = std::move(tags)}});
+    round.result.commands.emplace_back(Launch{{.request_id = id,
+                                               .node_type = TypeToLaunch(state, record.node_type),
+                                               .count = record.count,
+                                               .tags = std::move(tags)}});
   }
 }
 

@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "model/detected_labels.h"
 #include "model/resource_kinds.h"
 #include "reconciler/round.h"
 
@@ -92,6 +93,16 @@ void LearnFromNewNode(Round& round, const Machine& machine, const NodeType& type
   }
 }
 
+// Once the type's last node has gone, work may still select it by these. The model of accelerator
+// is left to follow the learned resources, which can change.
+void LearnLabels(const RayNode& node, const NodeType& type, LearnedResources& learned) {
+  for (const absl::string_view key : kDetectedTypeLabels) {
+    const auto label = node.labels.find(key);
+    if (label == node.labels.end() || key == "ray.io/accelerator-type") continue;
+    if (!type.labels.contains(key)) learned.labels.insert(*label);
+  }
+}
+
 bool HasShortNode(const State& state, const NodeType& type, const Resources& full_size) {
   return std::ranges::any_of(state.machines, [&](const auto& entry) {
     const Machine& machine = entry.second;
@@ -105,7 +116,9 @@ bool HasShortNode(const State& state, const NodeType& type, const Resources& ful
 void FillInLearned(State& state) {
   for (NodeType& type : state.policy.node_types) {
     const auto learned = state.learned.find(type.name);
-    if (learned != state.learned.end()) type.learned_resources = learned->second.resources;
+    if (learned == state.learned.end()) continue;
+    type.learned_resources = learned->second.resources;
+    type.labels.insert(learned->second.labels.begin(), learned->second.labels.end());
   }
 }
 
@@ -133,6 +146,7 @@ void LearnResources(Round& round) {
     } else {
       LearnFromOldNode(round, machine, type, live);
     }
+    LearnLabels(state.snapshot.nodes[machine.live.front()], type, state.learned[type.name]);
     state.unsaved_changes = true;
     FillInLearned(state);
   }

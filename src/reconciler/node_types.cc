@@ -125,6 +125,7 @@ void MatchToType(const State& state, Machine& machine) {
 void Apply(Round& round, PolicyLoaded event) {
   State& state = round.state;
   state.policy = std::move(event.policy);
+  state.awaits_type_facts = event.awaits_type_facts;
   for (NodeType& type : state.policy.node_types) type.spec_hash = SpecHash(type);
   RecogniseFormat1Specs(state);
   std::map<std::string, std::string> renames;

@@ -125,6 +125,7 @@ struct State {
   Settings settings;
   // With the learned resources filled in.
   Policy policy;
+  bool awaits_type_facts = false;
 
   Snapshot snapshot;
   View snapshot_view;

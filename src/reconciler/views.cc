@@ -29,6 +29,7 @@ std::string CommonHold(const State& state, absl::Time now) {
       settings.timing.listing_max_age + 3 * settings.provider.listing_interval;
   if (IsOlderThan(state.listing_view, max_age, now)) return ListingFailure(state.listing_view);
   if (std::string doubt = SnapshotDoubt(state, now); !doubt.empty()) return doubt;
+  if (state.awaits_type_facts) return "the provider has yet to describe the node types";
   return state.rival;
 }
 

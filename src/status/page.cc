@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
+#include "status/prices.h"
 #include "status/summary.h"
 #include "status/why.h"
 #include "support/chart.h"
@@ -59,8 +60,8 @@ std::string Tiles(const Value& status) {
                       tile(count(now.pending), "nodes pending") +
                       tile(count(now.demand), "requests waiting");
   if (HasPrices(status)) {
-    tiles += tile(Dollars(now.price_per_hour), "an hour") +
-             tile(Dollars(status["spend"].AsDouble()), "spent so far");
+    tiles += tile(PriceOfCluster(status), "an hour" + UnpricedNote(status)) +
+             tile(SpendOfCluster(status), "spent so far");
   }
   return absl::StrCat("<div class=\"tiles\">", tiles, "</div>\n");
 }
@@ -81,14 +82,17 @@ std::string Charts(const Value& status, const History& history) {
                         .series = std::move(lines),
                         .ends_now = true});
   };
-  return absl::StrCat(
-      "<div class=\"charts\">",
-      chart("Nodes",
-            {series("running", 0, &Sample::running), series("pending", 1, &Sample::pending)}),
-      chart("Demand",
-            {series("waiting", 0, &Sample::demand), series("held back", 1, &Sample::unplaced)}),
-      HasPrices(status) ? chart("Dollars an hour", {series("", 2, &Sample::price_per_hour)}) : "",
-      "</div>\n");
+  return absl::StrCat("<div class=\"charts\">",
+                      chart("Nodes", {series("running", 0, &Sample::running),
+                                      series("pending", 1, &Sample::pending)}),
+                      chart("Demand", {series("waiting", 0, &Sample::demand),
+                                       series("held back", 1, &Sample::unplaced)}),
+                      HasPrices(status) && status["price_per_hour"].IsNumber()
+                          ? chart(status["unpriced_nodes"].AsInt() > 0 ? "Dollars an hour, at least"
+                                                                       : "Dollars an hour",
+                                  {series("", 2, &Sample::price_per_hour)})
+                          : "",
+                      "</div>\n");
 }
 
 std::string ItemList(const std::vector<WhyItem>& items) {

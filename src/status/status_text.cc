@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
+#include "status/prices.h"
 #include "status/summary.h"
 #include "support/terminal_text.h"
 
@@ -23,8 +24,8 @@ std::string Headline(const Value& status, absl::Time now) {
   std::string line = absl::StrCat("Cluster ", status["cluster_name"].AsString(), " on ",
                                   status["provider"].AsString());
   if (HasPrices(status)) {
-    absl::StrAppend(&line, ": ", Dollars(status["price_per_hour"].AsDouble()), " an hour, ",
-                    Dollars(status["spend"].AsDouble()), " spent so far");
+    absl::StrAppend(&line, ": ", PriceOfCluster(status), " an hour", UnpricedNote(status), ", ",
+                    SpendOfCluster(status), " spent so far");
   }
   const absl::Duration age = now - TimeOf(status["updated_at"]);
   if (age > kStaleReport) absl::StrAppend(&line, " (as of ", BriefDuration(age), " ago)");

@@ -1,43 +1,16 @@
 #include "status/summary.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "autoscaler/resources.h"
 #include "model/brief_duration.h"
+#include "status/prices.h"
 #include "support/terminal_text.h"
 
 namespace autoscaler::status {
-namespace {
-
-// Where the budget does less than it seems to, or more.
-void AddBudgetProblems(const Value& status, std::vector<std::string>& problems) {
-  const Value& budget = status["max_price_per_hour"];
-  if (budget.IsNull()) return;
-  std::vector<std::string> unpriced;
-  for (const Value& type : status["node_types"].AsList()) {
-    const std::string name = type["name"].AsString();
-    const Value& price = type["price_per_hour"];
-    if (price.IsNull() && type["max_workers"].AsInt() > 0) unpriced.push_back(name);
-    const int64_t workers = type["running"].AsInt() + PendingCount(type);
-    if (workers < type["min_workers"].AsInt() && price.AsDouble() > 0 &&
-        status["price_per_hour"].AsDouble() + price.AsDouble() > budget.AsDouble()) {
-      problems.push_back(absl::StrCat(name, " has ", workers, " of its ",
-                                      type["min_workers"].AsInt(),
-                                      " min_workers, because another would cost more than "
-                                      "max_price_per_hour (",
-                                      budget.AsDouble(), ") leaves."));
-    }
-  }
-  if (unpriced.empty()) return;
-  problems.push_back(absl::StrCat("max_price_per_hour does not hold back ",
-                                  absl::StrJoin(unpriced, ", "),
-                                  ": the price is unknown. Set price_per_hour."));
-}
-
-}  // namespace
 
 absl::Time TimeOf(const Value& unix_seconds) {
   return absl::UnixEpoch() + absl::Seconds(unix_seconds.AsDouble());
@@ -45,11 +18,6 @@ absl::Time TimeOf(const Value& unix_seconds) {
 
 int64_t PendingCount(const Value& type) {
   return type["requested"].AsInt() + type["booting"].AsInt();
-}
-
-bool HasPrices(const Value& status) {
-  return std::ranges::any_of(status["node_types"].AsList(),
-                             [](const Value& type) { return type["price_per_hour"].IsNumber(); });
 }
 
 std::vector<std::string> Problems(const Value& status) {
@@ -85,7 +53,7 @@ std::vector<std::string> Problems(const Value& status) {
                      BriefDuration(TimeOf(back_off["until"]) - TimeOf(status["updated_at"])), ": "),
         back_off["reason"]);
   }
-  AddBudgetProblems(status, problems);
+  for (std::string& problem : BudgetProblems(status)) problems.push_back(std::move(problem));
   return problems;
 }
 
@@ -105,10 +73,7 @@ TableRows NodeTypeTable(const Value& status) {
         {type["name"].AsString(), absl::StrCat(running), absl::StrCat(type["idle"].AsInt()),
          absl::StrCat(pending), absl::StrCat(leaving),
          max_workers == 0 ? "-" : absl::StrCat(type["min_workers"].AsInt(), "-", max_workers)});
-    if (!has_prices) continue;
-    const auto paid = static_cast<double>(running + type["booting"].AsInt() + leaving);
-    rows.back().push_back(
-        type["price_per_hour"].IsNull() ? "?" : Dollars(type["price_per_hour"].AsDouble() * paid));
+    if (has_prices) rows.back().push_back(PriceOfType(status, type));
   }
   return rows;
 }

@@ -13,7 +13,6 @@ namespace autoscaler::status {
 absl::Time TimeOf(const Value& unix_seconds);
 // Of an entry of `node_types`: the replicas that are requested or booting.
 int64_t PendingCount(const Value& type);
-bool HasPrices(const Value& status);
 
 // What holds back the cluster as a whole, a sentence each.
 std::vector<std::string> Problems(const Value& status);

@@ -30,6 +30,13 @@ Value AdviceFor(const std::string& cause, bool on_kuberay) {
       {"budget",
        {"Raise max_price_per_hour, or add a cheaper node type.",
         "Raise the annotation autoscaler/max-price-per-hour, or add a cheaper group."}},
+      {"unknown_price",
+       {"Give that type a price_per_hour, or remove max_price_per_hour.",
+        "Give that group the annotation autoscaler/price-per-hour."}},
+      {"node_too_small",
+       {"Ask for less, or add a larger type, and declare only what the type's nodes really have.",
+        "Ask for less, or add a larger group, and declare only what the group's Pods really "
+        "have."}},
       {"back_off",
        {"Add a node type to fall back on, or mend what the provider refuses.",
         "Add a worker group to fall back on, or mend what Kubernetes refuses."}},
@@ -64,8 +71,18 @@ std::string TitleFor(const std::string& node_cause) {
   return found == kTitles.end() ? node_cause : found->second;
 }
 
+// The cause, unless the budget is in the way for want of a price, which no larger budget mends.
+std::string TopicOf(const Value& status, const Value& reason) {
+  const auto is_unpriced = [&](const Value& type) {
+    return type["name"] == reason["node_type"] && type["price_per_hour"].IsNull();
+  };
+  const bool lacks_price = reason["cause"] == "budget" &&
+                           std::ranges::any_of(status["node_types"].AsList(), is_unpriced);
+  return lacks_price ? "unknown_price" : reason["cause"].AsString();
+}
+
 Value WithAdvice(const Value& status, Value reason) {
-  reason.Set("advice", AdviceFor(reason["cause"].AsString(), status["provider"] == "kuberay"));
+  reason.Set("advice", AdviceFor(TopicOf(status, reason), status["provider"] == "kuberay"));
   return reason;
 }
 

@@ -134,16 +134,20 @@ Value Write(const LearnedResources& learned) {
                     {"ten_thousandths", Write(learned.resources)},
                     {"most_ten_thousandths", Write(learned.most)},
                     {"trusted_until_us", Write(learned.trusted_until)},
-                    {"retries", learned.retries}};
+                    {"retries", learned.retries},
+                    {"labels", ToValue(learned.labels)}};
 }
 
 LearnedResources ReadLearned(const Value& value) {
+  Labels labels;
+  for (const auto& [key, label] : value["labels"].AsMap()) labels[key] = label.AsString();
   return {
       .spec_hash = ReadLaunchedAs(value).spec_hash,
       .resources = ReadResources(value["ten_thousandths"]),
       .most = ReadResources(value[IsFormat1(value) ? "ten_thousandths" : "most_ten_thousandths"]),
       .trusted_until = ReadTime(value["trusted_until_us"]),
-      .retries = static_cast<int>(value["retries"].AsInt())};
+      .retries = static_cast<int>(value["retries"].AsInt()),
+      .labels = labels};
 }
 
 Value Write(const Limits& limits) {

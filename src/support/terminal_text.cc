@@ -76,4 +76,10 @@ std::string FigureTable(const TableRows& rows) {
 
 std::string Dollars(double amount) { return absl::StrFormat("$%.2f", amount); }
 
+std::string DollarsOrMore(double known, bool is_whole) {
+  constexpr double kHalfACent = 0.005;
+  if (is_whole) return Dollars(known);
+  return known < kHalfACent ? "?" : "at least " + Dollars(known);
+}
+
 }  // namespace autoscaler

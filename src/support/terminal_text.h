@@ -23,5 +23,8 @@ std::string FigureTable(const TableRows& rows);
 
 // To the cent: "$3.06".
 std::string Dollars(double amount);
+// For a sum that leaves out unknown prices unless `is_whole`: "at least $3.06", or "?" where
+// nothing of it is known.
+std::string DollarsOrMore(double known, bool is_whole);
 
 }  // namespace autoscaler

@@ -96,18 +96,6 @@ def test_a_request_that_is_met_is_not_pending(make_cluster):
     assert "No pending demand.\n\nIn force and met\n" in cluster.run("status").stdout
 
 
-def test_the_budget_names_the_minimum_it_cuts_and_the_type_it_cannot_hold(make_cluster):
-    cluster = make_cluster(
-        settings={"max_price_per_hour": 2.5},
-        cpu=node_type({"CPU": 4}, min_workers=3, price_per_hour=1),
-        unpriced=node_type({"GPU": 1}),
-    )
-    cluster.wait_for_workers(2)
-    short, unpriced = cluster.json("why")["problems"]
-    assert short.startswith("cpu has 2 of its 3 min_workers")
-    assert unpriced.startswith("max_price_per_hour does not hold back unpriced")
-
-
 def test_a_refused_edit_and_a_stopped_daemon_come_first(make_cluster):
     cluster = make_cluster()
     cluster.config["provider"]["type"] = "process"

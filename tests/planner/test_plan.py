@@ -87,6 +87,15 @@ def test_resources_that_the_file_leaves_out_are_learned_from_the_snapshot(config
     assert plan(config, "--state", state_file(config, state))["launch"] == {"cpu": 2}
 
 
+def test_what_only_the_provider_knows_is_unknown_without_it(config):
+    config.write_text(CLUSTER.replace("sandbox, boot_seconds: 600", "aws, region: us-west-2"))
+    result = plan(config, "--demand", "{CPU: 16, GPU: 1}")
+    assert (result["launch"], result["unplaced"][0]["cause"]) == ({"cpu": 1}, "unknown_resources")
+    text = autoscaler("plan", config, "--demand", "{CPU: 16, GPU: 1}").stdout
+    assert "The provider has not described the node types" in text
+    assert "the cluster then at least $0.50 (1 unpriced)" in text
+
+
 def test_what_if_flags_need_no_cluster(config):
     demand = ["--demand", "40 x {CPU: 1}"]
     assert plan(config, *demand)["launch"] == {"cpu": 3}

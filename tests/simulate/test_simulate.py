@@ -95,6 +95,13 @@ def test_a_type_that_declares_nothing_is_learned(results):
     assert result["cost"] is None
 
 
+def test_a_price_of_a_type_that_is_never_used_does_not_make_the_cost_zero(results):
+    types = {"cpu": node_type({"CPU": 4}), "gpu": node_type({"CPU": 1, "GPU": 1}, price_per_hour=3)}
+    (result,) = results({"work": [HOUR_OF_WORK]}, sandbox_config(**types))
+    assert (result["cost"], result["final_price_per_hour"]) == (None, None)
+    assert result["unpriced_nodes"] == result["workers"]["launched"] + 1
+
+
 def test_the_shipped_example_gives_the_same_report_every_time():
     configs = SOURCE_DIR / "configs"
     args = ["simulate", configs / "demo.yaml", "--workload", configs / "workloads" / "day.yaml"]

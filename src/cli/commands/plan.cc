@@ -3,10 +3,11 @@
 #include <iterator>
 #include <set>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/cluster/cluster.h"
+#include "cli/cluster/type_lookup.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/launcher/daemon_status.h"
@@ -17,9 +18,9 @@
 #include "gcs/address.h"
 #include "gcs/client.h"
 #include "gcs/snapshot_file.h"
+#include "model/detected_labels.h"
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
-#include "model/type_facts.h"
 #include "store/request_file.h"
 #include "support/cluster_paths.h"
 #include "support/files.h"
@@ -44,9 +45,13 @@ bool AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& suppo
   const absl::StatusOr<Value> status = ReadDaemonStatus(cluster_name);
   if (!status.ok() || !(*status)["daemon"]["running"].AsBool()) return false;
   for (const Value& node : (*status)["nodes"].AsList()) {
-    if (node["state"].AsString() != "booting" || node["kind"].AsString() == tag::kHead) continue;
+    const Value& price = node["price_per_hour"];
+    const bool is_booting = node["state"] == "booting" && node["kind"].AsString() != tag::kHead;
     supposed.replicas.push_back(
-        {node["instance_id"].AsString(), node["node_type"].AsString(), ReplicaState::kBooting});
+        {.instance_id = node["instance_id"].AsString(),
+         .node_type = node["node_type"].AsString(),
+         .state = is_booting ? ReplicaState::kBooting : ReplicaState::kRunning,
+         .price_per_hour = price.IsNumber() ? std::optional(price.AsDouble()) : std::nullopt});
   }
   for (const Value& entry : (*status)["node_types"].AsList()) {
     const std::string name = entry["name"].AsString();
@@ -55,6 +60,9 @@ bool AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& suppo
     for (const auto& [resource, units] : entry["learned_resources"].AsMap()) {
       type->learned_resources.Set(resource,
                                   Amount::FromDouble(units.AsDouble()).value_or(Amount()));
+    }
+    for (const char* key : kDetectedTypeLabels) {
+      if (entry["labels"].Has(key)) type->labels.emplace(key, entry["labels"][key].AsString());
     }
     if (!type->price_per_hour && entry["price_per_hour"].IsNumber()) {
       type->price_per_hour = entry["price_per_hour"].AsDouble();
@@ -68,6 +76,22 @@ bool AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& suppo
     }
   }
   return true;
+}
+
+// Adds the booting replicas that have not joined. The others get the type and the price that the
+// daemon knows them by, which a raylet does not tell once its type has been renamed or repriced.
+void AddSupposedReplicas(const std::vector<Replica>& supposed, Fleet& fleet) {
+  if (supposed.empty()) return;
+  absl::flat_hash_map<std::string, size_t> joined;
+  for (size_t i = 0; i < fleet.replicas.size(); ++i) joined[fleet.replicas[i].instance_id] = i;
+  for (const Replica& replica : supposed) {
+    if (const auto found = joined.find(replica.instance_id); found != joined.end()) {
+      fleet.replicas[found->second].node_type = replica.node_type;
+      fleet.replicas[found->second].price_per_hour = replica.price_per_hour;
+    } else if (replica.state == ReplicaState::kBooting) {
+      fleet.replicas.push_back(replica);
+    }
+  }
 }
 
 class PlanCommand final : public Command {
@@ -94,7 +118,6 @@ class PlanCommand final : public Command {
     absl::StatusOr<Snapshot> snapshot =
         state_ ? gcs::ReadSnapshotFile(ExpandHome(*state_)) : HeadAlone(config.policy);
     if (!snapshot.ok()) return absl::InvalidArgumentError(snapshot.status().message());
-    if (state_) LearnFromSnapshot(*snapshot, config.policy);
     return Report(std::move(config.policy), *std::move(snapshot), {});
   }
 
@@ -113,12 +136,7 @@ class PlanCommand final : public Command {
       }
       RETURN_IF_ERROR(head.status());
       address_ = gcs::AddressOf(*head, cluster.config.resolved);
-      for (NodeType& type : policy.node_types) {
-        const absl::StatusOr<TypeFacts> facts =
-            cluster.provider->DescribeType(type, CallDeadline());
-        if (facts.ok()) type = WithFacts(type, *facts);
-        type.undescribed = !facts.ok();
-      }
+      policy = LookUpTypes(cluster).policy;
       has_daemons_view = AddDaemonsView(cluster.config.cluster_name, policy, supposed);
     }
     ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(*address_));
@@ -154,14 +172,10 @@ class PlanCommand final : public Command {
     if (save_state_) RETURN_IF_ERROR(gcs::WriteSnapshotFile(ExpandHome(*save_state_), snapshot));
 
     const absl::Time start = absl::Now();
+    // A supposed head shows nothing of its type, and a live cluster has been learned from already.
+    if (state_) LearnFromSnapshot(snapshot, policy);
     Fleet fleet = FleetFromSnapshot(policy, snapshot);
-    if (!supposed.replicas.empty()) {
-      absl::flat_hash_set<std::string> joined;
-      for (const Replica& replica : fleet.replicas) joined.insert(replica.instance_id);
-      std::ranges::copy_if(
-          supposed.replicas, std::back_inserter(fleet.replicas),
-          [&](const Replica& replica) { return !joined.contains(replica.instance_id); });
-    }
+    AddSupposedReplicas(supposed.replicas, fleet);
     fleet.unavailable_types = std::move(supposed.unavailable_types);
     const Plan plan = MakePlan(policy, snapshot, fleet);
     const PlanReport report{policy, snapshot, fleet, plan, absl::Now() - start};

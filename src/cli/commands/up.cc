@@ -10,6 +10,7 @@
 #include "cli/launcher/ended_work.h"
 #include "cli/launcher/machines.h"
 #include "cli/launcher/site.h"
+#include "cli/launcher/up_prices.h"
 #include "cli/launcher/worker_setup.h"
 #include "cli/ray_flags.h"
 #include "config/local_files.h"
@@ -54,7 +55,10 @@ class UpCommand : public Command {
     for (const std::string& warning : cluster.config.warnings) Tell("warning: " + warning);
     RETURN_IF_ERROR(cluster.CheckChangeable());
     RETURN_IF_ERROR(config::CheckLocalFiles(cluster.config));
+    prices_ = LookUpPrices(cluster);
     ASSIGN_OR_RETURN(const UpPlan preview, Preview(cluster));
+    for (const std::string& warning : UnknownPriceWarnings(cluster, prices_))
+      Tell("warning: " + warning);
     if (!dry_run_ || !json_) Show(cluster, preview);
     if (dry_run_) return Report(cluster, preview, preview.head);
     if (!preview.steps.empty()) RETURN_IF_ERROR(Confirm("Go ahead?", yes_));
@@ -64,6 +68,12 @@ class UpCommand : public Command {
   }
 
  private:
+  HeadOptions OptionsFor(const Cluster& prepared) const {
+    HeadOptions options = options_;
+    options.looked_up_prices = PricesForHead(prepared, prices_);
+    return options;
+  }
+
   absl::StatusOr<UpPlan> Preview(Cluster& cluster) const {
     const config::ClusterConfig unprepared = cluster.config;
     ASSIGN_OR_RETURN(const auto creations, cluster.Prepare(/*dry_run=*/true));
@@ -76,8 +86,9 @@ class UpCommand : public Command {
     }
     ASSIGN_OR_RETURN(UpPlan plan, std::move(planned));
     if (!plan.head && !plan.replaced_id) RETURN_IF_ERROR(CheckNoHeadElsewhere(cluster));
-    ASSIGN_OR_RETURN(const auto on_head,
-                     OpenSite(cluster)->PlanHead(plan.head ? &*plan.head : nullptr, options_));
+    ASSIGN_OR_RETURN(
+        const auto on_head,
+        OpenSite(cluster)->PlanHead(plan.head ? &*plan.head : nullptr, OptionsFor(cluster)));
     plan.steps.insert(plan.steps.end(), on_head.begin(), on_head.end());
     if (plan.head) NameEndedWork(cluster, plan);
     auto place = plan.steps.begin();
@@ -153,7 +164,7 @@ class UpCommand : public Command {
     absl::StatusOr<Instance> head = AwaitHead(cluster, id);
     if (absl::IsAborted(head.status())) return head;
     const absl::Status started =
-        head.ok() ? OpenSite(cluster)->StartHead(*head, options_) : head.status();
+        head.ok() ? OpenSite(cluster)->StartHead(*head, OptionsFor(cluster)) : head.status();
     if (started.ok()) return head;
     Tell(absl::StrCat("The head ", id, " stays up: run `up` again, or remove it with `down`."));
     return started;
@@ -188,6 +199,7 @@ class UpCommand : public Command {
   ClusterArguments arguments_;
   RayFlags ray_flags_;
   HeadOptions options_;
+  TypeLookup prices_;
   bool yes_ = false;
   bool dry_run_ = false;
   bool json_ = false;

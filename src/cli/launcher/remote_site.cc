@@ -61,7 +61,8 @@ node_setup::HeadJob RemoteSite::JobFor(const HeadOptions& options) const {
           .usage_stats = !options.disable_usage_stats && UsageStatsAreWanted(),
           .shell = options.login_shells ? node_setup::Shell::kLoginWithTerminal
                                         : node_setup::Shell::kPlain,
-          .echo = options.redirect_command_output ? node_setup::LineSink() : Tell};
+          .echo = options.redirect_command_output ? node_setup::LineSink() : Tell,
+          .looked_up_prices = options.looked_up_prices};
 }
 
 absl::StatusOr<std::vector<std::string>> RemoteSite::PlanHead(const Instance* head,

@@ -19,6 +19,8 @@ struct HeadOptions {
   bool login_shells = true;
   bool redirect_command_output = false;
   bool disable_usage_stats = false;
+  // No flag: the prices that `up` found, for a daemon that has other credentials.
+  Value looked_up_prices;
 };
 
 // Everything in the commands that depends on where the head, and so the daemon, is: on this machine

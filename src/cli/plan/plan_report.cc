@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "model/causes.h"
+#include "model/known_price.h"
 #include "model/operator_request.h"
 #include "support/json.h"
 #include "support/millionths.h"
@@ -127,6 +128,31 @@ std::string UnplacedLabel(const Unplaced& entry) {
          shape;
 }
 
+// Where the daemon, which asks the provider, may know better.
+std::string UndescribedNote(const Policy& policy, const Plan& plan) {
+  if (plan.unplaced.empty() || std::ranges::none_of(policy.node_types, &NodeType::undescribed)) {
+    return "";
+  }
+  return "The provider has not described the node types, so any resources and prices that it\n"
+         "would fill in are unknown here.\n\n";
+}
+
+std::string PriceSentence(const Policy& policy, const Plan& plan) {
+  if (plan.cluster_price_per_hour == 0) return "";
+  std::string text = absl::StrCat(
+      "The launches cost ", DollarsOrMore(plan.launch_price_per_hour, plan.unpriced_launches == 0),
+      " an hour, and the cluster then ",
+      DollarsOrMore(plan.cluster_price_per_hour, plan.unpriced_replicas == 0));
+  if (plan.unpriced_replicas > 0) {
+    absl::StrAppend(&text, " (", plan.unpriced_replicas, " unpriced)");
+  }
+  if (policy.max_price_per_hour &&
+      ToMillionths(plan.cluster_price_per_hour) > *policy.max_price_per_hour) {
+    absl::StrAppend(&text, ", above its max_price_per_hour of ", *policy.max_price_per_hour);
+  }
+  return text + ". ";
+}
+
 }  // namespace
 
 Value PlanReport::ToValue() const {
@@ -161,8 +187,12 @@ Value PlanReport::ToValue() const {
   value.Set("kept", std::move(kept));
   value.Set("unplaced", std::move(unplaced));
   SetPlacements(*this, value);
-  value.Set("price_per_hour", ToMillionths(plan.launch_price_per_hour));
-  value.Set("cluster_price_per_hour", ToMillionths(plan.cluster_price_per_hour));
+  value.Set("price_per_hour",
+            KnownPrice(ToMillionths(plan.launch_price_per_hour), plan.unpriced_launches));
+  value.Set("cluster_price_per_hour",
+            KnownPrice(ToMillionths(plan.cluster_price_per_hour), plan.unpriced_replicas));
+  value.Set("unpriced_launches", plan.unpriced_launches);
+  value.Set("unpriced_nodes", plan.unpriced_replicas);
   value.Set("limit_may_bind", plan.limit_may_bind);
   value.Set("plan_ms", ToMillionths(absl::ToDoubleMilliseconds(planning_time)));
   return value;
@@ -175,7 +205,7 @@ std::string PlanReport::ToText() const {
   for (const auto& [type, target] : plan.launch) {
     const auto price = policy.FindType(type)->price_per_hour;
     rows.push_back({type, absl::StrCat(target.count),
-                    price ? Dollars(*price * static_cast<double>(target.count)) : "-",
+                    price ? Dollars(*price * static_cast<double>(target.count)) : "?",
                     target.reason});
   }
   AppendPlanTable(text, rows);
@@ -200,13 +230,11 @@ std::string PlanReport::ToText() const {
     rows.push_back({key.first, absl::StrCat(count), key.second});
   AppendPlanTable(text, rows);
 
+  text += UndescribedNote(policy, plan);
   if (plan.limit_may_bind && !plan.launch.empty()) {
     text += "A limit may bind, so room for Ray to place the work counts before price.\n";
   }
-  if (plan.cluster_price_per_hour > 0) {
-    absl::StrAppend(&text, "The launches cost ", Dollars(plan.launch_price_per_hour),
-                    " an hour, and the cluster then ", Dollars(plan.cluster_price_per_hour), ". ");
-  }
+  text += PriceSentence(policy, plan);
   absl::StrAppendFormat(&text, "Planned in %.1f ms.\n", absl::ToDoubleMilliseconds(planning_time));
   return Printable(text);
 }

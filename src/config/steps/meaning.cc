@@ -88,10 +88,11 @@ void CheckPriceCap(const Value& config, const ProviderSpec& provider, Problems& 
   double least = head["price_per_hour"].AsDouble();
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
     least += type["price_per_hour"].AsDouble() * type["min_workers"].AsDouble();
-    if (!type.Has("price_per_hour") && type["max_workers"].AsInt() > 0) {
+    // Where the provider may know the price, `up` asks it and warns.
+    if (!type.Has("price_per_hour") && type["max_workers"].AsInt() > 0 &&
+        !provider.may_know_prices) {
       problems.Warn({kNodeTypes, name},
-                    absl::StrCat("has no price, so under max_price_per_hour it is not launched",
-                                 provider.may_know_prices ? " unless the provider finds one" : ""),
+                    "has no price, so under max_price_per_hour it is not launched",
                     "Add price_per_hour, which may be 0");
     }
   }

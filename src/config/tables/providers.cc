@@ -128,6 +128,7 @@ const std::vector<Key>& CommonProviderKeys() {
       {"disable_node_updaters", kBool, "Nodes start Ray by themselves"},
       {"disable_launch_config_check", kBool, "Keep workers whose node_config has changed"},
       {"use_external_head_ip", kBool, "With use_internal_ips: reach the head by its public one"},
+      {"looked_up_prices", kMap, "Written by `up` into the head's copy of the file"},
       {"uploaded_files", kString, "Written by `up` into the head's copy of the file"},
   };
   return keys;

@@ -94,8 +94,13 @@ Reason OfUnplaced(const reconciler::State& state, const Unplaced& unplaced, absl
   const auto back_off = state.back_offs.find(unplaced.node_type);
   if (unplaced.cause == UnplacedCause::kBackOff && back_off != state.back_offs.end()) {
     const absl::Time until = back_off->second.until;
-    absl::StrAppend(&reason.text, "; the next try is in ", BriefDuration(until - now),
-                    absl::FormatTime(", at %H:%M:%S UTC", until, absl::UTCTimeZone()));
+    // The reason may go on to name other types.
+    const std::string& failure = back_off->second.reason;
+    const size_t named = reason.text.find(failure);
+    reason.text.insert(
+        named == std::string::npos ? reason.text.size() : named + failure.size(),
+        absl::StrCat("; the next try is in ", BriefDuration(until - now),
+                     absl::FormatTime(", at %H:%M:%S UTC", until, absl::UTCTimeZone())));
   }
   return reason;
 }
@@ -149,8 +154,9 @@ Value DemandStatus(const reconciler::State& state, const std::vector<Request>& c
     }
   }
   for (const Unplaced& unplaced : state.plan.unplaced) {
-    reasons[unplaced.demand].push_back(
-        ReasonEntry(OfUnplaced(state, unplaced, now), unplaced.count));
+    Value entry = ReasonEntry(OfUnplaced(state, unplaced, now), unplaced.count);
+    if (!unplaced.node_type.empty()) entry.Set("node_type", unplaced.node_type);
+    reasons[unplaced.demand].push_back(std::move(entry));
   }
   Value::List entries;
   const auto add = [&](Value entry, DemandRef demand) {

@@ -6,6 +6,7 @@
 
 #include "daemon/report/demand_reasons.h"
 #include "daemon/report/node_reasons.h"
+#include "model/known_price.h"
 #include "model/resource_kinds.h"
 #include "reconciler/reconciler.h"
 #include "store/request_file.h"
@@ -82,6 +83,7 @@ Value NodeTypeStatuses(const State& state, absl::Time now) {
         {"hosts_per_replica", type.hosts_per_replica},
         {"resources", ToValue(type.HostResources())},
         {"learned_resources", ToValue(type.learned_resources)},
+        {"labels", ToValue(type.labels)},
         {"price_per_hour", type.price_per_hour},
         {"spec",
          TextOrNull(state.specs.contains(type.name) ? state.specs.at(type.name).spec_hash : "")},
@@ -137,6 +139,7 @@ Value EventOf(const reconciler::Notice& notice) {
 }
 
 Value MakeStatus(const State& state, const LoopFacts& facts, absl::Time now) {
+  const int64_t unpriced = state.UnpricedMachines();
   Value status = Value::Map{
       {"version", kStatusVersion},
       {"cluster_name", state.settings.cluster_name},
@@ -155,9 +158,10 @@ Value MakeStatus(const State& state, const LoopFacts& facts, absl::Time now) {
       {"held_edit", HeldEditStatus(state, now)},
       {"launch_hold", TextOrNull(LaunchHold(state, now))},
       {"removal_hold", TextOrNull(RemovalHold(state, now))},
-      {"price_per_hour", ToMillionths(state.PricePerHour())},
+      {"price_per_hour", KnownPrice(ToMillionths(state.PricePerHour()), unpriced)},
+      {"unpriced_nodes", unpriced},
       {"max_price_per_hour", state.policy.max_price_per_hour},
-      {"spend", ToMillionths(state.spend)}};
+      {"spend", KnownPrice(ToMillionths(state.spend), unpriced)}};
   status.Set("node_types", NodeTypeStatuses(state, now));
   status.Set("usage", UsageStatus(state.snapshot));
   const OperatorRequest& request = facts.standing_request.request();

@@ -73,16 +73,23 @@ void AddClusterGauges(const Value& status, Gauges& gauges) {
   gauges.Add("running_workers_nodes", "Worker machines that exist", workers);
   gauges.Add("updating_nodes", "Machines that exist but have not joined", booting);
   constexpr char kUnplacedHelp[] = "Requests and groups that no launch will serve";
-  for (const char* cause : {"infeasible", "limit", "budget", "back_off"}) {
+  for (const char* cause : {"infeasible", "limit", "budget", "back_off", "node_too_small"}) {
     gauges.Add("unplaced_demand", kUnplacedHelp, 0, {{"cause", cause}});
   }
   for (const Value& entry : status["unplaced"].AsList()) {
     gauges.Add("unplaced_demand", kUnplacedHelp, entry["count"].AsDouble(),
                {{"cause", entry["cause"].AsString()}});
   }
-  gauges.Add("price_per_hour_dollars", "What the machines cost now",
-             status["price_per_hour"].AsDouble());
-  gauges.Add("spend_dollars", "What the machines have cost so far", status["spend"].AsDouble());
+  if (const Value& price = status["price_per_hour"]; price.IsNumber()) {
+    gauges.Add("price_per_hour_dollars", "What the machines of known price cost now",
+               price.AsDouble());
+  }
+  if (const Value& spend = status["spend"]; spend.IsNumber()) {
+    gauges.Add("spend_dollars", "What the machines of known price have cost so far",
+               spend.AsDouble());
+  }
+  gauges.Add("unpriced_nodes", "Machines whose price is unknown",
+             status["unpriced_nodes"].AsDouble());
   for (const std::string action : {"launch", "removal"}) {
     gauges.Add("held", "1 while nothing can be launched, or removed",
                status[action + "_hold"].IsNull() ? 0 : 1, {{"action", action}});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/strip.h"
+#include "model/detected_labels.h"
 #include "model/resource_kinds.h"
 
 namespace autoscaler::planner {
@@ -140,8 +141,7 @@ Labels ExpectedLabels(const NodeType& type, const RayNode* sibling) {
     }
   }
   if (sibling == nullptr) return labels;
-  for (const char* key : {"ray.io/accelerator-type", "ray.io/market-type", "ray.io/tpu-topology",
-                          "ray.io/availability-region", "ray.io/tpu-pod-type"}) {
+  for (const char* key : kDetectedTypeLabels) {
     if (const auto label = sibling->labels.find(key); label != sibling->labels.end()) {
       labels.insert(*label);
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/known_price.h"
+
 namespace autoscaler::harness {
 namespace {
 
@@ -47,8 +49,9 @@ void Meter::CountLaunch(const std::string& node_type, int64_t count) {
 
 Outcome Meter::Read() const {
   const double hours = absl::ToDoubleHours(stage_.elapsed());
+  const Levels last = CurrentLevels();
   Outcome outcome{.duration = stage_.elapsed(),
-                  .final_price_per_hour = CurrentLevels().price_per_hour,
+                  .final_price_per_hour = KnownPrice(last.price_per_hour, last.unpriced),
                   .median_wait = WaitAtQuantile(0.5),
                   .p95_wait = WaitAtQuantile(0.95),
                   .longest_wait = WaitAtQuantile(1),
@@ -59,12 +62,13 @@ Outcome Meter::Read() const {
                   .work = stage_.ray.scheduler().progress(),
                   .timeline = timeline_};
   for (const auto& [name, type] : types_) {
-    if (type.price_per_hour) outcome.cost = totals_.price_per_hour;
     if (type.usage.peak == 0) continue;
     TypeUsage& usage = outcome.node_types[name] = type.usage;
     if (type.price_per_hour) usage.cost = usage.hours * *type.price_per_hour;
+    if (!type.price_per_hour) outcome.unpriced_nodes += std::max(usage.launched, usage.peak);
     outcome.workers_launched += usage.launched;
   }
+  outcome.cost = KnownPrice(totals_.price_per_hour, outcome.unpriced_nodes);
   return outcome;
 }
 
@@ -81,6 +85,7 @@ Levels Meter::CurrentLevels() const {
     levels.cpus += type.cpus * machines;
     levels.gpus += type.gpus * machines;
     levels.price_per_hour += type.price_per_hour.value_or(0) * machines;
+    if (!type.price_per_hour) levels.unpriced += count;
   }
   return levels;
 }

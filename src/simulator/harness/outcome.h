@@ -20,7 +20,9 @@ struct Levels {
   double used_cpus = 0;
   double gpus = 0;
   double used_gpus = 0;
+  // Of the machines whose price is known, and how many others there are.
   double price_per_hour = 0;
+  int64_t unpriced = 0;
 };
 
 struct Sample {
@@ -42,9 +44,11 @@ struct Outcome {
   // Of the cluster file.
   std::string name;
   absl::Duration duration;
-  // Unset if no type has a price.
+  // Both leave out the machines whose price is unknown, and are unset if that leaves nothing.
   std::optional<double> cost;
-  double final_price_per_hour = 0;
+  std::optional<double> final_price_per_hour;
+  // How many such machines there were in all, the head included.
+  int64_t unpriced_nodes = 0;
   // From submission to start, of the work that started.
   std::optional<absl::Duration> median_wait;
   std::optional<absl::Duration> p95_wait;

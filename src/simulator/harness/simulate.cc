@@ -97,7 +97,7 @@ class Trial final : public Observer {
     outcome.notes = std::move(notes);
     for (const auto& [name, usage] : outcome.node_types) {
       if (outcome.cost && !usage.cost) {
-        outcome.notes.push_back(name + " has no price_per_hour, and counts as free");
+        outcome.notes.push_back(name + " has no price_per_hour, and is left out of the cost");
       }
     }
     if (outcome.work.waiting > 0) ExplainWaiting(outcome.notes);

@@ -84,7 +84,9 @@ TEST_F(StatusReport, AdvisesInTheKeysThatTheUserWrites) {
 
 TEST_F(StatusReport, PricesCarryNoRoundingErrors) {
   state_.policy.node_types = {{.name = "cpu", .price_per_hour = 0.1}};
-  for (const char* id : {"a", "b", "c"}) state_.machines[id].record.node_type = "cpu";
+  for (const char* id : {"a", "b", "c"}) {
+    state_.machines[id].record = {.node_type = "cpu", .launched_as = {.price_per_hour = 0.1}};
+  }
   EXPECT_EQ(MakeStatus(state_, {}, now_)["price_per_hour"].AsDouble(), 0.3);
 }
 

@@ -111,6 +111,15 @@ TEST(ClusterFile, GivesOnlyTheFirstHostTheTpuHeadResource) {
   EXPECT_THAT(Lines(FindingsOf(tpu("tpu-v99")).warnings), HasSubstr("tpu-v99"));
 }
 
+TEST(ClusterFile, CpuWorkLaunchesAcceleratorsOnlyIfAnAnnotationSaysSo) {
+  Value manifest = Manifest(R"("numOfHosts": 1)");
+  EXPECT_FALSE(TypeOf(manifest)["launch_for_cpu_work"].AsBool());
+  manifest.Edit("metadata").Edit("annotations").Set("autoscaler/launch-for-cpu-work", "true");
+  EXPECT_TRUE(TypeOf(manifest)["launch_for_cpu_work"].AsBool());
+  manifest.Edit("metadata").Edit("annotations").Set("autoscaler/launch-for-cpu-work", "yes");
+  EXPECT_THAT(ErrorOf(manifest), HasSubstr(R"(must be "true" or "false")"));
+}
+
 TEST(ClusterFile, ReadsPricesFromAnnotations) {
   Value manifest = Manifest(R"("numOfHosts": 4)");
   manifest.Edit("metadata")

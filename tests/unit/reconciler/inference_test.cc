@@ -54,6 +54,20 @@ TEST_F(Inference, SurvivesScaleToZeroAReloadAndARestart) {
   EXPECT_EQ(state().learned.at("cpu").resources, (Resources{{"CPU", 2}}));
 }
 
+TEST_F(Inference, LabelsThatRayAddsOutliveTheLastNodeAndAreNotForcedOnTheNext) {
+  AddWorker("w").labels = {{"ray.io/market-type", "spot"}};
+  Run();
+  MakeIdle("w");
+  Run(absl::Seconds(10));
+  ASSERT_EQ(Workers(), 0);
+  Restart();
+  Demand({{"CPU", 4}}, 2);
+  ray_.demand.requests[0].shape.selectors = {{{"ray.io/market-type", false, {"spot"}}}};
+  Run();
+  ASSERT_EQ(Workers(), 2);
+  EXPECT_FALSE(launch_calls_.back().node_type.labels.contains("ray.io/market-type"));
+}
+
 TEST_F(Inference, IsForgottenWhenTheNodeConfigChanges) {
   LearnAndScaleToZero();
   AddInstance("old", "cpu");
@@ -138,6 +152,18 @@ TEST_F(Inference, WorkThatOnlyAnEarlierNodeCouldHoldIsNotInfeasible) {
   EXPECT_EQ(state().plan.unplaced[0].cause, UnplacedCause::kNodeTooSmall);
   EXPECT_EQ(state().plan.unplaced[0].reason,
             "an earlier node of cpu had CPU 2, but the latest have 1");
+}
+
+TEST_F(Inference, NothingIsLaunchedWhileTheProviderIsAboutToDescribeTheTypes) {
+  Run();
+  Deliver(PolicyLoaded{policy_, /*awaits_type_facts=*/true});
+  Demand({{"CPU", 1}}, 8);
+  Run(absl::Seconds(10));
+  EXPECT_EQ(Workers(), 0);
+  Type("cpu").resources = {{"CPU", 4}};
+  ReloadPolicy();
+  Run();
+  EXPECT_EQ(Workers(), 2);
 }
 
 }  // namespace

@@ -54,6 +54,7 @@ class StateFile : public ::testing::Test {
 TEST_F(StateFile, ReadsBackWhatItWrote) {
   Records records = Sample();
   records.instances.push_back({.id = "i-2", .held_by_breaker = true});
+  records.learned["cpu"].labels = {{"ray.io/market-type", "spot"}};
   ASSERT_TRUE(SaveRecords(path_, records).ok());
   EXPECT_EQ(*LoadRecords(path_), records);
 }

@@ -48,13 +48,15 @@ std::string ReportAsHtml(const std::vector<Outcome>& outcomes, absl::string_view
       "<h1>", EscapeHtml(title), "</h1>\n<p>", BriefDuration(outcomes.front().duration),
       " of simulated time. A machine is paid for from its launch.</p>\n",
       TableToHtml(SummaryRows(outcomes)));
-  absl::StrAppend(&body, "<div class=\"charts\">\n",
-                  LevelChart(outcomes, "Workers", &Levels::workers),
-                  LevelChart(outcomes, "Dollars an hour", &Levels::price_per_hour),
-                  LevelChart(outcomes, "Work waiting", &Levels::waiting),
-                  LevelChart(outcomes, "Work running", &Levels::running),
-                  LevelChart(outcomes, "CPUs", &Levels::cpus, &Levels::used_cpus),
-                  LevelChart(outcomes, "GPUs", &Levels::gpus, &Levels::used_gpus), "</div>\n");
+  const bool has_unpriced = outcomes.front().unpriced_nodes + outcomes.back().unpriced_nodes > 0;
+  absl::StrAppend(
+      &body, "<div class=\"charts\">\n", LevelChart(outcomes, "Workers", &Levels::workers),
+      LevelChart(outcomes, has_unpriced ? "Dollars an hour, at least" : "Dollars an hour",
+                 &Levels::price_per_hour),
+      LevelChart(outcomes, "Work waiting", &Levels::waiting),
+      LevelChart(outcomes, "Work running", &Levels::running),
+      LevelChart(outcomes, "CPUs", &Levels::cpus, &Levels::used_cpus),
+      LevelChart(outcomes, "GPUs", &Levels::gpus, &Levels::used_gpus), "</div>\n");
   for (const Outcome& outcome : outcomes) {
     absl::StrAppend(&body, "<h2>", EscapeHtml(outcome.name), "</h2>\n",
                     TableToHtml(NodeTypeRows(outcome)));

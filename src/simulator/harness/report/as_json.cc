@@ -1,3 +1,4 @@
+#include "model/known_price.h"
 #include "simulator/harness/report/report.h"
 
 namespace autoscaler::harness {
@@ -23,15 +24,16 @@ Value NodeTypesAsValue(const Outcome& outcome) {
 Value TimelineAsValue(const Outcome& outcome) {
   Value::List timeline;
   for (const auto& [at, levels] : outcome.timeline) {
-    timeline.emplace_back(Value::Map{{"at_seconds", absl::ToInt64Seconds(at)},
-                                     {"workers", static_cast<int64_t>(levels.workers)},
-                                     {"waiting", static_cast<int64_t>(levels.waiting)},
-                                     {"running", static_cast<int64_t>(levels.running)},
-                                     {"cpus", levels.cpus},
-                                     {"used_cpus", levels.used_cpus},
-                                     {"gpus", levels.gpus},
-                                     {"used_gpus", levels.used_gpus},
-                                     {"price_per_hour", levels.price_per_hour}});
+    timeline.emplace_back(
+        Value::Map{{"at_seconds", absl::ToInt64Seconds(at)},
+                   {"workers", static_cast<int64_t>(levels.workers)},
+                   {"waiting", static_cast<int64_t>(levels.waiting)},
+                   {"running", static_cast<int64_t>(levels.running)},
+                   {"cpus", levels.cpus},
+                   {"used_cpus", levels.used_cpus},
+                   {"gpus", levels.gpus},
+                   {"used_gpus", levels.used_gpus},
+                   {"price_per_hour", KnownPrice(levels.price_per_hour, levels.unpriced)}});
   }
   return timeline;
 }
@@ -40,6 +42,7 @@ Value OutcomeAsValue(const Outcome& outcome) {
   return Value::Map{{"config", outcome.name},
                     {"cost", outcome.cost},
                     {"final_price_per_hour", outcome.final_price_per_hour},
+                    {"unpriced_nodes", outcome.unpriced_nodes},
                     {"wait_seconds", Value::Map{{"median", SecondsOrNull(outcome.median_wait)},
                                                 {"p95", SecondsOrNull(outcome.p95_wait)},
                                                 {"longest", SecondsOrNull(outcome.longest_wait)}}},

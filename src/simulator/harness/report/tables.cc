@@ -33,7 +33,6 @@ std::vector<Measure> Measures() {
     return [counter](const Outcome& outcome) { return outcome.work.*counter; };
   };
   return {
-      {"Cost", &Outcome::cost, Dollars},
       {"Wait, median", [](const Outcome& o) { return InSeconds(o.median_wait); }, AsWait},
       {"Wait, p95", [](const Outcome& o) { return InSeconds(o.p95_wait); }, AsWait},
       {"Wait, longest", [](const Outcome& o) { return InSeconds(o.longest_wait); }, AsWait},
@@ -54,6 +53,22 @@ std::string Change(Figure before, Figure after) {
   return absl::StrFormat("%+.1f%%", 100 * (*after / *before - 1));
 }
 
+// Nothing where no price is known.
+void AddCostRow(const std::vector<Outcome>& outcomes, TableRows& rows) {
+  if (!outcomes.front().cost && !outcomes.back().cost) return;
+  std::vector<std::string>& row = rows.emplace_back(1, "Cost");
+  // An unpriced head, which both sides have, does not spoil the comparison.
+  bool is_comparable = true;
+  for (const Outcome& outcome : outcomes) {
+    row.push_back(DollarsOrMore(outcome.cost.value_or(0), outcome.unpriced_nodes == 0));
+    for (const auto& [name, usage] : outcome.node_types) {
+      is_comparable &= usage.cost || usage.launched == 0;
+    }
+  }
+  if (outcomes.size() < 2) return;
+  row.push_back(is_comparable ? Change(outcomes.front().cost, outcomes.back().cost) : "");
+}
+
 }  // namespace
 
 TableRows SummaryRows(const std::vector<Outcome>& outcomes) {
@@ -61,6 +76,7 @@ TableRows SummaryRows(const std::vector<Outcome>& outcomes) {
   TableRows rows = {{""}};
   for (const Outcome& outcome : outcomes) rows.front().push_back(outcome.name);
   if (compares) rows.front().emplace_back("Change");
+  AddCostRow(outcomes, rows);
   for (const Measure& measure : Measures()) {
     const Figure first = measure.figure(outcomes.front());
     const Figure last = measure.figure(outcomes.back());
@@ -78,7 +94,7 @@ TableRows NodeTypeRows(const Outcome& outcome) {
   for (const auto& [name, usage] : outcome.node_types) {
     rows.push_back({name, absl::StrCat(usage.launched), absl::StrCat(usage.peak),
                     absl::StrCat(usage.at_end), AsMean(usage.hours),
-                    usage.cost ? Dollars(*usage.cost) : "-"});
+                    usage.cost ? Dollars(*usage.cost) : "?"});
   }
   return rows;
 }

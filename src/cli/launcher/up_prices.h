@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/cluster/type_lookup.h"
+
+// What `up` does about node types that have no `price_per_hour`.
+namespace autoscaler::cli {
+
+// Asks the provider only if it may know a price that the file lacks.
+TypeLookup LookUpPrices(const Cluster& cluster);
+
+// What the budget will hold back or leave out for want of a price, each with its fix. `validate`
+// has said so already where the provider knows no prices.
+std::vector<std::string> UnknownPriceWarnings(const Cluster& cluster, const TypeLookup& lookup);
+
+// The value of `provider.looked_up_prices` for the head, once the cluster is prepared.
+Value PricesForHead(const Cluster& cluster, const TypeLookup& lookup);
+
+}  // namespace autoscaler::cli
