@@ -16,10 +16,12 @@ constexpr int64_t kHostsBoughtPerSlot = 2;
 // Logins cost the head processor time, and a thousand in one instant would starve Ray's GCS.
 constexpr int64_t kSetupsStartedPerSecond = 32;
 
+// A machine whose type is gone waits: the edit may yet be undone.
 bool NeedsSetup(const State& state, const Machine& machine) {
   return state.settings.provider.needs_bootstrap && machine.record.phase == Phase::kBooting &&
          machine.instance.IsWorker() && machine.instance.running && machine.set_up_job == 0 &&
-         machine.live.empty() && !MayHaveAnonymousRaylet(state, machine);
+         machine.live.empty() && !MayHaveAnonymousRaylet(state, machine) &&
+         state.policy.FindType(machine.record.node_type) != nullptr;
 }
 
 // A machine that cannot be set up for any other cause than a lack of slots does time out.

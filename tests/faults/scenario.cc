@@ -175,7 +175,17 @@ void DrawEdits(world::Random& random, Scenario& scenario) {
         {scenario.edits.back().at + Seconds(random.Between(1, 115)), scenario.policy});
     return;
   }
-  while (random.Chance(0.3)) scenario.edits.push_back(DrawEdit(random, scenario.policy));
+  bool renames = false;
+  bool changes_image = false;
+  while (random.Chance(0.3)) {
+    for (const NodeType& type :
+         scenario.edits.emplace_back(DrawEdit(random, scenario.policy)).policy.node_types) {
+      renames |= type.name != FirstName(type.name);
+      changes_image |= type.node_config.Has("image");
+    }
+  }
+  // From one such file to the other, a type changes both its name and its machine, and so is gone.
+  for (Edit& edit : scenario.edits) edit.tightens |= renames && changes_image;
 }
 
 Tags DrawStrangerTags(world::Random& random) {

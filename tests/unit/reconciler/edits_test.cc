@@ -168,6 +168,21 @@ TEST_F(Edits, APriceFollowsTheFileOnlyWhileTheTypeIsTheSameMachine) {
   EXPECT_EQ(state().PricePerHour(), 4);
 }
 
+TEST_F(Edits, AMachineThatBootsDuringASlipIsSetUpAfterIt) {
+  settings_.provider.needs_bootstrap = true;
+  const Policy good = policy_;
+  DropType("cpu");
+  Restart();
+  AddInstance("late", "cpu");
+  Run(absl::Seconds(5));
+  EXPECT_THAT(setups_, IsEmpty());
+  policy_ = good;
+  Demand({{"CPU", 4}}, 1);
+  ReloadPolicy();
+  Run();
+  EXPECT_EQ(setups_.at(0).worker.id, "late");
+}
+
 // The same, with a placement group on each worker and a confirmed maximum of one.
 class DrainingBundles : public Edits {
  protected:
