@@ -33,13 +33,15 @@ void AddToTags(const LaunchedAs& launched_as, Tags& tags);
 // The spec hash is empty on a machine that something else launched.
 LaunchedAs LaunchedAsInTags(const Instance& instance);
 
-// The type that declares such a machine, whatever it is called; of several, a worker type of the
-// same price. Types in `excluded` are passed over. Null if there is none.
-const NodeType* FindTypeLike(const Policy& policy, const LaunchedAs& launched_as,
-                             const TypeSpecs& excluded = {});
+// The type that declares such a machine, whatever it is called; of several, the worker type that is
+// nearest in price. Null if there is none.
+const NodeType* FindTypeLike(const Policy& policy, const LaunchedAs& launched_as);
 
-// From old names to new. A type is renamed if it is gone and a new one declares the same machine.
-std::map<std::string, std::string> FindRenames(const TypeSpecs& before, const Policy& after);
+// From old names to new. A type is renamed if its name no longer stands for its spec, and another
+// name newly does. A name may be on both sides.
+std::map<std::string, std::string> FindRenames(
+    const TypeSpecs& before, const std::map<std::string, int64_t>& maximums_before,
+    const Policy& after);
 
 // Format 1 of the state file has a fingerprint of the type and its provider's facts where later
 // formats have a spec hash. These give the stand-in for the hash, until the type is recognised.

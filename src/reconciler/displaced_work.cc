@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "model/resource_kinds.h"
+#include "planner/input/unknowns.h"
 #include "reconciler/round.h"
 
 namespace autoscaler::reconciler {
@@ -41,39 +43,50 @@ Resources PieceOf(const Resources& used, int64_t pieces) {
   return piece;
 }
 
-bool CanBeBought(const State& state, const Resources& piece) {
-  return std::ranges::any_of(state.policy.node_types, [&](const NodeType& type) {
-    const Resources host = type.HostResources().OverriddenBy(type.first_host_resources);
-    return type.max_workers > 0 && !state.fleet.unavailable_types.contains(type.name) &&
-           (HasAccelerator(piece) || !HasAccelerator(host)) && Covers(host, piece);
-  });
+bool MightHold(const NodeType& type, const Resources& piece) {
+  const Resources host = type.HostResources().OverriddenBy(type.first_host_resources);
+  return type.max_workers > 0 && (HasAccelerator(piece) || !HasAccelerator(host)) &&
+         std::ranges::all_of(piece, [&](const Resources::Entry& entry) {
+           return entry.second <= host.Get(entry.first) ||
+                  planner::IsResourceUnknown(type, entry.first.text());
+         });
 }
 
 // Ray reports only the sum of a node's work. It is kept whole, which is sure to fit, unless only
-// smaller types can be had.
-Request AsRequest(const State& state, const Machine& machine, const Resources& used) {
-  Request request{.shape = {PieceOf(used, 1)}, .count = 1};
-  for (int64_t pieces = 1; pieces <= kMostPieces; pieces *= 2) {
-    if (!CanBeBought(state, PieceOf(used, pieces))) continue;
-    request = {.shape = {PieceOf(used, pieces)}, .count = pieces};
-    break;
+// smaller types can be had, or only smaller ones are without accelerators.
+int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resources& used) {
+  const int64_t fewest = std::max<int64_t>(1, work.request.count);
+  for (const bool must_be_available : {true, false}) {
+    for (int64_t pieces = fewest; pieces <= kMostPieces; pieces *= 2) {
+      const Resources piece = PieceOf(used, pieces);
+      if (std::ranges::any_of(state.policy.node_types, [&](const NodeType& type) {
+            const bool is_available = !state.fleet.unavailable_types.contains(type.name) &&
+                                      !work.avoided.contains(NodeGroupOf(type.labels, type.name));
+            return (is_available || !must_be_available) && MightHold(type, piece);
+          })) {
+        return pieces;
+      }
+    }
   }
-  // The work may have asked for any of the labels that the user gave the type.
-  const NodeType* type = state.policy.FindType(machine.record.node_type);
-  if (type == nullptr || type->labels.empty()) return request;
-  request.shape.selectors.resize(2);
+  return fewest;
+}
+
+// The work may have asked for any of the labels that the user gave the type, so those come first.
+std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources& used) {
+  if (type == nullptr || HasAccelerator(type->HostResources()) != HasAccelerator(used)) return {};
+  LabelSelector same;
   for (const auto& [key, value] : type->labels) {
-    request.shape.selectors.front().push_back({.key = key, .values = {value}});
+    if (!key.starts_with("ray.io/")) same.push_back({.key = key, .values = {value}});
   }
-  return request;
+  if (same.empty()) return {};
+  return {same, {}};
 }
 
 }  // namespace
 
-std::vector<Request> DisplacedWork(Round& round) {
+void NoteDisplacedWork(Round& round) {
   State& state = round.state;
-  std::vector<Request> requests;
-  std::set<std::string> raylets;
+  std::map<std::string, DisplacedWork> before = std::exchange(state.displaced, {});
   for (const auto& [id, machine] : state.machines) {
     const InstanceRecord& record = machine.record;
     // A drain that nobody follows up must not keep a second node waiting for ever.
@@ -81,23 +94,33 @@ std::vector<Request> DisplacedWork(Round& round) {
         round.now - record.phase_since > round.timing().busy_drain_timeout) {
       continue;
     }
+    const NodeType* type = state.policy.FindType(record.node_type);
+    const auto held = state.held_launches.find(record.node_type);
     for (const size_t index : machine.live) {
       const RayNode& node = state.snapshot.nodes[index];
       const Resources used = HeldByWork(node);
       if (used.empty()) continue;
-      raylets.insert(node.node_id);
-      requests.push_back(AsRequest(state, machine, used));
-      requests.back().index = kFirstDisplacedIndex + static_cast<int>(requests.size());
+      DisplacedWork& work = state.displaced[node.node_id];
+      if (auto earlier = before.extract(node.node_id)) work = std::move(earlier.mapped());
+      // The node that is going may itself take the last place that its type has.
+      if (type != nullptr && held != state.held_launches.end() && held->second.awaits_release) {
+        work.avoided.insert(NodeGroupOf(type->labels, type->name));
+      }
+      const int64_t pieces = ChoosePieces(state, work, used);
+      work.request = {.shape = {PieceOf(used, pieces), PreferredLabels(type, used)},
+                      .count = pieces,
+                      .index = kFirstDisplacedIndex + static_cast<int>(state.displaced.size())};
     }
   }
-  if (!std::ranges::includes(raylets, state.displaced_raylets)) state.work_displaced_at = round.now;
-  state.displaced_raylets = std::move(raylets);
-  return requests;
+  if (!before.empty()) state.work_displaced_at = round.now;
 }
 
 void ExplainDisplacedWork(Plan& plan) {
-  std::erase_if(plan.unplaced,
-                [](const Unplaced& unplaced) { return IsDisplaced(unplaced.demand); });
+  for (Unplaced& unplaced : plan.unplaced) {
+    if (!IsDisplaced(unplaced.demand) || unplaced.cause != UnplacedCause::kInfeasible) continue;
+    unplaced.cause = UnplacedCause::kWaiting;
+    unplaced.reason = "the limits leave no room for it until its node has gone";
+  }
   std::map<std::string, int64_t> hosts_by_type;
   for (const Placement& placement : plan.placements) {
     if (placement.new_nodes > 0 &&

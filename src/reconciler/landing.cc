@@ -6,6 +6,8 @@
 //    for, on the types that it has not missed.
 // 3. If such a node takes work, the rest follows. If not, that type is missed too.
 // 4. After a pause that doubles each time, the missed types get a trial again.
+// 5. Ray also leaves nodes idle while the first workers are slow to start, as under a large
+//    runtime_env. So the first time that the queue moves, the miss is forgiven.
 
 #include "reconciler/landing.h"
 
@@ -23,7 +25,7 @@ namespace {
 constexpr absl::Duration kFirstPauseAfterMiss = absl::Minutes(10);
 constexpr int kMaxPauseDoublings = 6;
 // Demand flickers, so a miss outlives its work by this much.
-constexpr absl::Duration kMissOutlivesWork = absl::Minutes(1);
+constexpr absl::Duration kMissOutlivesWork = absl::Seconds(5);
 
 void NoteMiss(Round& round, const WorkKey& key, int64_t count, const Machine& machine,
               absl::string_view what_happened) {
@@ -78,6 +80,9 @@ void JudgeNewNode(Round& round, const Machine& machine, const PendingIndex& pend
       !IsCurrent(state, record.node_type, record.launched_as)) {
     return;
   }
+  // A node that is short of resources is for learning.cc to judge.
+  if (state.short_joins.contains(record.node_type) && state.short_joins.at(record.node_type) == 1)
+    return;
   for (const WorkKey& key : awaited->second) {
     const auto work = pending.by_key.find(key);
     if (work == pending.by_key.end()) continue;
@@ -129,10 +134,19 @@ void NoteMissesAtJoin(Round& round) {
       continue;
     }
     miss.last_pending_at = round.now;
+    const bool has_moved = work->second.count < miss.count;
     miss.count = std::min(miss.count, work->second.count);
     if (miss.is_on_trial && HasPassedTrial(state, key, miss)) miss.is_on_trial = false;
+    if (has_moved && !miss.is_certain && !miss.was_forgiven && miss.is_on_trial) {
+      miss = {.count = miss.count,
+              .is_on_trial = false,
+              .was_forgiven = true,
+              .since = round.now,
+              .last_pending_at = round.now};
+    }
     if (miss.types.empty() || round.now < miss.retry_at) continue;
     miss = {.count = miss.is_certain ? work->second.count : miss.count,
+            .was_forgiven = miss.was_forgiven,
             .since = round.now,
             .retries = miss.retries + 1,
             .last_pending_at = round.now};

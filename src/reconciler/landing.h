@@ -21,6 +21,8 @@ struct Miss {
   bool is_certain = false;
   // Until a node takes some, only one of them is planned for.
   bool is_on_trial = true;
+  // The queue has moved since an earlier miss. A second one shows that it moves on other nodes.
+  bool was_forgiven = false;
   // The types that it missed, with the `ray.io/node-group` labels of their nodes.
   std::set<std::string> types;
   std::set<std::string> node_groups;

@@ -67,6 +67,26 @@ void LearnFromOldNode(Round& round, const Machine& machine, const NodeType& type
   }
 }
 
+// One node that is clearly short may be faulty, and must not cost the type its other nodes: `live`
+// is then raised to the full size. Two in a row are believed.
+void ExcuseOneFaultyNode(Round& round, const Machine& machine, const Resources& full_size,
+                         const Resources& expected, Resources& live) {
+  auto& short_joins = round.state.short_joins;
+  if (!IsClearlyShort(live, full_size)) {
+    short_joins.erase(machine.record.node_type);
+    return;
+  }
+  int& in_a_row = short_joins[machine.record.node_type];
+  in_a_row = IsClearlyShort(live, expected) ? in_a_row + 1 : 2;
+  if (in_a_row > 1) return;
+  round.Tell(NoticeKind::kWarning, machine, "Node",
+             absl::StrCat("it has ", DescribeMismatch(live, expected),
+                          "; if the next one does too, plans will count on that"));
+  for (const auto& [name, amount] : expected) {
+    if (IsClearlyLess(name, live.Get(name), amount)) live.Set(name, amount);
+  }
+}
+
 void LearnFromNewNode(Round& round, const Machine& machine, const NodeType& type, Resources live) {
   constexpr absl::Duration kFirstTrust = absl::Minutes(10);
   constexpr int kMaxDoublings = 6;
@@ -75,9 +95,12 @@ void LearnFromNewNode(Round& round, const Machine& machine, const NodeType& type
   for (const auto& [name, amount] : live)
     learned.most.Set(name, std::max(amount, learned.most.Get(name)));
   for (const auto& [name, amount] : FullSize(type, learned)) live.Set(name, live.Get(name));
+  ExcuseOneFaultyNode(round, machine, FullSize(type, learned), expected, live);
   if (round.now < learned.trusted_until) {
+    // Small differences come and go from node to node, so the least is what can be counted on.
     for (const auto& [name, amount] : Resources(live)) {
-      live.Set(name, std::min(amount, learned.resources.Get(name)));
+      const Amount before = learned.resources.Get(name);
+      if (!IsClearlyLess(name, before, amount)) live.Set(name, std::min(amount, before));
     }
   } else {
     if (round.now > learned.trusted_until + absl::Hours(1)) learned.retries = 0;

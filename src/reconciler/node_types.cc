@@ -31,33 +31,46 @@ void RecogniseFormat1Specs(State& state) {
   for (auto& [name, learned] : state.learned) recognise(name, learned.spec_hash);
 }
 
+using Renames = std::map<std::string, std::string>;
+
+// All at once, because one type may take the name that another gives up.
 template <typename Map>
-void MoveEntry(Map& map, const std::string& from, const std::string& to) {
-  if (auto entry = map.extract(from)) map.insert_or_assign(to, std::move(entry.mapped()));
+void RenameKeys(Map& map, const Renames& renames) {
+  Map moved;
+  for (const auto& [from, to] : renames) {
+    if (auto entry = map.extract(from)) moved.emplace(to, std::move(entry.mapped()));
+  }
+  moved.merge(map);
+  map = std::move(moved);
 }
 
-void Rename(Round& round, const std::string& from, const std::string& to) {
+void Rename(Round& round, const Renames& renames) {
   State& state = round.state;
-  int64_t machines = 0;
+  std::map<std::string, int64_t> machines;
   for (auto& [id, machine] : state.machines) {
-    if (machine.record.node_type != from) continue;
-    machine.SetType(to);
-    ++machines;
+    const auto renamed = renames.find(machine.record.node_type);
+    if (renamed == renames.end()) continue;
+    machine.SetType(renamed->second);
+    ++machines[renamed->first];
   }
   for (auto& [id, launch] : state.launches) {
-    if (launch.record.node_type != from) continue;
-    launch.record.node_type = to;
+    const auto renamed = renames.find(launch.record.node_type);
+    if (renamed == renames.end()) continue;
+    launch.record.node_type = renamed->second;
     // The call would have other tags now, so it cannot be repeated.
     launch.record.abandoned = true;
   }
-  MoveEntry(state.back_offs, from, to);
-  MoveEntry(state.learned, from, to);
-  state.specs.erase(from);
-  if (machines == 0) return;
-  round.Tell({.kind = NoticeKind::kAdopted,
-              .node_type = to,
-              .count = machines,
-              .message = absl::StrCat(from, " is now called ", to, ", and keeps its machines")});
+  RenameKeys(state.back_offs, renames);
+  RenameKeys(state.learned, renames);
+  RenameKeys(state.specs, renames);
+  RenameKeys(state.limits.of_types, renames);
+  for (const auto& [from, count] : machines) {
+    const std::string& to = renames.at(from);
+    round.Tell({.kind = NoticeKind::kAdopted,
+                .node_type = to,
+                .count = count,
+                .message = absl::StrCat(from, " is now called ", to, ", and keeps its machines")});
+  }
 }
 
 // Notes the new specs. What failed or was learned under another spec no longer holds.
@@ -71,6 +84,7 @@ void UpdateSpecs(State& state) {
     const auto before = state.specs.find(type.name);
     if (before != state.specs.end() && before->second.spec_hash != type.spec_hash) {
       state.back_offs.erase(type.name);
+      state.short_joins.erase(type.name);
       std::erase_if(state.landing.misses,
                     [&](const auto& entry) { return entry.second.types.contains(type.name); });
     }
@@ -124,14 +138,16 @@ void MatchToType(const State& state, Machine& machine) {
 
 void Apply(Round& round, PolicyLoaded event) {
   State& state = round.state;
-  state.policy = std::move(event.policy);
+  const Policy before = std::exchange(state.policy, std::move(event.policy));
   state.awaits_type_facts = event.awaits_type_facts;
   for (NodeType& type : state.policy.node_types) type.spec_hash = SpecHash(type);
   RecogniseFormat1Specs(state);
-  std::map<std::string, std::string> renames;
-  if (state.settings.follows_renames) renames = FindRenames(state.specs, state.policy);
-  for (const auto& [from, to] : renames) Rename(round, from, to);
-  NoteEdit(round, renames);
+  Renames renames;
+  if (state.settings.follows_renames)
+    renames = FindRenames(state.specs, state.limits.of_types, state.policy);
+  Rename(round, renames);
+  NoteEdit(round);
+  NoteWithdrawnTypes(round, before, renames);
 
   for (auto& [id, machine] : state.machines) MatchToType(state, machine);
   for (auto& [id, launch] : state.launches) {

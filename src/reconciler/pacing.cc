@@ -148,6 +148,7 @@ void RequestPlannedLaunches(Round& round) {
                                  " hosts at a time, and enough wait for a setup slot already")};
     } else if (count < paced) {
       state.held_launches[name] = {
+          .awaits_release = true,
           .reason = "the limits leave no room until other machines are released"};
     } else if (count < target.count) {
       state.held_launches[name] = {

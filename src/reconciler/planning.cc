@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "reconciler/round.h"
@@ -61,14 +60,17 @@ void MakeRoundPlan(Round& round) {
   State& state = round.state;
   state.fleet = FleetOf(state, round.now);
   NoteMissesAtJoin(round);
-  const std::vector<Request> displaced = DisplacedWork(round);
-  if (displaced.empty() && state.landing.misses.empty()) {
-    state.plan = PlanAroundNewNodes(round, state.snapshot);
+  NoteDisplacedWork(round);
+  if (state.displaced.empty() && state.landing.misses.empty()) {
+    state.plan = PlanWithWithdrawnTypes(round, state.snapshot);
   } else {
     Snapshot adjusted = state.snapshot;
     SetAsideMissedWork(state, adjusted);
-    std::ranges::copy(displaced, std::back_inserter(adjusted.demand.requests));
-    state.plan = PlanAroundNewNodes(round, adjusted);
+    for (const auto& [raylet, work] : state.displaced) {
+      Request& request = adjusted.demand.requests.emplace_back(work.request);
+      request.shape = Avoiding(state.policy, work.avoided, std::move(request.shape));
+    }
+    state.plan = PlanWithWithdrawnTypes(round, adjusted);
     ExplainDisplacedWork(state.plan);
   }
   ExplainMissedWork(round);

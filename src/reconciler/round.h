@@ -73,8 +73,15 @@ void MatchToType(const State& state, Machine& machine);
 
 // edit_hold.cc: edits that would end work.
 
-// Starts the hold if the policy in force allows less than the last one did, under the new names.
-void NoteEdit(Round& round, const std::map<std::string, std::string>& renames);
+// Starts the hold if the policy in force allows less than the last one did.
+void NoteEdit(Round& round);
+// After a restart: a hold that ran out while no daemon showed it begins again.
+void ResumeEditHold(State& state, absl::Time now);
+void NoteWithdrawnTypes(Round& round, const Policy& before,
+                        const std::map<std::string, std::string>& renames);
+// Plans as if the types that a fresh edit took away were only backed off. So a slip neither makes
+// work infeasible nor sends CPU work to accelerators.
+Plan PlanWithWithdrawnTypes(Round& round, const Snapshot& snapshot);
 void Apply(Round& round, EditConfirmed event);
 // After the plan: sets State::edit_is_held, with a warning when a hold begins.
 void AnnounceHeldEdit(Round& round);
@@ -99,6 +106,9 @@ void StartTrial(Round& round, DemandRef demand);
 
 // set_aside.cc
 
+// The shape, kept off the types and nodes with these `ray.io/node-group` labels. That is no ground
+// to buy accelerators for work that asks for none.
+Shape Avoiding(const Policy& policy, std::set<std::string> node_groups, Shape shape);
 // Takes work that did not land out of the demand, but for a trial on the types that are left.
 void SetAsideMissedWork(const State& state, Snapshot& snapshot);
 // After the plan: adds what was set aside to its unplaced work.
@@ -106,9 +116,9 @@ void ExplainMissedWork(Round& round);
 
 // displaced_work.cc
 
-// The work on nodes that are being preempted, as demand that Ray does not report yet.
-std::vector<Request> DisplacedWork(Round& round);
-// Names that work in the reasons for launches, and takes it out of the unplaced work.
+// Fills in State::displaced: demand that Ray does not report until the node has gone.
+void NoteDisplacedWork(Round& round);
+// Names that work in the reasons for launches, and keeps it from counting as infeasible.
 void ExplainDisplacedWork(Plan& plan);
 
 // back_off.cc

@@ -42,6 +42,7 @@ void Restore(State& state, Records records, absl::Time now) {
   state.limits = std::move(records.limits);
   state.ray_session = std::move(records.ray_session);
   state.spend = records.spend;
+  ResumeEditHold(state, now);
 }
 
 void Apply(Round& round, SaveFinished event) {

@@ -11,24 +11,6 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// A trial is no ground to buy accelerators for work that asks for none.
-Shape AvoidingMissedTypes(const State& state, const Miss& miss, Shape shape) {
-  if (miss.types.empty()) return shape;
-  std::set<std::string> avoided = miss.node_groups;
-  for (const NodeType& type : state.policy.node_types) {
-    if (!HasAccelerator(shape.resources) && HasAccelerator(type.HostResources()) &&
-        !type.launch_for_cpu_work) {
-      avoided.insert(NodeGroupOf(type.labels, type.name));
-    }
-  }
-  if (shape.selectors.empty()) shape.selectors.emplace_back();
-  for (LabelSelector& selector : shape.selectors) {
-    selector.push_back({kNodeGroupLabel, /*negated=*/true, {avoided.begin(), avoided.end()}});
-    std::ranges::sort(selector);
-  }
-  return shape;
-}
-
 // How many units of each request are planned for on other types, and how many not at all.
 struct SetAside {
   int64_t elsewhere = 0;
@@ -61,6 +43,23 @@ std::string DescribeMiss(const Miss& miss, absl::Time now, bool has_trial) {
 
 }  // namespace
 
+Shape Avoiding(const Policy& policy, std::set<std::string> node_groups, Shape shape) {
+  if (node_groups.empty()) return shape;
+  for (const NodeType& type : policy.node_types) {
+    if (!HasAccelerator(shape.resources) && HasAccelerator(type.HostResources()) &&
+        !type.launch_for_cpu_work) {
+      node_groups.insert(NodeGroupOf(type.labels, type.name));
+    }
+  }
+  if (shape.selectors.empty()) shape.selectors.emplace_back();
+  for (LabelSelector& selector : shape.selectors) {
+    selector.push_back(
+        {kNodeGroupLabel, /*negated=*/true, {node_groups.begin(), node_groups.end()}});
+    std::ranges::sort(selector);
+  }
+  return shape;
+}
+
 void SetAsideMissedWork(const State& state, Snapshot& snapshot) {
   if (state.landing.misses.empty()) return;
   // Older Rays do not set this label.
@@ -76,7 +75,7 @@ void SetAsideMissedWork(const State& state, Snapshot& snapshot) {
       const auto [elsewhere, left_out] = found->second;
       const Miss& miss = state.landing.misses.at(request.shape);
       requests.push_back(
-          {AvoidingMissedTypes(state, miss, request.shape), elsewhere, request.index});
+          {Avoiding(state.policy, miss.node_groups, request.shape), elsewhere, request.index});
       request.count -= elsewhere + left_out;
     }
     requests.push_back(std::move(request));
@@ -89,7 +88,7 @@ void SetAsideMissedWork(const State& state, Snapshot& snapshot) {
     if (miss == state.landing.misses.end()) continue;
     for (std::vector<Request>& bundles : group.alternatives) {
       for (Request& bundle : bundles)
-        bundle.shape = AvoidingMissedTypes(state, miss->second, bundle.shape);
+        bundle.shape = Avoiding(state.policy, miss->second.node_groups, bundle.shape);
     }
   }
 }

@@ -118,7 +118,17 @@ struct WaitingShape {
 struct HeldLaunch {
   // By `upscaling_speed`, as opposed to a limit.
   bool is_paced = false;
+  // By machines that are on their way out, and still count toward a limit.
+  bool awaits_release = false;
   std::string reason;
+};
+
+// The work on a raylet that is being preempted, as the planner is told of it. The pieces only get
+// smaller and the types fewer, or a replacement that is booting would be cancelled again.
+struct DisplacedWork {
+  Request request;
+  // The `ray.io/node-group` labels of types that a limit keeps from being launched in time.
+  std::set<std::string> avoided;
 };
 
 struct State {
@@ -148,12 +158,17 @@ struct State {
   Limits limits;
   // When an edit last took away or changed a type that could be launched.
   absl::Time types_changed_at = absl::InfinitePast();
+  // The types that such an edit took away. Until it has stood, work waits for them.
+  std::vector<NodeType> withdrawn_types;
   // The last plan would end work for an edit that has not stood for long enough.
   bool edit_is_held = false;
   // By node type: how many of its nodes in a row lost Ray just after they had joined.
   std::map<std::string, int, std::less<>> early_deaths;
-  // The busy raylets that are being preempted, and when one of them last went.
-  std::set<std::string> displaced_raylets;
+  // The same for nodes that joined with clearly less than expected.
+  std::map<std::string, int, std::less<>> short_joins;
+  // By the id of a busy raylet that is being preempted.
+  std::map<std::string, DisplacedWork> displaced;
+  // When such a raylet last went.
   absl::Time work_displaced_at = absl::InfinitePast();
   LandingWatch landing;
   std::map<Shape, WaitingShape> waiting_shapes;

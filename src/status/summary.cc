@@ -126,7 +126,8 @@ std::string DemandTitle(const Value& entry) {
   }
   const char* asker =
       entry["source"] == "operator" ? "autoscaler request: " : "request_resources: ";
-  return absl::StrCat(kind == "floor" ? asker : "", entry["count"].AsInt(), " x ",
+  const char* lead = entry["source"] == "preemption" ? "on a node that is being preempted: " : "";
+  return absl::StrCat(kind == "floor" ? asker : lead, entry["count"].AsInt(), " x ",
                       entry["shape"].AsString());
 }
 

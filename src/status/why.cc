@@ -42,8 +42,8 @@ Value AdviceFor(const std::string& cause, bool on_kuberay) {
         "Add a worker group to fall back on, or mend what Kubernetes refuses."}},
       {"unknown_resources", {"Declare the type's resources to skip this step."}},
       {"did_not_land",
-       {"Check that nodes really get the labels and resources that it asks for, and that its "
-        "scheduling strategy allows them."}},
+       {"Check the labels, resources and scheduling strategy that it asks for. If its runtime_env "
+        "is only slow to set up, this passes by itself."}},
       {"paced", {"Raise upscaling_speed.", "Set autoscalerOptions.upscalingMode to Default."}},
       {"busy", {"End that work; a detached actor or placement group outlives its job."}},
       {"not_idle_long_enough",
@@ -63,7 +63,7 @@ std::string TitleFor(const std::string& node_cause) {
   static const std::map<std::string, const char*> kTitles = {
       {"not_idle_long_enough", "idle, but not for long enough"},
       {"minimum", "kept for a minimum"},
-      {"floor", "kept for request_resources"},
+      {"floor", "kept for a request"},
       {"demand", "kept for pending demand"},
       {"drain_refused", "that refused a drain"},
   };

@@ -38,6 +38,8 @@ def test_a_preempted_actor_finds_its_next_node_waiting(cluster):
         return any(node["cause"] == "demand" for node in cluster.joined_workers())
 
     wait_for("a replacement that outlasts its idle timeout", spare_is_kept)
+    assert cluster.json("plan")["terminate"] == []
+    assert "on a node that is being preempted: 1 x {CPU: 1}" in cluster.run("why").stdout
     assert driver.value("ray.get(actor.node.remote())") == first
     assert [
         node["state"] for node in cluster.status()["nodes"] if node["instance_id"] == doomed
@@ -75,4 +77,9 @@ task = ray.remote(scheduling_strategy=strategy)(lambda: 7).remote()
     assert [entry["cause"] for entry in unplaced] == ["did_not_land"]
     cluster.wait_for_workers(0)
     assert len(ray_workers(driver)) == 1
+    plan = cluster.json("plan")
+    assert (plan["launch"], [entry["cause"] for entry in plan["unplaced"]]) == (
+        {},
+        ["did_not_land"],
+    )
     assert "Ray left the node idle" in " ".join(cluster.run("why").stdout.split())

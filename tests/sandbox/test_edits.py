@@ -73,4 +73,5 @@ def test_renamed_types_keep_their_machines_and_the_head(cluster):
     wait_for("the new names", lambda: names() == ["boss", "four", "four", "four"])
     assert cluster.status()["price_per_hour"] == 0.75
     assert draining(cluster) == []
+    assert cluster.json("plan")["terminate"] == []
     assert len(cluster.json("down", "-y", "--workers-only", "--keep-min-workers")["kept"]) == 2

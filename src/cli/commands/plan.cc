@@ -3,7 +3,6 @@
 #include <iterator>
 #include <set>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "cli/cluster/cluster.h"
@@ -13,12 +12,13 @@
 #include "cli/launcher/daemon_status.h"
 #include "cli/launcher/login.h"
 #include "cli/launcher/site.h"
+#include "cli/launcher/worker_setup.h"
+#include "cli/plan/daemons_view.h"
 #include "cli/plan/plan_report.h"
 #include "cli/plan/what_if.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
 #include "gcs/snapshot_file.h"
-#include "model/detected_labels.h"
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
 #include "store/request_file.h"
@@ -37,61 +37,6 @@ Snapshot HeadAlone(const Policy& policy) {
   head.total.Set(kHeadResource, Amount::Units(1));
   head.available = head.total;
   return {.nodes = {head}};
-}
-
-// The launches under way, the back-offs and what nodes have shown of their types, which only a
-// running daemon knows of. False if there is none to ask.
-bool AddDaemonsView(absl::string_view cluster_name, Policy& policy, Fleet& supposed) {
-  const absl::StatusOr<Value> status = ReadDaemonStatus(cluster_name);
-  if (!status.ok() || !(*status)["daemon"]["running"].AsBool()) return false;
-  for (const Value& node : (*status)["nodes"].AsList()) {
-    const Value& price = node["price_per_hour"];
-    const bool is_booting = node["state"] == "booting" && node["kind"].AsString() != tag::kHead;
-    supposed.replicas.push_back(
-        {.instance_id = node["instance_id"].AsString(),
-         .node_type = node["node_type"].AsString(),
-         .state = is_booting ? ReplicaState::kBooting : ReplicaState::kRunning,
-         .price_per_hour = price.IsNumber() ? std::optional(price.AsDouble()) : std::nullopt});
-  }
-  for (const Value& entry : (*status)["node_types"].AsList()) {
-    const std::string name = entry["name"].AsString();
-    const auto type = std::ranges::find(policy.node_types, name, &NodeType::name);
-    if (type == policy.node_types.end()) continue;
-    for (const auto& [resource, units] : entry["learned_resources"].AsMap()) {
-      type->learned_resources.Set(resource,
-                                  Amount::FromDouble(units.AsDouble()).value_or(Amount()));
-    }
-    for (const char* key : kDetectedTypeLabels) {
-      if (entry["labels"].Has(key)) type->labels.emplace(key, entry["labels"][key].AsString());
-    }
-    if (!type->price_per_hour && entry["price_per_hour"].IsNumber()) {
-      type->price_per_hour = entry["price_per_hour"].AsDouble();
-    }
-    for (int64_t i = 1; i <= entry["requested"].AsInt(); ++i) {
-      supposed.replicas.push_back(
-          {absl::StrCat("requested-", name, "-", i), name, ReplicaState::kBooting});
-    }
-    if (entry["back_off"].IsMap()) {
-      supposed.unavailable_types.emplace(name, entry["back_off"]["reason"].AsString());
-    }
-  }
-  return true;
-}
-
-// Adds the booting replicas that have not joined. The others get the type and the price that the
-// daemon knows them by, which a raylet does not tell once its type has been renamed or repriced.
-void AddSupposedReplicas(const std::vector<Replica>& supposed, Fleet& fleet) {
-  if (supposed.empty()) return;
-  absl::flat_hash_map<std::string, size_t> joined;
-  for (size_t i = 0; i < fleet.replicas.size(); ++i) joined[fleet.replicas[i].instance_id] = i;
-  for (const Replica& replica : supposed) {
-    if (const auto found = joined.find(replica.instance_id); found != joined.end()) {
-      fleet.replicas[found->second].node_type = replica.node_type;
-      fleet.replicas[found->second].price_per_hour = replica.price_per_hour;
-    } else if (replica.state == ReplicaState::kBooting) {
-      fleet.replicas.push_back(replica);
-    }
-  }
 }
 
 class PlanCommand final : public Command {
@@ -123,10 +68,10 @@ class PlanCommand final : public Command {
 
  private:
   absl::StatusOr<int> RunLive() {
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(cluster_));
+    ASSIGN_OR_RETURN(Cluster cluster, Cluster::Open(cluster_));
     Policy policy = cluster.config.policy;
     Fleet supposed;
-    bool has_daemons_view = false;
+    Value status;
     if (!address_) {
       if (!OpenSite(cluster)->IsHere()) return HandOverToHead(cluster);
       const absl::StatusOr<Instance> head = cluster.Head();
@@ -136,13 +81,18 @@ class PlanCommand final : public Command {
       }
       RETURN_IF_ERROR(head.status());
       address_ = gcs::AddressOf(*head, cluster.config.resolved);
+      status = ReadDaemonStatus(cluster.config.cluster_name).value_or(Value());
+      if (!status["daemon"]["running"].AsBool()) status = {};
+      if (!status.IsNull()) cluster.config = AsDaemonSees(std::move(cluster.config));
       policy = LookUpTypes(cluster).policy;
-      has_daemons_view = AddDaemonsView(cluster.config.cluster_name, policy, supposed);
+      AddDaemonsView(status, policy, supposed);
+      if (status["held_edit"].IsMap())
+        Tell("The daemon holds these removals back for now; `why` says until when.");
     }
     ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(*address_));
     ASSIGN_OR_RETURN(Snapshot snapshot, client->GetSnapshot(CallDeadline()));
     for (const std::string& problem : snapshot.problems) Tell("Malformed: " + problem);
-    if (!has_daemons_view) LearnFromSnapshot(snapshot, policy);
+    if (status.IsNull()) LearnFromSnapshot(snapshot, policy);
     const OperatorRequest request =
         store::LoadRequest(ClusterPaths(cluster.config.cluster_name).Request())
             .value_or(OperatorRequest());
@@ -151,7 +101,7 @@ class PlanCommand final : public Command {
       for (const auto& [name, reason] : supposed.unavailable_types) failing_types.insert(name);
       AddOperatorRequest(request.bundles, policy, failing_types, snapshot);
     }
-    return Report(std::move(policy), std::move(snapshot), std::move(supposed));
+    return Report(std::move(policy), std::move(snapshot), std::move(supposed), status);
   }
 
   absl::StatusOr<int> HandOverToHead(const Cluster& cluster) {
@@ -165,8 +115,9 @@ class PlanCommand final : public Command {
     return RunOnHead(cluster, "plan", flags);
   }
 
-  // `supposed` has what the snapshot does not show.
-  absl::StatusOr<int> Report(Policy policy, Snapshot snapshot, Fleet supposed) const {
+  // `supposed` and the daemon's `status` have what the snapshot does not show.
+  absl::StatusOr<int> Report(Policy policy, Snapshot snapshot, Fleet supposed,
+                             const Value& status = {}) const {
     RETURN_IF_ERROR(what_if_.AddDemand(snapshot.demand));
     RETURN_IF_ERROR(what_if_.AddToFleet(policy, supposed));
     if (save_state_) RETURN_IF_ERROR(gcs::WriteSnapshotFile(ExpandHome(*save_state_), snapshot));
@@ -177,7 +128,9 @@ class PlanCommand final : public Command {
     Fleet fleet = FleetFromSnapshot(policy, snapshot);
     AddSupposedReplicas(supposed.replicas, fleet);
     fleet.unavailable_types = std::move(supposed.unavailable_types);
-    const Plan plan = MakePlan(policy, snapshot, fleet);
+    const std::vector<Unplaced> held_back = AdjustDemand(status, snapshot.demand);
+    Plan plan = MakePlan(policy, snapshot, fleet);
+    plan.unplaced.insert(plan.unplaced.end(), held_back.begin(), held_back.end());
     const PlanReport report{policy, snapshot, fleet, plan, absl::Now() - start};
     std::cout << (json_ ? ToPrettyJson(report.ToValue()) + "\n" : report.ToText());
     return 0;

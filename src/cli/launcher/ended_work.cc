@@ -16,12 +16,14 @@ namespace {
 
 std::map<std::string, std::string> RenamesSince(const Value& status, const Policy& policy) {
   TypeSpecs before;
+  std::map<std::string, int64_t> maximums;
   for (const Value& type : status["node_types"].AsList()) {
+    maximums[type["name"].AsString()] = type["max_workers"].AsInt();
     const Value& price = type["price_per_hour"];
     before[type["name"].AsString()] = {
         type["spec"].AsString(), price.IsNumber() ? std::optional(price.AsDouble()) : std::nullopt};
   }
-  return FindRenames(before, policy);
+  return FindRenames(before, maximums, policy);
 }
 
 // Which nodes go depends only on whether they are busy, and how much.

@@ -175,6 +175,11 @@ Value DemandStatus(const reconciler::State& state, const std::vector<Request>& c
     add(DemandEntry(DemandKind::kRequest, request.shape, request.count),
         {DemandKind::kRequest, request.index});
   }
+  for (const auto& [raylet, work] : state.displaced) {
+    Value entry = DemandEntry(DemandKind::kRequest, work.request.shape, work.request.count);
+    entry.Set("source", "preemption");
+    add(std::move(entry), {DemandKind::kRequest, work.request.index});
+  }
   for (const Group& group : demand.groups) {
     if (!group.alternatives.empty()) add(GroupEntry(group), {DemandKind::kGroup, group.index});
   }

@@ -83,6 +83,48 @@ TEST_F(Edits, RayIsNotToldAtOnceThatWorkHasBecomeInfeasible) {
   EXPECT_TRUE(MayReportInfeasible(state(), now_ + absl::Seconds(120)));
 }
 
+TEST_F(Edits, CpuWorkBuysAcceleratorsOnlyOnceTheLossOfItsTypeHasStood) {
+  Type("gpu").resources = {{"CPU", 4}, {"GPU", 1}};
+  DropType("cpu");
+  ReloadPolicy();
+  Demand({{"CPU", 4}}, 1);
+  Run(absl::Seconds(119));
+  EXPECT_EQ(Workers("gpu"), 0);
+  EXPECT_THAT(state().plan.unplaced.at(0).reason, HasSubstr("an edit has taken the type cpu away"));
+  Run(absl::Seconds(2));
+  EXPECT_EQ(Workers("gpu"), 1);
+}
+
+TEST_F(Edits, AHoldThatRanOutWithNoDaemonBeginsAgain) {
+  policy_.max_workers = 1;
+  ReloadPolicy();
+  now_ += absl::Minutes(5);
+  Restart();
+  Run(absl::Seconds(119));
+  EXPECT_THAT(drains_, IsEmpty());
+}
+
+TEST_F(Edits, ATypeMayTakeTheNameThatAnotherGivesUp) {
+  Type("large").resources = {{"CPU", 8}};
+  ReloadPolicy();
+  RenameType("large", "xlarge");
+  RenameType("cpu", "large");
+  ReloadPolicy();
+  ExpectUntouchedAs("large");
+}
+
+TEST_F(Edits, RenamedTwinsAreToldApartByTheirMaximums) {
+  Type("a").resources = Type("cpu").resources;
+  Type("a").max_workers = 1;
+  ReloadPolicy();
+  RenameType("a", "z");
+  RenameType("cpu", "b");
+  Type("z").price_per_hour = 1.5;
+  Type("b").price_per_hour = 3;
+  ReloadPolicy();
+  EXPECT_EQ(state().machines.at(Worker()).record.node_type, "b");
+}
+
 TEST_F(Edits, AConfirmationCoversOneEdit) {
   Type("cpu").max_workers = 1;
   ReloadPolicy();

@@ -98,9 +98,9 @@ TEST_F(Inference, AnAdoptedNodeDoesNotOverruleTheDeclaration) {
   EXPECT_THAT(Log(), HasSubstr("it has CPU 4 instead of 8"));
 }
 
-TEST_F(Inference, ANodeThatWeLaunchedDoes) {
+TEST_F(Inference, TwoNodesThatWeLaunchedDo) {
   Type("cpu").resources = {{"CPU", 8}};
-  Demand({{"CPU", 1}}, 8);
+  Demand({{"CPU", 1}}, 16);
   Run();
   JoinAll({{"CPU", 4}});
   Demand({}, 0);
@@ -108,8 +108,21 @@ TEST_F(Inference, ANodeThatWeLaunchedDoes) {
   Restart();
   Demand({{"CPU", 1}}, 16);
   Run(absl::Seconds(5));
-  EXPECT_EQ(Workers(), 5);
+  EXPECT_EQ(Workers(), 6);
   EXPECT_THAT(Log(), HasSubstr("it has CPU 4 instead of 8, and plans now count on that"));
+}
+
+TEST_F(Inference, OneFaultyNodeIsReplacedAndCostsTheOthersNothing) {
+  Type("cpu").resources = {{"CPU", 4}, {"GPU", 1}};
+  Demand({{"GPU", 1}}, 3);
+  Run();
+  const std::string faulty = cloud_.rbegin()->first;
+  Join(faulty, {{"CPU", 4}});
+  MakeIdle(faulty);
+  Run(absl::Minutes(1));
+  EXPECT_EQ(Workers() - static_cast<int>(cloud_.count(faulty)), 3);
+  EXPECT_EQ(launch_calls_.size(), 2);
+  EXPECT_THAT(Log(), HasSubstr("it has GPU 0 instead of 1; if the next one does too"));
 }
 
 TEST_F(Inference, WorkMovesOnFromATypeThatIsSmallerThanDeclared) {
@@ -145,9 +158,11 @@ TEST_F(Inference, WorkThatOnlyAnEarlierNodeCouldHoldIsNotInfeasible) {
   LearnAndScaleToZero();
   Demand({{"CPU", 2}}, 1);
   Run();
-  JoinAll({{"CPU", 1}});
-  Run(absl::Seconds(5));
-  EXPECT_EQ(launch_calls_.size(), 2);
+  for (int node = 0; node < 2; ++node) {
+    JoinAll({{"CPU", 1}});
+    Run(absl::Seconds(5));
+  }
+  EXPECT_EQ(launch_calls_.size(), 3);
   ASSERT_EQ(state().plan.unplaced.size(), 1);
   EXPECT_EQ(state().plan.unplaced[0].cause, UnplacedCause::kNodeTooSmall);
   EXPECT_EQ(state().plan.unplaced[0].reason,

@@ -77,6 +77,20 @@ TEST_F(Landing, MoreWorkOfTheSameShapeIsStillServed) {
   EXPECT_THAT(Launches(), ElementsAre(Pair("cpu", 1), Pair("cpu", 3)));
 }
 
+TEST_F(Landing, AQueueThatWasOnlySlowToStartIsServedAsSoonAsItMoves) {
+  Demand({{"CPU", 4}}, 4);
+  RunWithIdleNodes(absl::Minutes(3));
+  Demand({{"CPU", 4}}, 3);
+  Run();
+  EXPECT_EQ(Workers(), 3);
+
+  // This one moves on other nodes than ours.
+  RunWithIdleNodes(absl::Minutes(3));
+  Demand({{"CPU", 4}}, 2);
+  Run(absl::Minutes(1));
+  EXPECT_EQ(Workers(), 0);
+}
+
 TEST_F(Landing, ANodeWithoutItsDeclaredLabelStopsLaunchesAtOnce) {
   Type("cpu").labels = {{"zone", "b"}};
   Demand({{"CPU", 4}}, 2);

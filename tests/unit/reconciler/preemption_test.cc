@@ -40,6 +40,27 @@ TEST_F(Preemption, FallsBackOnSmallerTypes) {
   EXPECT_THAT(state().plan.unplaced, IsEmpty());
 }
 
+TEST_F(Preemption, TurnsToAnotherTypeWhereTheNodeHoldsTheLastPlaceOfItsOwn) {
+  Type("spot").max_workers = 1;
+  GiveNotice(16);
+  Run(absl::Minutes(1));
+  EXPECT_EQ(Workers("cpu"), 4);
+  EXPECT_THAT(terminated_, IsEmpty());
+}
+
+TEST_F(Preemption, BuysNoAcceleratorsForCpuWorkThatIsLeftOnAGpuNode) {
+  Type("gpu").resources = {{"CPU", 16}, {"GPU", 1}};
+  Type("gpu").labels = {{"team", "ml"}};
+  launch_errors_["cpu"] = ProviderError(ErrorKind::kNoCapacity, "sold out");
+  AddInstance("doomed", "gpu");
+  Join("doomed", {{"CPU", 16}, {"GPU", 1}, {"memory", 1e9}}).available = {{"GPU", 1}};
+  Run();
+  Raylet("doomed").status = NodeStatus::kDraining;
+  Run(absl::Minutes(1));
+  EXPECT_EQ(Workers("gpu"), 1);
+  EXPECT_EQ(launch_calls_.at(0).node_type.name, "cpu");
+}
+
 TEST_F(Preemption, TheReplacementWaitsForTheWorkPastItsIdleTimeout) {
   GiveNotice(4);
   JoinAll();
