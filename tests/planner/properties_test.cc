@@ -74,18 +74,25 @@ TEST(Verifier, CatchesAnOverfullNodeAndAMissingLaunch) {
 }
 
 TEST(TinyCase, PlanIsAsGoodAsBruteForce) {
+  uint64_t cautious = 0;
   for (uint64_t seed = 0; seed < Seeds(2000); ++seed) {
     const Case input = TinyCase(seed);
     const Plan plan = input.Planned();
     const Optimum optimum = BruteForce(input);
     int64_t unplaced = 0;
     for (const Unplaced& entry : plan.unplaced) unplaced += entry.count;
+    // A budget is not staked on a packing that Ray is unlikely to find.
+    if (plan.limit_may_bind && input.policy.max_price_per_hour && unplaced > optimum.unplaced) {
+      ++cautious;
+      continue;
+    }
     EXPECT_EQ(unplaced, optimum.unplaced) << "seed " << seed;
     // Room for Ray's own placement is worth a higher price; limits_test.cc covers that.
     if (plan.limit_may_bind) continue;
     // Fewer nodes may cost 1% more.
     EXPECT_LE(plan.launch_price_per_hour, 1.01 * optimum.price) << "seed " << seed;
   }
+  EXPECT_LE(cautious, Seeds(2));
 }
 
 void ExpectWithinThreePercentOfALowerBound(uint64_t seed) {

@@ -25,12 +25,24 @@ class Sizer {
   Sizer(const Census& census, const Workload& pending, const Workload& floor)
       : census_(census), problem_{census, pending, floor} {}
 
-  // Adjusts the booting replicas until planning with them changes nothing.
-  Sizing Settle() && {
+  Sizing Run() && {
     Pool pool;
     pool.reserve(census_.types.size());
     for (const TypeCount& count : census_.types) pool.push_back(std::ssize(count.booting));
-    pool = WithoutCrampedReplicas(std::move(pool));
+    Sizing sizing = Settle(WithoutCrampedReplicas(std::move(pool)));
+    // What the next plan would give up is better given up now.
+    for (int round = 0; round < kFreeSettlingRounds && steps_ < kStepsToSettle; ++round) {
+      if (!sizing.may_strand) break;
+      pool = WithoutCrampedReplicas(sizing.pool);
+      if (pool == sizing.pool) break;
+      sizing = Settle(std::move(pool));
+    }
+    return sizing;
+  }
+
+ private:
+  // Adjusts the booting replicas until planning with them changes nothing.
+  Sizing Settle(Pool pool) {
     Sizing* current = &SizeFor(pool);
     for (int round = 0; round < kMaxSettlingRounds && steps_ < kStepsToSettle; ++round) {
       if (current->pool == pool) break;
@@ -41,16 +53,18 @@ class Sizer {
       // Spare replicas stay if, without them, the next plan would serve less or launch others.
       const auto order = ShortfallOf(problem_, *next) <=> ShortfallOf(problem_, *current);
       if (!grows && (order > 0 || (order == 0 && !IsWithin(next->pool, next_pool)))) {
-        current->pool = pool;
-        break;
+        Sizing with_spares = *current;
+        with_spares.pool = std::move(pool);
+        return with_spares;
       }
       pool = std::move(next_pool);
       current = next;
     }
+    // Only a sizing that may strand work is looked at again, and a large one is slow to copy.
+    if (current->may_strand) return *current;
     return std::move(*current);
   }
 
- private:
   // The part of a pool that must not be cancelled, or could not be launched again.
   Pool Irreplaceable(Pool pool) const {
     for (size_t type = 0; type < pool.size(); ++type) {
@@ -101,7 +115,7 @@ class Sizer {
 }  // namespace
 
 Sizing SizeCluster(const Census& census, const Workload& pending, const Workload& floor) {
-  return Sizer(census, pending, floor).Settle();
+  return Sizer(census, pending, floor).Run();
 }
 
 }  // namespace autoscaler::planner
