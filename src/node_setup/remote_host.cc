@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "model/status_macros.h"
 #include "support/files.h"
 #include "support/shell.h"
@@ -24,6 +25,14 @@ std::string ExecIn(const ContainerSpec& container, absl::string_view flags) {
   return absl::StrCat(container.engine, " exec ", flags, " ", ShellQuote(container.name), " ");
 }
 
+std::string InContainerShell(const ContainerSpec& container, absl::string_view command,
+                             Shell shell) {
+  return absl::StrCat(ExecIn(container, shell == Shell::kLoginWithTerminal ? "-it" : "-i"),
+                      "bash -c ", ShellQuote(command));
+}
+
+const char* TerminalFlag(Shell shell) { return shell == Shell::kLoginWithTerminal ? "-tt" : "-T"; }
+
 }  // namespace
 
 RemoteHost::RemoteHost(Connection connection, std::optional<ContainerSpec> container, Limit limit)
@@ -35,29 +44,45 @@ Place RemoteHost::PlaceFor(absl::string_view command) const {
   return container_ && absl::StartsWith(command, container_->engine) ? Place::kHost : Place::kRay;
 }
 
+// As in Ray, where cluster files count on it in places that a shell leaves alone: --dir=~/a.
+absl::StatusOr<std::string> RemoteHost::WithContainerHome(absl::string_view command, Place place) {
+  if (!InContainer(place) || !absl::StrContains(command, "~/")) return std::string(command);
+  if (!container_home_) {
+    ASSIGN_OR_RETURN(container_home_, Ask(R"(printf %s "$HOME")", Place::kRay));
+  }
+  return absl::StrReplaceAll(command, {{"~/", *container_home_ + "/"}});
+}
+
 absl::StatusOr<ProcessResult> RemoteHost::Run(absl::string_view command, const Variables& variables,
-                                              Place place, Shell shell, ProcessSpec spec,
-                                              std::vector<std::string> ssh_options) {
-  std::string script(command);
-  if (InContainer(place) && absl::StrContains(script, "~/")) {
-    // As in Ray, where cluster files count on it in places that a shell leaves alone: --dir=~/a.
-    if (!container_home_) {
-      ASSIGN_OR_RETURN(container_home_, Ask(R"(printf %s "$HOME")", Place::kRay));
-    }
-    absl::StrReplaceAll({{"~/", *container_home_ + "/"}}, &script);
-  }
-  script = Exports(variables) + script;
-  const bool terminal = shell == Shell::kLoginWithTerminal;
-  const auto in_shell = [&](const std::string& text) {
-    if (shell == Shell::kPlain) return "bash -c " + ShellQuote(text);
-    return terminal ? InLoginShell(text) : InQuietLoginShell(text);
-  };
-  script = in_shell(script);
+                                              Place place, Shell shell, ProcessSpec spec) {
+  ASSIGN_OR_RETURN(const std::string script, WithContainerHome(command, place));
+  PrivateScript hidden = InShellPrivately(Exports(variables) + script, shell);
   if (InContainer(place)) {
-    script = in_shell(
-        absl::StrCat(ExecIn(*container_, terminal ? "-it" : "-i"), "bash -c ", ShellQuote(script)));
+    // A builtin starts no process, so its arguments are not in `ps`.
+    hidden = InShellPrivately(absl::StrCat("builtin printf %s ", ShellQuote(hidden.text), " | ",
+                                           ExecIn(*container_, "-i"), hidden.store, " && ",
+                                           InContainerShell(*container_, hidden.run, shell)),
+                              shell);
   }
-  ssh_options.emplace_back(terminal ? "-tt" : "-T");
+  // The command's own call cannot carry the text: a terminal would echo it and cut its lines.
+  ASSIGN_OR_RETURN(
+      ProcessResult stored,
+      connection_.Run(hidden.store, {"-T"}, {.input = std::move(hidden.text)}, limit_));
+  if (stored.ok())
+    return connection_.Run(hidden.run, {TerminalFlag(shell)}, std::move(spec), limit_);
+  for (const absl::string_view line : absl::StrSplit(stored.err, '\n', absl::SkipEmpty())) {
+    if (spec.on_line) spec.on_line(Stream::kStderr, line);
+  }
+  return stored;
+}
+
+absl::StatusOr<ProcessResult> RemoteHost::Exec(absl::string_view command, Place place, Shell shell,
+                                               ProcessSpec spec,
+                                               std::vector<std::string> ssh_options) {
+  ASSIGN_OR_RETURN(std::string script, WithContainerHome(command, place));
+  script = InShell(script, shell);
+  if (InContainer(place)) script = InShell(InContainerShell(*container_, script, shell), shell);
+  ssh_options.emplace_back(TerminalFlag(shell));
   return connection_.Run(script, ssh_options, std::move(spec), limit_);
 }
 

@@ -19,14 +19,6 @@ enum class Place : uint8_t {
   kRay,
 };
 
-enum class Shell : uint8_t {
-  kLoginWithTerminal,
-  // Keeps stdout and stderr apart, and passes every byte.
-  kLogin,
-  // Reads no start-up files.
-  kPlain,
-};
-
 struct Copy {
   std::string source;
   std::string target;
@@ -46,10 +38,14 @@ class RemoteHost {
   // Where Ray would run a user's command: one that calls the container engine runs on the host.
   Place PlaceFor(absl::string_view command) const;
 
-  // Runs a user's command. Its exit status is in the result.
+  // Runs a cluster file's command. Its exit status is in the result. The command and the variables
+  // may hold secrets, so they are on no command line, here or there. That takes a second ssh call.
   absl::StatusOr<ProcessResult> Run(absl::string_view command, const Variables& variables,
-                                    Place place, Shell shell, ProcessSpec spec,
-                                    std::vector<std::string> ssh_options = {});
+                                    Place place, Shell shell, ProcessSpec spec);
+
+  // The same in one call, with the command among the arguments of ssh. It writes no file.
+  absl::StatusOr<ProcessResult> Exec(absl::string_view command, Place place, Shell shell,
+                                     ProcessSpec spec, std::vector<std::string> ssh_options = {});
 
   // Runs a bash script of ours in the home folder and gives its stdout. If ssh fails, the error is
   // Connection::Failure. NotFound means that the script needs a container that is not running.
@@ -62,6 +58,7 @@ class RemoteHost {
 
  private:
   bool InContainer(Place place) const { return place == Place::kRay && container_; }
+  absl::StatusOr<std::string> WithContainerHome(absl::string_view command, Place place);
   // Options for rsync, up to the paths. `prologue` is run before its far end.
   std::vector<std::string> RsyncOptions(const Copy& copy, absl::string_view prologue) const;
 

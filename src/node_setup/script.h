@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -16,12 +17,30 @@ std::string Exports(const Variables& variables);
 // The path as it is named from the home folder: without a leading "~/".
 std::string FromHome(absl::string_view path);
 
-// Runs `script` as Ray runs a cluster file's commands: in an interactive login bash that has read
-// ~/.bashrc. It needs a terminal.
-std::string InLoginShell(absl::string_view script);
+enum class Shell : uint8_t {
+  // As Ray runs a cluster file's commands: an interactive login bash that has read ~/.bashrc.
+  kLoginWithTerminal,
+  // The same without a terminal, and without whatever the start-up files print. It keeps stdout and
+  // stderr apart, and passes every byte.
+  kLogin,
+  // Reads no start-up files.
+  kPlain,
+};
 
-// The same without a terminal, and without whatever the start-up files print. Words that are
-// appended to the result become the script's arguments.
+// The command that runs `script` in that shell.
+std::string InShell(absl::string_view script, Shell shell);
+
+// InShell for Shell::kLogin. Words that are appended to the result become the script's arguments.
 std::string InQuietLoginShell(absl::string_view script);
+
+// InShell as two commands that do not contain the script, since any user can read a command line.
+struct PrivateScript {
+  std::string text;
+  // Takes `text` on stdin, and writes it to a new file that only this user can read.
+  std::string store;
+  // Reads that file, deletes it and runs the script.
+  std::string run;
+};
+PrivateScript InShellPrivately(absl::string_view script, Shell shell);
 
 }  // namespace autoscaler::node_setup

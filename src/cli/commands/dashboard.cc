@@ -33,8 +33,8 @@ absl::StatusOr<std::string> PageAddress(const absl::StatusOr<Value>& status) {
 absl::StatusOr<Value> StatusOnHead(node_setup::RemoteHost& head, const std::string& cluster_name) {
   ASSIGN_OR_RETURN(
       const ProcessResult result,
-      head.Run(node_setup::HeadCommand("status", {"--cluster-name=" + cluster_name, "--json"}), {},
-               node_setup::Place::kRay, node_setup::Shell::kLogin, {}));
+      head.Exec(node_setup::HeadCommand("status", {"--cluster-name=" + cluster_name, "--json"}),
+                node_setup::Place::kRay, node_setup::Shell::kLogin, {}));
   // A login shell may print before the command does.
   const size_t start = ("\n" + result.out).rfind("\n{\n");
   if (result.exit_code != 0 || start == std::string::npos) {

@@ -46,9 +46,9 @@ absl::StatusOr<int> RunOnHead(const Cluster& cluster, const std::string& command
   if (!terminal) ssh_options.emplace_back("-n");
   ASSIGN_OR_RETURN(
       const ProcessResult result,
-      head.Run(node_setup::HeadCommand(command, words), {}, node_setup::Place::kRay,
-               terminal ? node_setup::Shell::kLoginWithTerminal : node_setup::Shell::kLogin,
-               {.inherit_terminal = true}, ssh_options));
+      head.Exec(node_setup::HeadCommand(command, words), node_setup::Place::kRay,
+                terminal ? node_setup::Shell::kLoginWithTerminal : node_setup::Shell::kLogin,
+                {.inherit_terminal = true}, ssh_options));
   if (result.exit_code != node_setup::kSshFailed) return result.exit_code;
   return absl::UnavailableError("cannot reach the head at " + head.connection().address());
 }

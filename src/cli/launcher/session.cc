@@ -116,9 +116,9 @@ absl::StatusOr<int> Session::Run(node_setup::RemoteHost& machine, const std::str
   } else {
     const bool terminal = isatty(STDIN_FILENO) != 0;
     result =
-        machine.Run(command, {}, place,
-                    terminal ? node_setup::Shell::kLoginWithTerminal : node_setup::Shell::kLogin,
-                    spec, options);
+        machine.Exec(command, place,
+                     terminal ? node_setup::Shell::kLoginWithTerminal : node_setup::Shell::kLogin,
+                     spec, options);
   }
   RETURN_IF_ERROR(result.status());
   return result->exit_code;
