@@ -109,13 +109,21 @@ class UpCommand : public Command {
     plan.ends_work = !steps.empty();
   }
 
+  static UpPlan PlanToKeep(const Cluster& cluster, const Instance& head) {
+    if (!MayDifferFromFile(cluster, head)) return {.head = head};
+    return {.head = head,
+            .steps = {absl::StrCat("keep the head ", head.id,
+                                   " as Ray launched it; if you have edited its node_config or "
+                                   "auth since, run `down` first")}};
+  }
+
   static absl::StatusOr<UpPlan> PlanMachine(const Cluster& cluster) {
     const absl::StatusOr<Instance> head = cluster.Head();
     if (!head.ok() && !absl::IsNotFound(head.status())) return head.status();
     UpPlan plan;
     if (head.ok()) {
       const std::optional<std::string> reason = ReasonToReplace(cluster, *head);
-      if (!reason) return UpPlan{.head = *head};
+      if (!reason) return PlanToKeep(cluster, *head);
       plan.replaced_id = head->id;
       plan.steps.push_back(absl::StrCat("remove the head ", head->id,
                                         ", which ends all work on the cluster: ", *reason));
@@ -159,6 +167,7 @@ class UpCommand : public Command {
       }
       RETURN_IF_ERROR(RemoveHead(cluster, *plan.replaced_id));
     }
+    if (plan.head) RETURN_IF_ERROR(AdoptHead(cluster, *plan.head));
     if (!plan.head) Tell("Launching the head");
     ASSIGN_OR_RETURN(const std::string id, plan.head ? plan.head->id : LaunchHead(cluster));
     absl::StatusOr<Instance> head = AwaitHead(cluster, id);

@@ -12,6 +12,7 @@
 #include "config/tables/providers.h"
 #include "model/launched_as.h"
 #include "model/status_macros.h"
+#include "node_setup/hashes.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -19,6 +20,9 @@
 
 namespace autoscaler::cli {
 namespace {
+
+// On a head that Ray launched: our launch hash of the file with which `up` first kept it.
+constexpr char kAdoptedLaunchConfigTag[] = "autoscaler-launch-config";
 
 const NodeType& HeadType(const Cluster& cluster) {
   return *cluster.config.policy.FindType(cluster.config.policy.head_node_type);
@@ -32,6 +36,20 @@ absl::StatusOr<std::string> HeadLaunchHash(const Cluster& cluster) {
   const bool uses_auth = config::FindProvider(cluster.config.provider_type)->sets_up_hosts;
   return LaunchHash(node_config,
                     uses_auth ? cluster.config.resolved["auth"].AsMap() : Value::Map());
+}
+
+// Whether its tags hold a launch hash that this program made. `up` has started Ray only on heads
+// that it adopted or whose hash it agreed with.
+bool HasOurLaunchHash(const Instance& head) {
+  return !head.Tag(tag::kLaunchRequest).empty() || !head.Tag(kAdoptedLaunchConfigTag).empty() ||
+         !head.Tag(node_setup::kStartedTag).empty();
+}
+
+bool HasOtherLaunchHash(const Cluster& cluster, const Instance& head) {
+  const absl::StatusOr<std::string> wanted = HeadLaunchHash(cluster);
+  const absl::string_view launched = head.Tag(tag::kLaunchConfig);
+  return wanted.ok() && !launched.empty() && launched != *wanted &&
+         head.Tag(kAdoptedLaunchConfigTag) != *wanted;
 }
 
 // Exists from before a head is launched until it is known what came of that.
@@ -66,10 +84,23 @@ std::optional<std::string> ReasonToReplace(const Cluster& cluster, const Instanc
     return absl::StrCat("its type is ", head.NodeTypeName(), ", not ", HeadType(cluster).name);
   }
   // A head is never replaced on a guess.
-  const absl::StatusOr<std::string> wanted = HeadLaunchHash(cluster);
-  const absl::string_view launched = head.Tag(tag::kLaunchConfig);
-  if (!wanted.ok() || launched.empty() || launched == *wanted) return std::nullopt;
+  if (!HasOurLaunchHash(head) || !HasOtherLaunchHash(cluster, head)) return std::nullopt;
   return "its node_config or auth has changed";
+}
+
+bool MayDifferFromFile(const Cluster& cluster, const Instance& head) {
+  return !HasOurLaunchHash(head) && HasOtherLaunchHash(cluster, head);
+}
+
+absl::Status AdoptHead(const Cluster& cluster, const Instance& head) {
+  if (HasOurLaunchHash(head) || head.Tag(tag::kLaunchConfig).empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string hash, HeadLaunchHash(cluster));
+  const absl::Status tagged =
+      cluster.provider->SetTags(head.id, {{kAdoptedLaunchConfigTag, hash}}, CallDeadline());
+  // Only providers of bare machines must be able to tag, and only their heads are tagged as
+  // started.
+  if (!cluster.provider->Describe().needs_bootstrap) return absl::OkStatus();
+  return WithContext(tagged, "cannot tag the head " + head.id);
 }
 
 absl::StatusOr<std::string> LaunchHead(const Cluster& cluster) {

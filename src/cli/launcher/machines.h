@@ -14,6 +14,14 @@ namespace autoscaler::cli {
 // Why the cluster file can no longer be served by this head, if it cannot.
 std::optional<std::string> ReasonToReplace(const Cluster& cluster, const Instance& head);
 
+// Whether Ray launched this head under a launch hash that is not ours for the cluster file. That
+// does not show an edit: older Rays hash with SHA-1, and Ray fills some files in differently.
+bool MayDifferFromFile(const Cluster& cluster, const Instance& head);
+
+// Tags a head that Ray launched with our launch hash, so that later edits do show. Ray's own tag
+// stays, or `ray up` would replace the head.
+absl::Status AdoptHead(const Cluster& cluster, const Instance& head);
+
 // Gives the new head's id. If this process dies meanwhile, the next call finds the same machine.
 absl::StatusOr<std::string> LaunchHead(const Cluster& cluster);
 
