@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import copy
 import logging
 import queue
 import re
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from .adapter import Adapter, Config, Host, NodeType, Tags, TypeFacts
-from .errors import Kind, ProviderError
+from .adapter import KIND_TAG, Adapter, Config, Host, NodeType, Tags, TypeFacts
+from .errors import Kind, ProviderError, classify
+from .tpu_search import HAD_PODS_TAG, TpuSearch
 
 _LISTINGS = {"compute.instances.list": "items", "tpu.projects.locations.nodes.list": "nodes"}
 _CREATIONS = {
@@ -40,6 +43,9 @@ class GcpAdapter(Adapter):
         # Without this flag, which bootstrap_config sets, pods would be missing from listings.
         if any(_is_tpu(entry["node_config"]) for entry in config["available_node_types"].values()):
             self.section["_has_tpus"] = True
+        self._lists_pods = bool(self.section.get("_has_tpus"))
+        self._search = TpuSearch(lambda: self._construct(with_pods=True))
+        self._unmarked_heads: list[str] = []
         _intercept_requests()
         # It warns that pods cannot be autoscaled.
         logging.getLogger("ray.autoscaler._private.gcp.config").addFilter(
@@ -47,8 +53,7 @@ class GcpAdapter(Adapter):
         )
 
     def construct(self) -> Any:
-        self._check_project()
-        return super().construct()
+        return self._construct(with_pods=self._lists_pods)
 
     def bootstrap(self, config: Config) -> Config:
         self._check_project()
@@ -67,6 +72,20 @@ class GcpAdapter(Adapter):
         finally:
             _PREVIEWING.reset(previewing)
 
+    def list_nodes(self) -> dict[str, Tags]:
+        nodes = super().list_nodes()
+        had_pods = any(HAD_PODS_TAG in tags for tags in nodes.values())
+        if not self._lists_pods and self._search.finds_pods(had_pods):
+            with self._construction:
+                self._lists_pods, self._provider = True, None
+            nodes = super().list_nodes()
+        self._unmarked_heads = [
+            node_id
+            for node_id, tags in nodes.items()
+            if tags.get(KIND_TAG) == "head" and HAD_PODS_TAG not in tags
+        ]
+        return nodes
+
     def hosts(self, node_id: str, is_head: bool) -> list[Host]:
         node = self.provider.cached_nodes[node_id]
         if not node.is_running():
@@ -82,8 +101,10 @@ class GcpAdapter(Adapter):
 
     def create(self, node_type: NodeType, tags: Tags, count: int) -> Any:
         if _is_tpu(node_type.node_config) and not self.section.get("_has_tpus"):
-            # Its pods would be missing from listings.
+            # Only `up` gives the head the right to create pods.
             raise ProviderError(Kind.INVALID_CONFIG, "run `up` again to add a first TPU node type")
+        if _is_tpu(node_type.node_config):
+            self._mark_heads()
         with self._writer() as writer:
             # Looking for a stopped pod to reuse, the class finds the running ones instead.
             if _is_tpu(node_type.node_config):
@@ -115,6 +136,20 @@ class GcpAdapter(Adapter):
                 facts.resources.setdefault("TPU", chips)
         return facts
 
+    def _construct(self, with_pods: bool) -> Any:
+        self._check_project()
+        section = {**copy.deepcopy(self.section), "_has_tpus": with_pods}
+        return self.cls(section, self.config["cluster_name"])
+
+    def _mark_heads(self) -> None:
+        """Tells those who may not list pods that this cluster may have some."""
+        heads, self._unmarked_heads = self._unmarked_heads, []
+        for head in heads:
+            try:
+                self.set_tags(head, {HAD_PODS_TAG: "true"})
+            except Exception as error:
+                print(f"warning: cannot label {head}: {classify(error)}", file=sys.stderr)
+
     def _check_project(self) -> None:
         if not self.section.get("project_id"):
             raise ProviderError(Kind.INVALID_CONFIG, "set provider.project_id to your GCP project")
@@ -129,6 +164,9 @@ class GcpAdapter(Adapter):
         try:
             writer = self._idle_writers.get_nowait()
         except queue.Empty:
+            writer = None
+        # One that was made before pods were found cannot reach them.
+        if writer is None or writer.provider_config["_has_tpus"] != self._lists_pods:
             writer = self.construct()
         writer.cache_stopped_nodes = self.stops_instances()
         writer.cached_nodes = {}
