@@ -17,7 +17,7 @@ class Request:
 class WebServer:
     """`answer` takes a Request and gives (status, body), or None to hang up without a reply."""
 
-    def __init__(self, answer, address="127.0.0.1", tls=None):
+    def __init__(self, answer, address="127.0.0.1", tls=None, port=0):
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
@@ -39,7 +39,7 @@ class WebServer:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer((address, 0), Handler)
+        self._server = ThreadingHTTPServer((address, port), Handler)
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port

@@ -41,6 +41,7 @@ def spawn(name, *words):
 def start():
     cpus = option("--num-cpus", os.environ.get("HOST_CPUS", "1"))
     resources = {"CPU": int(cpus), **json.loads(os.environ.get("RAY_OVERRIDE_RESOURCES", "{}"))}
+    resources |= json.loads(os.environ.get("HOST_RESOURCES", "{}"))
     node = ["--resources", json.dumps(resources)]
     if "--head" not in sys.argv:
         return spawn("raylet", "raylet", f"--gcs-address={option('--address')}", *node)
