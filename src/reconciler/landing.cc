@@ -81,7 +81,10 @@ void JudgeNewNode(Round& round, const Machine& machine, const PendingIndex& pend
     return;
   }
   // A node that is short of resources is for learning.cc to judge.
-  if (state.short_joins.contains(record.node_type) && state.short_joins.at(record.node_type) == 1)
+  const Resources size = state.policy.FindType(record.node_type)->HostResources();
+  if (std::ranges::any_of(machine.live, [&](size_t node) {
+        return !Covers(state.snapshot.nodes[node].total, size);
+      }))
     return;
   for (const WorkKey& key : awaited->second) {
     const auto work = pending.by_key.find(key);

@@ -44,6 +44,12 @@ void RenameKeys(Map& map, const Renames& renames) {
   map = std::move(moved);
 }
 
+void MoveLaunch(PendingLaunch& launch, const std::string& node_type) {
+  launch.record.node_type = node_type;
+  // The call would have other tags now, so it cannot be repeated.
+  launch.record.abandoned = true;
+}
+
 void Rename(Round& round, const Renames& renames) {
   State& state = round.state;
   std::map<std::string, int64_t> machines;
@@ -55,10 +61,7 @@ void Rename(Round& round, const Renames& renames) {
   }
   for (auto& [id, launch] : state.launches) {
     const auto renamed = renames.find(launch.record.node_type);
-    if (renamed == renames.end()) continue;
-    launch.record.node_type = renamed->second;
-    // The call would have other tags now, so it cannot be repeated.
-    launch.record.abandoned = true;
+    if (renamed != renames.end()) MoveLaunch(launch, renamed->second);
   }
   RenameKeys(state.back_offs, renames);
   RenameKeys(state.learned, renames);
@@ -70,6 +73,22 @@ void Rename(Round& round, const Renames& renames) {
                 .node_type = to,
                 .count = count,
                 .message = absl::StrCat(from, " is now called ", to, ", and keeps its machines")});
+  }
+}
+
+// A type that changed its spec along with its name is no rename, but its earlier machines may be
+// just what the new type declares.
+void RehomeByOwnSpec(State& state) {
+  const auto new_home = [&](const auto& record) -> const NodeType* {
+    if (state.policy.FindType(record.node_type) != nullptr) return nullptr;
+    const NodeType* type = FindTypeLike(state.policy, record.launched_as);
+    return type != nullptr && !state.specs.contains(type->name) ? type : nullptr;
+  };
+  for (auto& [id, machine] : state.machines) {
+    if (const NodeType* type = new_home(machine.record)) machine.SetType(type->name);
+  }
+  for (auto& [id, launch] : state.launches) {
+    if (const NodeType* type = new_home(launch.record)) MoveLaunch(launch, type->name);
   }
 }
 
@@ -146,6 +165,7 @@ void Apply(Round& round, PolicyLoaded event) {
   if (state.settings.follows_renames)
     renames = FindRenames(state.specs, state.limits.of_types, state.policy);
   Rename(round, renames);
+  if (state.settings.follows_renames) RehomeByOwnSpec(state);
   NoteEdit(round);
   NoteWithdrawnTypes(round, before, renames);
 

@@ -157,6 +157,16 @@ TEST_F(Edits, ARenamedTypeKeepsItsMachinesAlsoThoseOfAnEarlierSpec) {
   EXPECT_EQ(launch_calls_.size(), 1);
 }
 
+TEST_F(Edits, MachinesGoToANewTypeThatDeclaresJustWhatTheyAre) {
+  const Value first = Type("cpu").node_config;
+  Type("cpu").node_config.Set("ImageId", "newer");
+  ReloadPolicy();
+  RenameType("cpu", "four");
+  Type("four").node_config = first;
+  ReloadPolicy();
+  ExpectUntouchedAs("four");
+}
+
 TEST_F(Edits, ARenameIsSeenAfterARestart) {
   RenameType("cpu", "four");
   Restart();

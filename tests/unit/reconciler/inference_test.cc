@@ -125,6 +125,17 @@ TEST_F(Inference, OneFaultyNodeIsReplacedAndCostsTheOthersNothing) {
   EXPECT_THAT(Log(), HasSubstr("it has GPU 0 instead of 1; if the next one does too"));
 }
 
+TEST_F(Inference, SoIsOneThatJoinsTogetherWithSoundOnes) {
+  Type("cpu").resources = {{"CPU", 4}, {"GPU", 1}};
+  Demand({{"GPU", 1}}, 3);
+  Run();
+  Join(cloud_.upper_bound("head")->first, {{"CPU", 4}});
+  JoinAll({{"CPU", 4}, {"GPU", 1}});
+  Demand({{"GPU", 1}}, 1);
+  Run(absl::Seconds(5));
+  EXPECT_EQ(Workers(), 4);
+}
+
 TEST_F(Inference, WorkMovesOnFromATypeThatIsSmallerThanDeclared) {
   Type("cpu").resources = {{"CPU", 4}, {"memory", 8e9}};
   Type("large").resources = {{"CPU", 16}, {"memory", 32e9}};
