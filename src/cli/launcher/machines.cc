@@ -28,13 +28,17 @@ const NodeType& HeadType(const Cluster& cluster) {
   return *cluster.config.policy.FindType(cluster.config.policy.head_node_type);
 }
 
-absl::StatusOr<std::string> HeadLaunchHash(const Cluster& cluster) {
+Value HeadNodeConfig(const Cluster& cluster) {
   Value node_config = Value(cluster.config.resolved["head_node"].AsMap());
   for (const auto& [key, value] : HeadType(cluster).node_config.AsMap())
     node_config.Set(key, value);
+  return node_config;
+}
+
+absl::StatusOr<std::string> HeadLaunchHash(const Cluster& cluster) {
   // An edit of a key that has no effect must not replace the head.
   const bool uses_auth = config::FindProvider(cluster.config.provider_type)->sets_up_hosts;
-  return LaunchHash(node_config,
+  return LaunchHash(HeadNodeConfig(cluster),
                     uses_auth ? cluster.config.resolved["auth"].AsMap() : Value::Map());
 }
 
@@ -48,8 +52,11 @@ bool HasOurLaunchHash(const Instance& head) {
 bool HasOtherLaunchHash(const Cluster& cluster, const Instance& head) {
   const absl::StatusOr<std::string> wanted = HeadLaunchHash(cluster);
   const absl::string_view launched = head.Tag(tag::kLaunchConfig);
+  // Tags of format 1 have `auth` in the hash with every provider.
+  const absl::StatusOr<std::string> with_auth =
+      LaunchHash(HeadNodeConfig(cluster), cluster.config.resolved["auth"].AsMap());
   return wanted.ok() && !launched.empty() && launched != *wanted &&
-         head.Tag(kAdoptedLaunchConfigTag) != *wanted;
+         launched != with_auth.value_or("") && head.Tag(kAdoptedLaunchConfigTag) != *wanted;
 }
 
 // Exists from before a head is launched until it is known what came of that.
