@@ -33,7 +33,9 @@ Auditor::Auditor(const harness::Stage& stage, const Scenario& scenario, bool kee
     : stage_(stage), scenario_(scenario), keeps_trace_(keeps_trace), eras_{{scenario.policy}} {}
 
 void Auditor::PolicyChanged(const Edit& edit) {
-  has_renames_ |= std::ranges::any_of(edit.policy.node_types, [](const NodeType& type) { return FirstName(type.name) != type.name; });
+  has_renames_ |= std::ranges::any_of(edit.policy.node_types, [](const NodeType& type) {
+    return FirstName(type.name) != type.name;
+  });
   eras_.back().until = stage_.now();
   eras_.push_back({edit.policy, edit.tightens, stage_.now()});
 }

@@ -7,7 +7,7 @@
 #include "simulator/harness/outcome.h"
 #include "simulator/harness/workload.h"
 
-// src/simulation runs the autoscaler against the world of src/sim. rig/ is the daemon in virtual
+// The harness runs the autoscaler against simulator/world. rig/ is the daemon in virtual
 // time and the faults that can strike it, which the fault suite uses too. The rest is `autoscaler
 // simulate`: it reads a workload, meters the rig under it, and reports the outcome.
 namespace autoscaler::harness {

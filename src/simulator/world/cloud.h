@@ -13,9 +13,9 @@
 #include "simulator/world/random.h"
 #include "simulator/world/ray.h"
 
-// src/sim is a world for an autoscaler to act on, and has no autoscaler in it: a Cloud of machines,
-// the Ray cluster that they join, and the Agenda that both run on. The sandbox serves this world to
-// a live daemon; src/simulation joins it to the reconciler in virtual time.
+// This folder is a world for an autoscaler to act on, and has no autoscaler in it: a Cloud of
+// machines, the Ray cluster that they join, and the Agenda that both run on. The sandbox serves
+// this world to a live daemon; simulator/harness joins it to the reconciler in virtual time.
 namespace autoscaler::world {
 
 // Keeps the simulation within memory, whatever limits the cluster file has.
