@@ -82,7 +82,7 @@ def test_a_request_is_made_in_the_sidecar(cluster):
 def check_that_the_sidecar_shows_a_full_group(cluster):
     cluster.wait_until_joined("cpu")
     cluster.wait("the reason", lambda: "type's limit" in cluster.ask_sidecar("why").stdout)
-    assert "on kuberay: $3.00 an hour" in cluster.ask_sidecar("status").stdout
+    assert "at least $3.00 an hour (1 node unpriced)" in cluster.ask_sidecar("status").stdout
 
     # Prometheus reaches it by the Pod's address.
     assert cluster.status()["daemon"]["metrics_address"] == "0.0.0.0:44217"
