@@ -140,9 +140,14 @@ def test_readonly_shows_workers_that_its_file_does_not_describe(gcs, tmp_path):
     assert running == {"ray.head.default": 1, "big": 1, "manual": 1}
 
 
-# Stands in for ssh. A start command waits until the test lets go of the gate, and then joins.
+# Stands in for ssh. One call stores a command and the next runs it. A start command waits until the
+# test lets go of the gate, and then joins.
 GATED_SSH = """#!/bin/bash
-[[ ${!#} =~ start-of-worker && ${!#} =~ RAY_CLOUD_INSTANCE_ID=[^0-9a-f]*([0-9a-f]+) ]] || exit 0
+[[ ${!#} =~ /autoscaler-([0-9a-f]{32}) ]] || exit 0
+stored=$GATE-${BASH_REMATCH[1]}
+[[ -e $stored ]] || exec cat >"$stored"
+text=$(<"$stored")
+[[ $text =~ start-of-worker && $text =~ RAY_CLOUD_INSTANCE_ID=[^0-9a-f]*([0-9a-f]+) ]] || exit 0
 : >"$WAITING/${BASH_REMATCH[1]}"
 exec flock --shared "$GATE" "$PROGRAM" sandbox add-node --address "$GCS" \\
   --instance-id "${BASH_REMATCH[1]}" --type worker --resources '{"CPU": 1}'
