@@ -109,9 +109,10 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
     Fail("no launch exceeds a limit or the budget", request.request_id);
   }
   CheckPurchase(request, commanded_at);
+  if (type == "cpu") cheap_machines_ += count;
   // What a daemon knows of work that did not land ends with it.
   if (scenario_.bought_in_vain && type == "cpu" && !scenario_.rig.driver.provider.needs_bootstrap &&
-      (cheap_machines_ += count) > daemon_starts_ * (*scenario_.bought_in_vain + 1)) {
+      cheap_machines_ > daemon_starts_ * (*scenario_.bought_in_vain + 1)) {
     Fail("nodes that the work does not land on are not bought again", request.request_id);
   }
   const auto& count_by_type = stage_.cloud.count_by_type();
