@@ -13,14 +13,14 @@ def cluster(tmp_path_factory):
     config = cluster_config(
         PROCESS,
         slice=node_type(
-            {"TPU": 4},
+            {"CPU": 0, "TPU": 4},
             hosts_per_replica=2,
             first_host_resources={"TPU-v4-16-head": 1},
             labels={"zone": "west"},
             max_workers=1,
         ),
         # `ray start` refuses so small an object store.
-        broken=node_type({"rare": 1, "object_store_memory": 1000}, max_workers=1),
+        broken=node_type({"CPU": 0, "rare": 1, "object_store_memory": 1000}, max_workers=1),
     )
     with RayCluster(tmp_path_factory.mktemp("ray"), config) as running:
         yield running
