@@ -272,6 +272,24 @@ void DrawPreemption(world::Random& random, Scenario& scenario) {
                              .count = random.Between(1, workers)});
 }
 
+// Long work fills a fleet, perhaps as a placement group. Then an edit that stands renames its type,
+// or leaves it no place.
+void DrawStandingEdit(world::Random& random, Scenario& scenario) {
+  const int64_t workers = random.Between(2, 4);
+  world::Work work{.count = workers, .shape = {{{"CPU", 4}}}, .duration = Minutes(20)};
+  if (random.Chance(0.4)) work.bundles.assign(std::exchange(work.count, 1), work.shape);
+  scenario.arrivals.push_back({.work = std::move(work)});
+  Edit edit{random.Between(Minutes(2), Minutes(3)), scenario.policy, random.Chance(0.7)};
+  NodeType& type = edit.policy.node_types.front();
+  if (edit.tightens) {
+    type.max_workers = 0;
+  } else {
+    type.name += kRenamedSuffix;
+  }
+  scenario.edits.push_back(std::move(edit));
+  if (random.Chance(0.5)) DrawFaults(random, FaultsOfTheDaemon(), scenario);
+}
+
 void DrawAnything(world::Random& random, Scenario& scenario) {
   DrawWork(random, scenario);
   if (random.Chance(0.15)) HideResources(scenario.policy.node_types.front());
@@ -310,6 +328,7 @@ Scenario DrawScenario(uint64_t seed) {
                     : kind < 0.25 ? DrawOutage
                     : kind < 0.35 ? DrawMisfit
                     : kind < 0.38 ? DrawPreemption
+                    : kind < 0.42 ? DrawStandingEdit
                                   : DrawAnything;
   Scenario scenario{.policy = DrawPolicy(random, /*one_type=*/draw != DrawAnything),
                     .rig = DrawRig(random)};
