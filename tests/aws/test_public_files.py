@@ -1,4 +1,4 @@
-"""Public cluster files go through set-up, a launch and a termination. Their commands never run."""
+"""Cluster files go through set-up, a launch and a termination. Their commands never run."""
 
 import csv
 import re
@@ -7,14 +7,15 @@ import pytest
 import yaml
 from aws.moto_cloud import OLD_IMAGE, client, machines
 from aws.provider import Provider
-from support.paths import SOURCE_DIR, shared
+from support.paths import SHARED_DIR, SOURCE_DIR, shared
 
 # moto launches it, but no longer describes it.
 RETIRED_TYPE = "p2.xlarge"
 
 
-def aws_files():
-    sources = SOURCE_DIR.parent / "shared/cluster-configs/SOURCES.tsv"
+def public_aws_files():
+    """Without the reference data, one name, whose test fails and says what is missing."""
+    sources = SHARED_DIR / "cluster-configs/SOURCES.tsv"
     if not sources.exists():
         return ["(absent)"]
     with open(sources) as table:
@@ -57,10 +58,9 @@ def with_ids_of_moto(config):
     return replace(config)
 
 
-@pytest.mark.parametrize("name", aws_files())
-def test_file(name, tmp_path):
-    config = with_ids_of_moto(yaml.safe_load((shared("cluster-configs") / name).read_text()))
-    config["cluster_name"] = re.sub(r"\W", "-", name)
+def assert_launches_and_terminates(path, tmp_path):
+    config = with_ids_of_moto(yaml.safe_load(path.read_text()))
+    config["cluster_name"] = re.sub(r"\W", "-", path.name)
     if "ssh_private_key" in config.get("auth", {}):
         (tmp_path / "key").write_text("never used")
         config["auth"]["ssh_private_key"] = str(tmp_path / "key")
@@ -82,3 +82,14 @@ def test_file(name, tmp_path):
     assert len(provider.list()) == len(launched)
     provider.terminate(launched)
     assert provider.list() == []
+
+
+@pytest.mark.parametrize("name", ["aws.yaml", "legacy.yaml"])
+def test_example(name, tmp_path):
+    assert_launches_and_terminates(SOURCE_DIR / "configs" / name, tmp_path)
+
+
+@pytest.mark.reference
+@pytest.mark.parametrize("name", public_aws_files())
+def test_public_file(name, tmp_path):
+    assert_launches_and_terminates(shared("cluster-configs") / name, tmp_path)

@@ -28,8 +28,6 @@ def with_user_data_in_a_template():
 
 def launch_with_ray(config):
     python = ray_bin() / "python"
-    if subprocess.run([python, "-c", "import boto3"], check=False).returncode != 0:
-        pytest.skip("this Ray has no boto3")
     script = Path(__file__).with_name("ray_head.py")
     subprocess.run([python, script], input=json.dumps(config), text=True, check=True)
 

@@ -4,7 +4,6 @@ import json
 import subprocess
 from pathlib import Path
 
-import pytest
 from aws.moto_cloud import NEW_IMAGE, client
 from aws.provider import Provider, cluster_file
 from support.paths import ray_bin
@@ -12,8 +11,6 @@ from support.paths import ray_bin
 
 def ask_ray(config, answer):
     python = ray_bin() / "python"
-    if subprocess.run([python, "-c", "import boto3"], check=False).returncode != 0:
-        pytest.skip("this Ray has no boto3")
     subprocess.run(
         [python, Path(__file__).with_name("ray_provider.py"), answer],
         input=json.dumps({"config": config}),

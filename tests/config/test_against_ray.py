@@ -36,7 +36,7 @@ def write(path, text):
     return path
 
 
-@pytest.fixture(params=["own", "public"])
+@pytest.fixture(params=["own", pytest.param("public", marks=pytest.mark.reference)])
 def files(request, tmp_path):
     if request.param == "public":
         return [path for path, row in public_files().items() if row["expect"] == "valid"]

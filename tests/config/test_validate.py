@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from support.cluster_files import EXAMPLES, public_files, verdicts
 from support.paths import SOURCE_DIR
 from support.program import autoscaler
@@ -43,6 +44,7 @@ def test_examples_are_valid_and_cover_every_provider():
     assert providers - shown == {"fake_multinode"}
 
 
+@pytest.mark.reference
 def test_public_files_get_their_verdicts():
     rows = public_files()
     for path, verdict in verdicts(list(rows)).items():

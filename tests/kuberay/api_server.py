@@ -7,12 +7,11 @@ import ssl
 import subprocess
 from pathlib import Path
 
-from support.paths import SOURCE_DIR, env_bin
+from support.paths import env_bin
 from support.program import wait_for
 
 PORT = 6443
-REAL_CRD = SOURCE_DIR.parent / "shared/kuberay/ray.io_rayclusters.yaml"
-CRD = REAL_CRD if REAL_CRD.exists() else Path(__file__).with_name("crd.yaml")
+OWN_CRD = Path(__file__).with_name("crd.yaml")
 JSON_PATCH = "application/json-patch+json"
 MERGE_PATCH = "application/merge-patch+json"
 
@@ -24,7 +23,7 @@ class ApiError(Exception):
 
 
 class ApiServer:
-    def __init__(self, folder):
+    def __init__(self, folder, crd=OWN_CRD):
         self.folder = folder
         self.authority = folder / "certs/apiserver.crt"
         self.token = secrets.token_hex(16)
@@ -33,7 +32,7 @@ class ApiServer:
         self.etcd = self._spawn("etcd", f"--data-dir={folder}/etcd")
         self.start()
         crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-        self.call("POST", crds, CRD.read_bytes(), "application/yaml")
+        self.call("POST", crds, crd.read_bytes(), "application/yaml")
         self._wait_for("/apis/ray.io/v1/rayclusters")
 
     def start(self):

@@ -1,16 +1,20 @@
 import itertools
 
 import pytest
-from kuberay.api_server import ApiServer
+from kuberay.api_server import OWN_CRD, ApiServer
 from kuberay.cluster import SandboxCluster
 from kuberay.nodes import SandboxNodes
+from support.paths import shared
 
 NAMESPACES = (f"test-{number}" for number in itertools.count())
 
 
 @pytest.fixture(scope="session")
-def api(tmp_path_factory):
-    server = ApiServer(tmp_path_factory.mktemp("api"))
+def api(request, tmp_path_factory):
+    """With our own CRD, or with KubeRay's for a test that gives it the parameter "kuberays"."""
+    kuberays = getattr(request, "param", "own") == "kuberays"
+    crd = shared("kuberay") / "ray.io_rayclusters.yaml" if kuberays else OWN_CRD
+    server = ApiServer(tmp_path_factory.mktemp("api"), crd)
     yield server
     server.close()
 

@@ -1,4 +1,4 @@
-# Stands in for KubeRay's CRD where ../shared/kuberay is absent. It has the same names, defaults and
+# Stands in for KubeRay's CRD in all but the `reference` tests. It has the same names, defaults and
 # status subresource, and checks nothing else.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

@@ -44,6 +44,8 @@ def in_rays_terms(node_type):
     }
 
 
+@pytest.mark.reference
+@pytest.mark.parametrize("api", ["kuberays"], indirect=True)
 def test_kuberays_samples_give_rays_node_types(api):
     samples = sorted(shared("kuberay").glob("ray-cluster*.yaml"))
     assert samples

@@ -45,6 +45,19 @@ def test_tpu_slices_come_and_go_whole(cluster):
     cluster.wait_for_replicas(multi=0)
 
 
+@pytest.mark.reference
+@pytest.mark.parametrize("api", ["kuberays"], indirect=True)
+def test_kuberays_crd_takes_our_patches(cluster):
+    cluster.create(tpu_group("slice", "2x2x4", 4))
+    job = cluster.submit(actors=1, resources={"TPU-v4-32-head": 1})
+    cluster.wait_until_running(1)
+    cluster.cancel(job)
+    cluster.wait_for_replicas(slice=0)
+    cluster.wait(
+        "a cleared list", lambda: not cluster.group("slice")["scaleStrategy"]["workersToDelete"]
+    )
+
+
 def test_priority_comes_before_price(cluster):
     cluster.create(
         group("dear", annotations={"price-per-hour": "3"}),

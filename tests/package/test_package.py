@@ -132,8 +132,6 @@ def test_the_demo_runs_after_cmake_install(tmp_path):
 
 
 def test_systemd_accepts_the_unit(unpacked, tmp_path):
-    if not shutil.which("systemd-analyze"):
-        pytest.skip("systemd is not installed")
     unit = shutil.copy(unpacked / "lib/systemd/system/autoscaler@.service", tmp_path)
     checked = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, check=True)
     assert Path(unit).stem.encode() not in checked.stderr

@@ -1,17 +1,13 @@
-"""`plan` on the reference cases and workloads, where they are present."""
+"""`plan` on the reference cases and workloads."""
 
 import csv
-import json
-from collections import Counter
 
+import pytest
 import yaml
 from support.paths import shared
-from support.program import autoscaler
+from support.plans import placed_requests, plan, plan_while_booting
 
-
-def plan(folder, *flags):
-    arguments = [folder / "cluster.yaml", "--state", folder / "state.json", "--json", *flags]
-    return json.loads(autoscaler("plan", *arguments).stdout)
+pytestmark = pytest.mark.reference
 
 
 def test_every_decision_is_right():
@@ -23,15 +19,6 @@ def test_every_decision_is_right():
         removed = [entry["instance_id"] for entry in result["terminate"]]
         assert result["launch"] == expected["launch"], expected["rule"]
         assert expected["terminate"] in (removed, len(removed)), expected["rule"]
-
-
-def placed_requests(result):
-    counts = Counter()
-    for placement in result["placements"]:
-        nodes = placement["new_nodes"] + len(placement.get("instance_ids", []))
-        for holding in placement["holds"]:
-            counts[holding.get("request")] += nodes * holding["count"]
-    return sum(count for request, count in counts.items() if request is not None)
 
 
 def test_workloads_are_placed_whole_cheaply_and_stably():
@@ -47,6 +34,5 @@ def test_workloads_are_placed_whole_cheaply_and_stably():
         for column, factor in (("best_known", slack), ("ray_v1_price", 1), ("ray_v2_price", 1)):
             if row[column] != "-":
                 assert result["price_per_hour"] <= factor * float(row[column]) + 1e-6, name
-        booting = [f"--booting={kind}={count}" for kind, count in result["launch"].items()]
-        again = plan(workloads / name, *booting)
+        again = plan_while_booting(workloads / name, result["launch"])
         assert (again["launch"], again["terminate"]) == ({}, []), name

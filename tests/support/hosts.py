@@ -12,8 +12,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pytest
-
 from support.program import wait_for
 
 # The address at which hosts reach a server that a test started.
@@ -198,8 +196,8 @@ class Hosts:
     """
 
     def __init__(self, path=(), environment=None):
-        if Path("/proc/self/uid_map").read_text().split()[2] == "1":
-            pytest.skip("sshd needs more than one user id: run the tests as root")
+        user_ids = int(Path("/proc/self/uid_map").read_text().split()[2])
+        assert user_ids > 1, "sshd needs more than one user id: run the tests as root"
         self.path = path
         self.environment = environment or {}
         self.folder = Path(tempfile.mkdtemp(prefix="hosts-", dir=Path.home()))

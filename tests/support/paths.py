@@ -1,13 +1,12 @@
-"""Where the tests find the program, its peers and the optional shared data."""
+"""Where the tests find the program, its peers and the reference data."""
 
 import os
 from pathlib import Path
 
-import pytest
-
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("AUTOSCALER_BUILD_DIR", SOURCE_DIR / "build")).resolve()
 AUTOSCALER = BUILD_DIR / "autoscaler"
+SHARED_DIR = SOURCE_DIR.parent / "shared"
 RAY_VERSION = "2.54.0"
 
 
@@ -27,8 +26,7 @@ def ray_bin(version=RAY_VERSION):
 
 
 def shared(name):
-    """A folder of reference data beside the checkout. Skips the test where it is absent."""
-    folder = SOURCE_DIR.parent / "shared" / name
-    if not folder.exists():
-        pytest.skip(f"the reference data ../shared/{name} is not part of the project")
+    """A folder of reference data beside the checkout, for tests that are marked `reference`."""
+    folder = SHARED_DIR / name
+    assert folder.is_dir(), f"this test needs ../shared/{name}, which is not part of the project"
     return folder
