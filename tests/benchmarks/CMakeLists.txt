@@ -1,1 +1,2 @@
 autoscaler_add_subdirectories(.)
+autoscaler_pytest(benchmarks)
