@@ -1,6 +1,6 @@
 """The speed of `simulate`, and what the closed loop pays for a burst."""
 
-import csv
+import argparse
 import json
 import math
 import os
@@ -9,12 +9,13 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from benchmarks.lower_bound import lower_bound
+from benchmarks.workloads.folders import add_arguments, read, workload_folders
 from support.cluster import node_type
-from support.paths import SOURCE_DIR
 from support.program import autoscaler
 from support.sandbox import sandbox_config
 
-REFERENCE = SOURCE_DIR.parent / "shared" / "workloads"
+BURSTS = ["mix-2k", "mix-5k"]
 SEEDS = range(1, 6)
 
 
@@ -51,9 +52,12 @@ def time_a_day(folder):
     )
 
 
-def price_a_burst(folder, name, best_known):
+def price_a_burst(folder, burst):
     """Each seed shuffles the order of submission, and draws its own boot times."""
-    state = json.loads((REFERENCE / name / "state.json").read_text())
+    config, state = read(burst)
+    bound = lower_bound(config, state)
+    if not bound or state.get("pending_gang_resource_requests"):
+        raise SystemExit(f"{burst.name} is not a burst of tasks on an empty cluster")
     work = [
         {
             "tasks": each["count"],
@@ -65,26 +69,27 @@ def price_a_burst(folder, name, best_known):
     ratios = []
     for seed in SEEDS:
         workload = {"work": work, "seed": seed, "until_seconds": 3600}
-        result = simulate(folder, REFERENCE / name / "cluster.yaml", workload)
+        result = simulate(folder, burst / "cluster.yaml", workload)
         assert result["work"]["waiting"] == 0, result["notes"]
-        ratios.append(result["final_price_per_hour"] / best_known)
+        ratios.append(result["final_price_per_hour"] / bound)
         random.Random(seed).shuffle(work)
     print(
-        f"{name}: the final fleet costs {ratios[0]:.3f} times the best known; in {len(ratios)} "
-        f"orders: median {statistics.median(ratios):.3f}, {min(ratios):.3f} to {max(ratios):.3f}"
+        f"{burst.name}: the final fleet costs {ratios[0]:.3f} times the lower bound; "
+        f"in {len(ratios)} orders: median {statistics.median(ratios):.3f}, "
+        f"{min(ratios):.3f} to {max(ratios):.3f}"
     )
 
 
 def main():
+    parser = argparse.ArgumentParser(prog="bench-simulate", description=__doc__)
+    add_arguments(parser)
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if REFERENCE.exists():
-            rows = csv.DictReader((REFERENCE / "reference.tsv").open(), delimiter="\t")
-            best_known = {row["workload"]: row["best_known"] for row in rows}
-            for name in ("mix-2k", "mix-5k"):
-                price_a_burst(Path(folder), name, float(best_known[name]))
-        else:
-            print("no bursts are priced: ../shared/workloads is not part of the project")
-        time_a_day(Path(folder))
+        with workload_folders(arguments.workloads, arguments.names or BURSTS) as bursts:
+            for burst in bursts.values():
+                price_a_burst(Path(folder), burst)
+        if not arguments.names:
+            time_a_day(Path(folder))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import argparse
 import copy
-import csv
 import json
 import logging
 import signal
@@ -13,7 +12,8 @@ from pathlib import Path
 from typing import Any, Optional
 
 import ray_schedulers
-import yaml
+from benchmarks.lower_bound import lower_bound
+from benchmarks.workloads.folders import add_arguments, read, workload_folders
 
 Tree = dict[str, Any]
 
@@ -53,8 +53,8 @@ def theirs(call: ray_schedulers.Call, cap: float) -> tuple[float, Optional[dict[
 
 
 def ray_cells(folder: Path, version: str, our_ms: float) -> list[str]:
-    config = yaml.safe_load((folder / "cluster.yaml").read_text())
-    call = getattr(ray_schedulers, version)(config, json.loads((folder / "state.json").read_text()))
+    config, snapshot = read(folder)
+    call = getattr(ray_schedulers, version)(config, snapshot)
     ms, launches = theirs(call, max(LEAST_CAP_SECONDS, CAP_FACTORS[version] * our_ms / 1000))
     if launches is None:
         return [f">{ms:,.0f}", f">{ms / our_ms:,.0f}x", "-"]
@@ -73,25 +73,20 @@ def print_heading(*names: str) -> None:
     print_row(*["---"] * len(names))
 
 
-def compare(program: Path, workloads: Path, chosen: list[str], with_ray: bool) -> None:
+def compare(program: Path, folders: dict[str, Path], with_ray: bool) -> None:
     versions = list(CAP_FACTORS) if with_ray else []
     columns = [f"{version} {what}" for version in versions for what in ("ms", "ratio", "$/h")]
-    print_heading("Workload", "ms", "First ms", "Peak MB", "$/h", "Best known $/h", *columns)
-    with open(workloads / "reference.tsv", encoding="utf-8") as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-    for row in rows:
-        name = row["workload"]
-        if chosen and name not in chosen:
-            continue
-        folder = workloads / name
+    print_heading("Workload", "ms", "First ms", "Peak MB", "$/h", "Lower bound $/h", *columns)
+    for name, folder in folders.items():
         result = ours(program, folder / "cluster.yaml", folder / "state.json")
         if result["unplaced"]:
             raise SystemExit(f"{name} was not planned whole")
         cells = [f"{result['ms']:.3g}", f"{result['first_ms']:.3g}", f"{result['peak_mb']:.0f}"]
-        cells += [f"{result['price']:,.2f}", row["best_known"]]
+        bound = lower_bound(*read(folder))
+        cells += [f"{result['price']:,.2f}", "-" if bound is None else f"{bound:,.2f}"]
         for version in versions:
-            skipped = name in TOO_LARGE_FOR_RAY
-            cells += ["-"] * 3 if skipped else ray_cells(folder, version, result["ms"])
+            too_large = name in TOO_LARGE_FOR_RAY
+            cells += ["-"] * 3 if too_large else ray_cells(folder, version, result["ms"])
         print_row(name, *cells)
 
 
@@ -109,19 +104,21 @@ def scaled(snapshot: Tree, nodes: int, counts: int) -> Tree:
     return result
 
 
-def scale(program: Path, workloads: Path) -> None:
+def scale(program: Path, folders: dict[str, Path]) -> None:
     print_heading("Workload", "Nodes", "Counts", "ms", "Launches")
     for name, factors in {
         "steady-2k": [(1, 1), (10, 1), (50, 1)],
         "envelope-2k": [(1, 1), (10, 1), (1, 10), (10, 10), (50, 50)],
         "mix-5k": [(1, 1), (1, 10), (1, 100)],
     }.items():
-        snapshot = json.loads((workloads / name / "state.json").read_text())
+        if name not in folders:
+            continue
+        _, snapshot = read(folders[name])
         for nodes, counts in factors:
             with tempfile.TemporaryDirectory() as scratch:
                 state = Path(scratch) / "state.json"
                 state.write_text(json.dumps(scaled(snapshot, nodes, counts)))
-                result = ours(program, workloads / name / "cluster.yaml", state)
+                result = ours(program, folders[name] / "cluster.yaml", state)
             cells = [f"{result['ms']:.3g}", f"{result['launches']:,}"]
             print_row(name, f"x{nodes}", f"x{counts}", *cells)
 
@@ -129,17 +126,14 @@ def scale(program: Path, workloads: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("workloads", type=Path)
-    parser.add_argument("chosen", nargs="*")
+    add_arguments(parser)
     parser.add_argument("--no-ray", action="store_true")
     arguments = parser.parse_intermixed_args()
-    if not arguments.workloads.is_dir():
-        print(f"Skipped: the reference data {arguments.workloads} is not part of the project.")
-        return
     logging.disable(logging.WARNING)
-    compare(arguments.program, arguments.workloads, arguments.chosen, not arguments.no_ray)
-    if not arguments.chosen:
-        scale(arguments.program, arguments.workloads)
+    with workload_folders(arguments.workloads, arguments.names) as folders:
+        compare(arguments.program, folders, not arguments.no_ray)
+        if not arguments.names:
+            scale(arguments.program, folders)
 
 
 if __name__ == "__main__":
