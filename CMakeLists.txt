@@ -6,12 +6,12 @@ set(AUTOSCALER_SANITIZE "" CACHE STRING "The value of -fsanitize=, such as threa
 
 include(scripts/cmake/Compiler.cmake)
 include(scripts/cmake/Dependencies.cmake)
+include(scripts/cmake/DevBuild.cmake)
 include(scripts/cmake/Targets.cmake)
 
 add_subdirectory(proto)
 autoscaler_add_subdirectories(src)
 autoscaler_add_subdirectories(providers)
-include(scripts/cmake/DevBuild.cmake)
 include(scripts/cmake/Sdk.cmake)
 include(scripts/cmake/Install.cmake)
 

@@ -25,7 +25,9 @@ inline constexpr char kRuntimeConfig[] = "ray-runtime-config";
 inline constexpr char kFileMountsContents[] = "ray-file-mounts-contents";
 // Ours: HOST:PORT of the GCS, on a head whose provider chose the port.
 inline constexpr char kGcsAddress[] = "autoscaler-gcs-address";
-// Ours: what a machine was launched as. NodeType::spec_hash, and millionths of a dollar an hour.
+// Ours: what a machine was launched as. Offering::id if there is one, NodeType::spec_hash, and
+// millionths of a dollar an hour.
+inline constexpr char kOffering[] = "autoscaler-offering";
 inline constexpr char kSpec[] = "autoscaler-spec";
 inline constexpr char kPrice[] = "autoscaler-price";
 

@@ -15,6 +15,8 @@ struct LaunchTarget {
   // How many of them a minimum or a placement group needs; `upscaling_speed` spares those.
   int64_t unpaced = 0;
   std::string reason;
+  // `count` by Offering::id, which is empty for a type that lists no offerings.
+  std::map<std::string, int64_t> offerings;
 };
 
 enum class RemovalCause : uint8_t {
@@ -23,8 +25,12 @@ enum class RemovalCause : uint8_t {
   kNotNeeded,
   // Above a maximum. It may be busy.
   kOverLimit,
-  // Its type is no longer in the config. It may be busy.
+  // Its type or its offering is no longer in the config. It may be busy.
   kTypeRemoved,
+  // The rest are the daemon's own, and are in no plan.
+  kPreempted,
+  kUnhealthy,
+  kBootFailed,
 };
 
 struct Removal {
@@ -76,6 +82,10 @@ struct Unplaced {
   // The type that the reason is about, if there is one.
   std::string node_type;
   std::string reason;
+  // Offering::id, if that type lists offerings.
+  std::string offering;
+  // With kBudget: the budget cannot count the offering, so that no larger budget would help.
+  bool lacks_price = false;
 };
 
 struct Holding {
@@ -93,6 +103,8 @@ struct Placement {
   std::vector<std::string> instance_ids;
   bool booting = false;
   std::vector<Holding> holds;
+  // Offering::id, if the type lists offerings.
+  std::string offering;
 };
 
 struct Plan {

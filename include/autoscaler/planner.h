@@ -31,6 +31,8 @@ struct Replica {
   std::vector<size_t> nodes;
   // What it was launched at, where that is not its type's price or its type is gone.
   std::optional<double> price_per_hour;
+  // Offering::id. If it is empty, the replica counts as the first offering that has room for it.
+  std::string offering;
 };
 
 // What the planner must know besides the policy and the snapshot.
@@ -43,13 +45,12 @@ struct Fleet {
   // Shapes that stayed pending although they seemed to fit. The GCS reports only a node's sum of
   // free GPU, so for these the room on partly used nodes is not trusted.
   std::vector<Shape> stuck_shapes;
+  // As `unavailable_types`, for single offerings.
+  std::map<OfferingKey, std::string> unavailable_offerings;
 };
 
 // The fleet as the snapshot alone shows it, for callers that have no provider.
 Fleet FleetFromSnapshot(const Policy& policy, const Snapshot& snapshot);
-
-// For the same callers: gives each type without `learned_resources` what all its live workers have.
-void LearnFromSnapshot(const Snapshot& snapshot, Policy& policy);
 
 // Places as much demand as the limits allow, at the lowest price it can find. Pure and
 // deterministic: the same inputs give the same plan, whatever the order of requests.

@@ -12,6 +12,33 @@
 
 namespace autoscaler {
 
+// One way to buy a replica of a node type. Price, size and backoff belong to the offering; limits
+// and minimums belong to the type, and count all its offerings together.
+struct Offering {
+  // Unique within the type. For the provider `local`, the host.
+  std::string id;
+  // As in NodeType. Where one of these is empty, the type's applies.
+  Resources resources;
+  Resources learned_resources;
+  Labels labels;
+  std::optional<double> price_per_hour;
+  // How many replicas can exist at once. One stands for one particular machine.
+  std::optional<int64_t> limit;
+
+  bool operator==(const Offering&) const = default;
+};
+
+// Names an offering. The id is empty for a type that lists none, and so is its own only offering.
+struct OfferingKey {
+  std::string node_type;
+  std::string id;
+
+  // What messages call the offering.
+  const std::string& Name() const { return id.empty() ? node_type : id; }
+
+  auto operator<=>(const OfferingKey&) const = default;
+};
+
 // One entry of `available_node_types`. The unit that is launched, counted, priced and removed is
 // a replica of `hosts_per_replica` hosts.
 struct NodeType {
@@ -29,7 +56,7 @@ struct NodeType {
   int64_t max_workers = 0;
   int hosts_per_replica = 1;
   absl::Duration idle_timeout = absl::Minutes(5);
-  // From the launch until Ray must have joined, set-up included.
+  // From the launch until Ray must have joined, setup included.
   absl::Duration boot_timeout = absl::Minutes(30);
   std::optional<double> price_per_hour;
   // Higher first, before price.
@@ -44,6 +71,8 @@ struct NodeType {
   bool spot = false;
   // Its provider would fill in CPUs and accelerators, but has not been asked or has not answered.
   bool undescribed = false;
+  // Empty if there is just one way to buy it, which the fields above describe.
+  std::vector<Offering> offerings;
 
   bool HasKnownResources() const { return !resources.empty() || !learned_resources.empty(); }
   Resources HostResources() const { return resources.OverriddenBy(learned_resources); }

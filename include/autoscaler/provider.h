@@ -32,6 +32,8 @@ struct ProviderInfo {
   absl::Duration listing_lag;
   // How often List may be called while nothing is changing.
   absl::Duration listing_interval = absl::Seconds(5);
+
+  bool operator==(const ProviderInfo&) const = default;
 };
 
 // What a provider knows of a node type. Empty where it does not.
@@ -42,6 +44,8 @@ struct TypeFacts {
   std::optional<double> price_per_hour;
   // What could not be found out, and why.
   std::vector<std::string> warnings;
+
+  bool operator==(const TypeFacts&) const = default;
 };
 
 struct Preparation {
@@ -53,6 +57,7 @@ struct Preparation {
 
 struct LaunchRequest {
   std::string request_id;
+  // If the tag kOffering names an offering, this has its resources, labels and price.
   NodeType node_type;
   int64_t count = 0;
   // Must be on every instance from its creation. They include LaunchTags.
@@ -124,6 +129,10 @@ struct ProviderContext {
   std::filesystem::path state_dir;
   // Takes one line for the log, from any thread.
   std::function<void(absl::string_view)> log = [](absl::string_view) {};
+  // The caller is the cluster's daemon, not a command.
+  bool is_daemon = false;
+  // HOST:PORT of the GCS, if the daemon was told which one to use.
+  std::string gcs_address;
 };
 
 // Must not create anything that costs money or outlives the process.

@@ -1,1 +1,1 @@
-autoscaler_library(aws autoscaler_http autoscaler_support pugixml::pugixml)
+autoscaler_library(aws autoscaler_config autoscaler_http autoscaler_support pugixml::pugixml)

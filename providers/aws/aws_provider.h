@@ -4,10 +4,13 @@
 
 #include "absl/status/statusor.h"
 #include "autoscaler/provider.h"
+#include "config/provider_descriptor.h"
 
 namespace autoscaler::aws {
 
 // EC2 instances in one region. It calls nothing until it is used.
 absl::StatusOr<std::unique_ptr<Provider>> MakeProvider(const ProviderContext& context);
+
+config::ProviderDescriptor Descriptor();
 
 }  // namespace autoscaler::aws

@@ -40,7 +40,7 @@ struct Ec2Instance {
   const std::string& id() const { return instance.id; }
   bool IsLive() const { return state == "pending" || state == "running"; }
   bool IsParked() const { return state == "stopping" || state == "stopped"; }
-  // A worker whose set-up failed may fail the same way after every restart.
+  // A worker whose setup failed may fail the same way after every restart.
   bool IsWorthKeeping() const {
     return can_stop && (instance.IsHead() || instance.Tag(tag::kNodeStatus) != tag::kUpdateFailed);
   }

@@ -12,7 +12,7 @@ namespace {
 
 bool IsUp(const Pod& pod) { return pod.running && !pod.ip.empty(); }
 
-// The operator starts Ray, so there is no set-up for the status tag to follow.
+// The operator starts Ray, so there is no setup for the status tag to follow.
 Instance NewInstance(const std::string& id, bool running, Tags tags) {
   if (running) tags[tag::kNodeStatus] = tag::kUpToDate;
   if (tags[tag::kLaunchRequest].empty()) tags.erase(tag::kLaunchRequest);

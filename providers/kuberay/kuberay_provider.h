@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/clock.h"
 #include "autoscaler/provider.h"
+#include "config/provider_descriptor.h"
 #include "providers/kuberay/api.h"
 
 namespace autoscaler::kuberay {
@@ -25,5 +26,7 @@ struct ProviderOptions {
 // deletes the Pods. An instance is a Pod, the Pods of a multi-host replica, or a placeholder for a
 // replica that has none yet.
 std::unique_ptr<Provider> MakeProvider(Api api, ProviderOptions options);
+
+config::ProviderDescriptor Descriptor();
 
 }  // namespace autoscaler::kuberay

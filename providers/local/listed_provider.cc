@@ -10,55 +10,39 @@
 #include "node_setup/concurrency.h"
 #include "node_setup/hashes.h"
 #include "providers/local/host.h"
+#include "providers/local/node_types.h"
 
 namespace autoscaler::local {
 namespace {
 
 constexpr char kBootTag[] = "autoscaler-boot-id";
-constexpr char kClaimedTag[] = "autoscaler-claimed-at";
 
 bool IsInUse(const HostTable& table, const std::string& id) {
   const auto entry = table.find(id);
   return entry != table.end() && entry->second.in_use;
 }
 
-std::string TagOf(const HostTable& table, const std::string& id, const char* name) {
-  const auto entry = table.find(id);
-  if (entry == table.end() || !entry->second.tags.contains(name)) return "";
-  return entry->second.tags.at(name);
-}
-
 }  // namespace
 
 ListedProvider::ListedProvider(const ProviderContext& context)
-    : context_(context),
-      head_(context.config["provider"]["head_ip"].AsString()),
-      workers_(ListedWorkers(context.config)),
-      is_in_daemon_(context.config["provider"].Has(kHostTypesKey)),
-      store_(context) {}
+    : context_(context), head_(context.config["provider"]["head_ip"].AsString()), store_(context) {
+  for (const auto& [name, type] : context.config["available_node_types"].AsMap()) {
+    for (const Offering& host : HostsOfType(context.config, name)) type_of_worker_[host.id] = name;
+  }
+}
 
 ProviderInfo ListedProvider::Describe() const { return LocalInfo(); }
 
 Instance ListedProvider::ToInstance(const std::string& id, Tags tags) const {
-  const auto listed = std::ranges::find(workers_, id, &ListedWorker::host);
-  std::string type = listed == workers_.end() ? "" : listed->node_type;
-  const bool has_one_type = HasOneNodeType(context_.config);
-  if (id == head_ || (has_one_type && !is_in_daemon_)) {
-    type = context_.config["head_node_type"].AsString();
-  } else if (type.empty()) {
-    // The daemon removes a worker whose type the file does not have.
-    type = id;
-  }
-  // The daemon keeps the type that a machine was launched as, so a host that the file has since
-  // taken from that type is shown as another launch.
-  const auto claimed_as = tags.find(tag::kNodeType);
-  if (id != head_ && !has_one_type && claimed_as != tags.end() && claimed_as->second != type) {
-    absl::StrAppend(&tags[tag::kLaunchRequest], "-as-", type);
-    tags.erase(tag::kSpec);
+  if (id == head_) {
+    tags[tag::kNodeType] = context_.config["head_node_type"].AsString();
+  } else {
+    // A host that the file no longer lists keeps the type that it was claimed as.
+    if (type_of_worker_.contains(id)) tags[tag::kNodeType] = type_of_worker_.at(id);
+    tags[tag::kOffering] = id;
   }
   tags[tag::kClusterName] = context_.cluster_name;
   tags[tag::kNodeKind] = id == head_ ? tag::kHead : tag::kWorker;
-  tags[tag::kNodeType] = type;
   return HostInstance(context_.config, id, std::move(tags));
 }
 
@@ -69,7 +53,7 @@ Instance ListedProvider::FromTable(const HostTable& table, const std::string& id
 absl::StatusOr<std::vector<Instance>> ListedProvider::List(absl::Time deadline) {
   ASSIGN_OR_RETURN(HostTable table, store_.Read(deadline));
   // The daemon runs on the head, even if it was started by hand.
-  if (is_in_daemon_) table[head_].in_use = true;
+  if (context_.is_daemon) table[head_].in_use = true;
   std::vector<Instance> instances;
   for (const auto& [id, entry] : table) {
     if (entry.in_use) instances.push_back(ToInstance(id, entry.tags));
@@ -80,17 +64,15 @@ absl::StatusOr<std::vector<Instance>> ListedProvider::List(absl::Time deadline) 
 std::vector<std::string> ListedProvider::Candidates(const HostTable& table,
                                                     const LaunchRequest& request) const {
   std::vector<std::string> hosts;
-  if (Instance{.tags = request.tags}.IsHead()) {
+  const Instance wanted{.tags = request.tags};
+  if (wanted.IsHead()) {
     hosts.push_back(head_);
+  } else if (!wanted.Tag(tag::kOffering).empty()) {
+    hosts.emplace_back(wanted.Tag(tag::kOffering));
   } else {
-    for (const ListedWorker& worker : workers_) {
-      if (worker.node_type == request.node_type.name) hosts.push_back(worker.host);
-    }
+    for (const Offering& host : request.node_type.offerings) hosts.push_back(host.id);
   }
   std::erase_if(hosts, [&](const std::string& id) { return IsInUse(table, id); });
-  // Hosts take turns, so that one on which Ray fails to start does not block its type.
-  std::ranges::stable_sort(hosts, {},
-                           [&](const std::string& id) { return TagOf(table, id, kClaimedTag); });
   return hosts;
 }
 
@@ -109,12 +91,8 @@ std::vector<Instance> ListedProvider::LaunchedBy(const HostTable& table,
 void ListedProvider::Claim(HostTable& table, const std::string& id, const std::string& boot_id,
                            const LaunchRequest& request) const {
   Tags tags = request.tags;
-  if (HasOneNodeType(context_.config)) {
-    tags[tag::kNodeType] = context_.config["head_node_type"].AsString();
-  }
   tags[kBootTag] = boot_id;
-  tags[kClaimedTag] = absl::FormatTime("%FT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());
-  // A host that has been up since its set-up still has it.
+  // A host that has been up since its setup still has it.
   Tags& former = table[id].tags;
   for (const char* name : {tag::kRuntimeConfig, tag::kFileMountsContents, node_setup::kSetupTag}) {
     if (former[kBootTag] == boot_id && former.contains(name)) tags[name] = former[name];
@@ -233,9 +211,11 @@ absl::Status ListedProvider::SetTags(const std::string& instance_id, const Tags&
   return store_.Update(retag, deadline).status();
 }
 
+std::optional<Instance> ListedProvider::FixedHead() const { return ListedHead(context_.config); }
+
 absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   ASSIGN_OR_RETURN(HostTable table, store_.Read(deadline));
-  for (const ListedWorker& worker : workers_) table.try_emplace(worker.host);
+  for (const auto& [host, type] : type_of_worker_) table.try_emplace(host);
   const Tenant of_head = FindTenantOfHead(table, deadline);
   const auto visit = [&](const std::string& id) {
     const absl::Status vacated = Release(FromTable(table, id), of_head, deadline);
@@ -260,8 +240,7 @@ absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   const auto release = [&](HostTable& current) {
     for (auto& [id, entry] : current) {
       // The next `down` must try again, unless the user has given the host up.
-      const bool is_listed =
-          id == head_ || std::ranges::count(workers_, id, &ListedWorker::host) > 0;
+      const bool is_listed = id == head_ || type_of_worker_.contains(id);
       if (visits[id].ok() || !is_listed) entry.in_use = false;
       // Without its boot id, a host is set up anew by the next `up`.
       entry.tags.erase(kBootTag);

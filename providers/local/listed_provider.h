@@ -1,12 +1,12 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "autoscaler/provider.h"
 #include "node_setup/setup.h"
 #include "providers/local/host_table.h"
-#include "providers/local/listed_hosts.h"
 #include "providers/local/tenant.h"
 
 namespace autoscaler::local {
@@ -27,14 +27,14 @@ class ListedProvider : public Provider, public node_setup::SharedHosts {
                                absl::Time deadline) const override;
   absl::Status StopOurRay(const Instance& worker, absl::Time deadline) const override;
 
-  // See ReleaseAllHosts.
-  absl::Status ReleaseAll(absl::Time deadline);
+  std::optional<Instance> FixedHead() const override;
+  absl::Status ReleaseAll(absl::Time deadline) override;
 
  private:
   Instance ToInstance(const std::string& id, Tags tags) const;
   // Without its tags, unless it is in use.
   Instance FromTable(const HostTable& table, const std::string& id) const;
-  // The free hosts that could serve the request, in the order in which to take them.
+  // The free hosts that could serve the request.
   std::vector<std::string> Candidates(const HostTable& table, const LaunchRequest& request) const;
   std::vector<Instance> LaunchedBy(const HostTable& table, const LaunchRequest& request) const;
   void Claim(HostTable& table, const std::string& id, const std::string& boot_id,
@@ -51,8 +51,8 @@ class ListedProvider : public Provider, public node_setup::SharedHosts {
 
   const ProviderContext context_;
   const std::string head_;
-  const std::vector<ListedWorker> workers_;
-  const bool is_in_daemon_;
+  // By host.
+  std::map<std::string, std::string> type_of_worker_;
   HostTableStore store_;
 };
 

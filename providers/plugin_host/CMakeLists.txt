@@ -1,1 +1,1 @@
-autoscaler_library(plugin_host autoscaler_plugin)
+autoscaler_library(plugin_host autoscaler_config autoscaler_plugin)

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "autoscaler/provider.h"
+#include "config/provider_descriptor.h"
 #include "support/subprocess.h"
 
 namespace autoscaler::plugin {
@@ -25,5 +26,7 @@ absl::StatusOr<std::unique_ptr<Provider>> HostPlugin(PluginProgram program,
 
 // The provider of `type: plugin`, whose program is `provider.command`.
 absl::StatusOr<std::unique_ptr<Provider>> MakePluginProvider(const ProviderContext& context);
+
+config::ProviderDescriptor Descriptor();
 
 }  // namespace autoscaler::plugin

@@ -1,1 +1,1 @@
-autoscaler_library(process autoscaler_support)
+autoscaler_library(process autoscaler_config autoscaler_support)

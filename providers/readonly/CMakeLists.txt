@@ -1,1 +1,1 @@
-autoscaler_library(readonly autoscaler_gcs)
+autoscaler_library(readonly autoscaler_config autoscaler_gcs)

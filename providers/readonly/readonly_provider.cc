@@ -83,7 +83,10 @@ class ReadOnlyProvider final : public Provider {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Provider>> MakeProvider(const ProviderContext& context) {
-  ASSIGN_OR_RETURN(auto client, gcs::Client::Create(GcsAddress(context.config)));
+  // It lists what the GCS knows, so it must ask the one that the daemon does.
+  const std::string address =
+      context.gcs_address.empty() ? GcsAddress(context.config) : context.gcs_address;
+  ASSIGN_OR_RETURN(auto client, gcs::Client::Create(address));
   return std::make_unique<ReadOnlyProvider>(context, std::move(client));
 }
 

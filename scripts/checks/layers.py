@@ -1,4 +1,5 @@
-"""Checks that includes follow the table in docs/architecture.md."""
+"""Checks that includes follow the table in docs/architecture.md, and that no code outside a
+provider's folder tests its name."""
 
 from __future__ import annotations
 
@@ -10,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
 TABLE_ROW = re.compile(r"^\| `([a-z_/]+)` \|.*\| ([^|]*) \|$", re.MULTILINE)
+DESCRIPTOR_NAME = re.compile(r'\.(?:type|alias) = "(\w+)"')
 
 # The first part of a library's include paths, and its name in the table.
 LIBRARIES = {
@@ -49,6 +51,22 @@ def violations(folder: Path, allowed: set[str]) -> Iterator[str]:
                 yield f"{file.relative_to(ROOT)}: {header} is not allowed by docs/architecture.md"
 
 
+def named_providers() -> Iterator[str]:
+    owners = {
+        name: descriptor.parent
+        for descriptor in ROOT.glob("providers/*/descriptor.cc")
+        for name in DESCRIPTOR_NAME.findall(descriptor.read_text())
+    }
+    for top in ("include", "src", "providers"):
+        for file in sorted(ROOT.glob(f"{top}/**/*")):
+            if file.suffix not in (".c", ".cc", ".h"):
+                continue
+            code = re.sub(r"^\s*//.*", "", file.read_text(), flags=re.MULTILINE)
+            for name, owner in owners.items():
+                if f'"{name}"' in code and owner not in file.parents:
+                    yield f'{file.relative_to(ROOT)}: "{name}" is for {owner.name}/descriptor.cc'
+
+
 def main() -> int:
     manual = (ROOT / "docs/architecture.md").read_text()
     first_table = manual[manual.index("| Place |") :].partition("\n\n")[0]
@@ -57,6 +75,7 @@ def main() -> int:
         for place, may_use in TABLE_ROW.findall(first_table)
     }
     found = list(violations(ROOT / "include/autoscaler", set()))
+    found += named_providers()
     folders = {*ROOT.glob("src/*/"), *ROOT.glob("src/simulator/*/"), *ROOT.glob("providers/*/")}
     for folder in sorted(folders - {ROOT / "src/simulator"}):
         place = str(folder.relative_to(ROOT))

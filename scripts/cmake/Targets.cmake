@@ -11,6 +11,9 @@ endfunction()
 function(autoscaler_configure_target target)
   target_compile_options(${target} PRIVATE ${AUTOSCALER_WARNINGS})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+  if(TARGET autoscaler_headers)
+    target_precompile_headers(${target} REUSE_FROM autoscaler_headers)
+  endif()
 endfunction()
 
 # autoscaler_library(NAME DEPENDENCY...): the sources of this folder and those below it, apart

@@ -1,1 +1,1 @@
-autoscaler_library(config autoscaler_support yaml-cpp)
+autoscaler_library(config autoscaler_catalog autoscaler_support yaml-cpp)

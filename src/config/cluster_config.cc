@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "catalog/looked_up_prices.h"
+#include "config/provider_descriptor.h"
 #include "config/reading.h"
 
 namespace autoscaler::config {
@@ -13,6 +15,12 @@ absl::StatusOr<ClusterConfig> ConfigOrErrors(Reading reading) {
 }
 
 }  // namespace
+
+const ProviderDescriptor& ClusterConfig::provider() const { return ProviderOf(resolved); }
+
+catalog::Facts ClusterConfig::StoredFacts() const {
+  return {.looked_up_prices = resolved["provider"][catalog::kLookedUpPricesKey]};
+}
 
 absl::StatusOr<ClusterConfig> LoadConfig(const std::filesystem::path& path,
                                          const Overrides& overrides) {

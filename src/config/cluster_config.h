@@ -8,18 +8,26 @@
 #include "absl/status/statusor.h"
 #include "autoscaler/policy.h"
 #include "autoscaler/value.h"
+#include "catalog/policy_in_force.h"
 
 namespace autoscaler::config {
+
+struct ProviderDescriptor;
 
 // A valid cluster file.
 struct ClusterConfig {
   std::string cluster_name;
   std::string provider_type;
+  // As the file declares it. catalog::PolicyInForce gives the one to plan with.
   Policy policy;
   // The whole file in Ray's modern form, with defaults filled in. It holds secrets.
   Value resolved;
   // Each a whole message, with its place in the file.
   std::vector<std::string> warnings;
+
+  const ProviderDescriptor& provider() const;
+  // What the file itself holds of the provider's facts: the prices that `up` has looked up.
+  catalog::Facts StoredFacts() const;
 };
 
 struct Overrides {

@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
-#include "config/tables/providers.h"
+#include "config/provider_descriptor.h"
 #include "support/files.h"
 
 namespace autoscaler::config {
@@ -14,8 +14,7 @@ namespace {
 using ReportProblem = void (Problems::*)(const KeyPath&, absl::string_view, absl::string_view);
 
 void ReportMissingFiles(const ClusterConfig& config, Problems& problems, ReportProblem report) {
-  const ProviderSpec* provider = FindProvider(config.provider_type);
-  if (provider == nullptr || !provider->sets_up_hosts) return;
+  if (!config.provider().sets_up_hosts) return;
   const auto check = [&](const std::string& section, const std::string& key, const Value& value) {
     const std::filesystem::path file = ExpandHome(value.AsString());
     std::error_code error;
@@ -28,7 +27,7 @@ void ReportMissingFiles(const ClusterConfig& config, Problems& problems, ReportP
   for (const auto& [remote, local] : config.resolved["file_mounts"].AsMap()) {
     check("file_mounts", remote, local);
   }
-  if (provider->creates_keys) return;
+  if (config.provider().creates_keys) return;
   for (const char* key : {"ssh_private_key", "ssh_public_key"}) {
     check("auth", key, config.resolved["auth"][key]);
   }

@@ -5,18 +5,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "config/provider_descriptor.h"
 #include "config/steps/legacy.h"
-#include "config/steps/local_hosts.h"
 #include "config/steps/make_policy.h"
 #include "config/steps/meaning.h"
 #include "config/steps/node_types.h"
 #include "config/steps/provider_section.h"
 #include "config/steps/shape.h"
-#include "config/steps/typed_hosts.h"
 #include "config/steps/worker_limits.h"
 #include "config/tables/defaults.h"
 #include "config/yaml.h"
-#include "config/yaml/parser.h"
 #include "support/files.h"
 
 namespace autoscaler::config {
@@ -83,22 +81,35 @@ void WarnOfDefaultLimit(const Value& written, const Value& config, Problems& pro
 Value Resolve(const Value& modern, const Value& defaults, Overrides overrides, Problems& problems) {
   Value config = modern;
   if (overrides.cluster_name) config.Set("cluster_name", *overrides.cluster_name);
-  const bool has_typed_hosts = config["provider"]["type"] == "local" && !ListsHostsOnly(config);
-  if (ListsHostsOnly(config)) {
+  const ProviderDescriptor& provider = ProviderOf(config);
+  const bool has_own_types = config.Has(kNodeTypes);
+  if (!has_own_types && provider.add_node_types != nullptr) {
     if (overrides.min_workers) config.Set("min_workers", *overrides.min_workers);
     if (overrides.max_workers) config.Set("max_workers", *overrides.max_workers);
     overrides = {};
-    AddLocalNodeType(config, problems);
+    provider.add_node_types(config, problems);
   }
   const bool has_limit =
       config.Has("max_workers") || overrides.max_workers || problems.InDoubt({"max_workers"});
   config = OverBase(std::move(config), defaults);
   CompleteNodeTypes(config);
-  if (has_typed_hosts) SettleTypedHosts(config, problems);
+  if (has_own_types && provider.settle_node_types != nullptr)
+    provider.settle_node_types(config, problems);
   MergeSetupCommands(config);
   SettleWorkerLimits(config, overrides, problems);
   if (!has_limit) WarnOfDefaultLimit(modern, config, problems);
   return config;
+}
+
+std::optional<std::string> ReadText(const std::filesystem::path& path, Problems& problems) {
+  absl::StatusOr<std::string> text = ReadFile(path, kMaxYamlBytes);
+  if (text.ok()) return *std::move(text);
+  // A problem starts with the file's name already.
+  const std::string message = absl::StrReplaceAll(
+      text.status().message(),
+      {{"read " + path.string() + ":", "read it:"}, {path.string() + " is larger", "larger"}});
+  problems.Error({}, message, "Give the path of a cluster file");
+  return std::nullopt;
 }
 
 }  // namespace
@@ -108,9 +119,11 @@ Reading ReadClusterTree(const Value& tree, Problems problems, const Overrides& o
   Value modern = CheckSection(tree, ClusterKeys(), {}, problems);
   if (modern[kNodeTypes].AsMap().empty()) modern.Erase(kNodeTypes);
   if (modern["provider"].AsMap().empty() && !problems.InDoubt({"provider"})) {
-    modern.Set("provider", Value::Map{{"type", "sandbox"}});
+    for (const ProviderDescriptor& each : RegisteredProviders()) {
+      if (each.is_default) modern.Edit("provider").Set("type", each.type);
+    }
   }
-  const ProviderSpec& provider = CheckProviderSection(modern["provider"], problems);
+  const ProviderDescriptor& provider = CheckProviderSection(modern["provider"], problems);
   const Value defaults = DefaultsWith(provider.defaults, provider.sets_up_hosts);
   RewriteLegacyKeys(modern, defaults, problems);
   CompleteNodeTypes(modern);
@@ -130,21 +143,24 @@ Reading ReadClusterTree(const Value& tree, Problems problems, const Overrides& o
 Reading ReadClusterText(absl::string_view text, const std::string& file,
                         const Overrides& overrides) {
   Problems problems(file);
-  const YamlNodePtr root = ParseOneYamlTree(text, kMaxYamlBytes, problems);
+  const YamlNodePtr root = ParseOneDocument(text, kMaxYamlBytes, problems);
   if (!problems.errors().empty()) return {std::move(problems)};
   problems.SetSource(root);
   return ReadClusterTree(root ? root->ToValue() : Value(), std::move(problems), overrides);
 }
 
-std::optional<std::string> ReadText(const std::filesystem::path& path, Problems& problems) {
-  absl::StatusOr<std::string> text = ReadFile(path, kMaxYamlBytes);
-  if (text.ok()) return *std::move(text);
-  // A problem starts with the file's name already.
-  const std::string message = absl::StrReplaceAll(
-      text.status().message(),
-      {{"read " + path.string() + ":", "read it:"}, {path.string() + " is larger", "larger"}});
-  problems.Error({}, message, "Give the path of a cluster file");
-  return std::nullopt;
+Reading ReadClusterFileOrManifest(const std::filesystem::path& path, const Overrides& overrides) {
+  Problems problems(path.string());
+  const std::optional<std::string> text = ReadText(path, problems);
+  if (!text) return {std::move(problems)};
+  const std::vector<YamlNodePtr> documents = ParseDocuments(*text, kMaxYamlBytes, problems);
+  if (!problems.errors().empty()) return {std::move(problems)};
+  for (const ProviderDescriptor& provider : RegisteredProviders()) {
+    if (provider.read_manifest == nullptr) continue;
+    if (auto reading = provider.read_manifest(documents, problems, overrides))
+      return *std::move(reading);
+  }
+  return ReadClusterText(*text, path.string(), overrides);
 }
 
 Reading ReadClusterFile(const std::filesystem::path& path, const Overrides& overrides) {

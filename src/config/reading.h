@@ -20,10 +20,10 @@ struct Reading {
   Value modern;
 };
 
-// The contents of a cluster file or manifest. Empty after an error.
-std::optional<std::string> ReadText(const std::filesystem::path& path, Problems& problems);
-
 Reading ReadClusterFile(const std::filesystem::path& path, const Overrides& overrides = {});
+// The same, or else a file in a provider's own format, such as a RayCluster manifest.
+Reading ReadClusterFileOrManifest(const std::filesystem::path& path, const Overrides& overrides);
+
 // `file` names the text in messages.
 Reading ReadClusterText(absl::string_view text, const std::string& file,
                         const Overrides& overrides = {});

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "autoscaler/amount.h"
+#include "config/provider_descriptor.h"
 #include "config/tables/keys.h"
-#include "config/tables/providers.h"
 
 namespace autoscaler::config {
 namespace {
@@ -72,7 +72,7 @@ Value SchemaOf(const Key& key) {
 
 void DescribeProviders(Value& section) {
   section.Set("properties", PropertiesOf(CommonProviderKeys()));
-  for (const ProviderSpec& spec : ProviderSpecs()) {
+  for (const ProviderDescriptor& spec : RegisteredProviders()) {
     Value names = Value::List{spec.type};
     if (!spec.alias.empty()) names.Append(spec.alias);
     for (const Value& name : names.AsList()) {

@@ -65,7 +65,7 @@ std::string DescribeHosts(const NodeType& type) {
 }  // namespace
 
 std::string Summarize(const ClusterConfig& config) {
-  const Policy& policy = config.policy;
+  const Policy policy = catalog::PolicyInForce(config.policy, config.StoredFacts());
   int width = 4;
   int64_t least = 0;
   int64_t most = 0;

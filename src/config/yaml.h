@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "autoscaler/value.h"
+#include "config/problems.h"
 
 namespace autoscaler::config {
 
@@ -18,6 +20,11 @@ inline constexpr size_t kMaxYamlBytes = size_t{1} << 20;
 absl::StatusOr<Value> ParseYaml(absl::string_view text, size_t max_bytes = kMaxYamlBytes);
 absl::StatusOr<Value> ReadYamlFile(const std::filesystem::path& path,
                                    size_t max_bytes = kMaxYamlBytes);
+
+// The same with positions, and with any number of documents or just one. Nothing after an error.
+std::vector<YamlNodePtr> ParseDocuments(absl::string_view text, size_t max_bytes,
+                                        Problems& problems);
+YamlNodePtr ParseOneDocument(absl::string_view text, size_t max_bytes, Problems& problems);
 
 // Text that PyYAML and ParseYaml both read back as `value`.
 std::string ToYaml(const Value& value);

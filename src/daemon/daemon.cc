@@ -5,19 +5,26 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <future>
 
 #include "absl/time/clock.h"
-#include "daemon/loop.h"
+#include "config/provider_descriptor.h"
+#include "daemon/plan/plan_request.h"
+#include "daemon/real_environment.h"
 #include "daemon/report/logging.h"
+#include "daemon/report/reporter.h"
+#include "daemon/setup_slots.h"
 #include "gcs/credentials.h"
 #include "model/status_macros.h"
 #include "store/state_file.h"
+#include "support/digest.h"
 #include "support/file_lock.h"
 #include "support/files.h"
 
 namespace autoscaler::daemon {
 namespace {
 
+constexpr absl::Duration kTick = absl::Milliseconds(50);
 constexpr absl::Duration kStopPatience = absl::Seconds(3);
 
 std::atomic<bool> stop_requested = false;
@@ -62,13 +69,62 @@ absl::StatusOr<std::optional<Records>> RecoverRecords(const ClusterPaths& paths)
   return std::nullopt;
 }
 
+reconciler::Settings SettingsFor(const Options& options, const config::ClusterConfig& config) {
+  reconciler::Settings settings{.cluster_name = config.cluster_name,
+                                .run_id = RandomHex(8),
+                                .observe_only = options.dry_run,
+                                .follows_renames = !options.edits_are_deliberate};
+  if (options.edits_are_deliberate) settings.timing.edit_hold = absl::ZeroDuration();
+  if (config.provider().sets_up_hosts) {
+    settings.setup_slots = SetupSlots(RaiseAndReadLimits());
+    spdlog::info("Up to {} hosts are set up at once", settings.setup_slots);
+  }
+  return settings;
+}
+
+// The loop's thread only copies the state; the plan is made on the server's.
+std::unique_ptr<WebServer> ServePlans(const ClusterPaths& paths, const loop::Loop& loop,
+                                      Inbox& inbox) {
+  auto server = WebServer::StartPrivate(paths.dir(), [&](const std::string& body) {
+    using Copy = std::pair<reconciler::State, std::shared_ptr<Provider>>;
+    const auto promise = std::make_shared<std::promise<Copy>>();
+    inbox.Post([&loop, promise] {
+      promise->set_value({loop.reconciler().state(), loop.active()->provider});
+    });
+    std::future<Copy> copy = promise->get_future();
+    while (copy.wait_for(absl::ToChronoMilliseconds(kTick)) != std::future_status::ready) {
+      if (stop_requested) return WebServer::Reply{.code = 503, .body = "it is stopping"};
+    }
+    auto [state, provider] = copy.get();
+    return WebServer::Reply{.body = AnswerPlanRequest(body, std::move(state), *provider)};
+  });
+  if (!server.ok())
+    spdlog::warn("`plan` cannot ask this daemon: {}", std::string(server.status().message()));
+  return std::move(server).value_or(nullptr);
+}
+
+void RunUntilSignal(loop::Loop& loop, const RealEnvironment& environment, Reporter& reporter,
+                    Inbox& inbox) {
+  HandleSignals();
+  for (absl::Time stepped_at = absl::InfinitePast(); !stop_requested;) {
+    const absl::Time now = absl::Now();
+    if (loop.HasAnswers() || absl::AbsDuration(now - stepped_at) >= absl::Seconds(1)) {
+      loop.Step();
+      stepped_at = now;
+    }
+    loop.Poll();
+    reporter.PublishStatus(loop, environment.GcsAddress());
+    inbox.RunPosted(now + kTick);
+  }
+}
+
 }  // namespace
 
 absl::Status Run(const Options& options) {
-  ASSIGN_OR_RETURN(config::ClusterConfig config, options.load_config());
+  ASSIGN_OR_RETURN(const config::ClusterConfig config, options.load_config());
   RETURN_IF_ERROR(gcs::ChannelCredentialsFromEnvironment().status());
   RETURN_IF_ERROR(gcs::TokenFromEnvironment().status());
-  const std::string cluster_name = config.cluster_name;
+  const std::string& cluster_name = config.cluster_name;
   const ClusterPaths paths(cluster_name);
 
   std::optional<FileLock> lock;
@@ -88,23 +144,34 @@ absl::Status Run(const Options& options) {
     ASSIGN_OR_RETURN(records, RecoverRecords(paths));
   }
 
-  ConfigSource config_source(options, std::move(config));
-  ASSIGN_OR_RETURN(std::shared_ptr<const Deployment> deployment, config_source.Start());
-  const bool watches = options.dry_run || deployment->provider->Describe().read_only;
-  spdlog::info("{} cluster {} on provider {}", watches ? "Only watching" : "Scaling", cluster_name,
-               deployment->config.provider_type);
+  Inbox inbox;
   Publisher publisher(paths.Status());
+  Reporter reporter(options, paths, publisher, inbox);
+  RealEnvironment environment(options, cluster_name, inbox,
+                              [&](const reconciler::State& state, absl::Time now) {
+                                return reporter.ReportForRay(state, environment.GcsAddress(), now);
+                              });
+  ASSIGN_OR_RETURN(std::shared_ptr<Provider> provider, environment.MakeProvider(config));
+  environment.KeepConfig(config);
+  const ProviderInfo info = provider->Describe();
+  spdlog::info("{} cluster {} on provider {}",
+               options.dry_run || info.read_only ? "Only watching" : "Scaling", cluster_name,
+               config.provider_type);
   if (!options.dry_run) {
-    const bool on_cluster = options.stateless || deployment->provider->Describe().needs_bootstrap;
-    RETURN_IF_ERROR(publisher.Listen(options, on_cluster));
+    RETURN_IF_ERROR(
+        publisher.Listen(options, /*on_cluster=*/options.stateless || info.needs_bootstrap));
   }
-  Loop loop(options, config_source, publisher, std::move(deployment), std::move(records));
-  HandleSignals();
-  loop.RunUntil(stop_requested);
+
+  loop::Loop loop(environment, reporter, SettingsFor(options, config),
+                  {std::make_shared<config::ClusterConfig>(config), std::move(provider)},
+                  std::move(records));
+  const std::unique_ptr<WebServer> plans = lock ? ServePlans(paths, loop, inbox) : nullptr;
+  RunUntilSignal(loop, environment, reporter, inbox);
   spdlog::info("Stopping; the nodes keep running");
   // Whatever a hung call goes on to do is on record, and the next run picks it up.
   const absl::Time deadline = absl::Now() + kStopPatience;
-  if (!loop.Stop(deadline) || !config_source.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);
+  loop.Cancel();
+  if (!environment.Stop(deadline) || !reporter.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);
   return absl::OkStatus();
 }
 

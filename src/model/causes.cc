@@ -2,6 +2,35 @@
 
 namespace autoscaler {
 
+RemovalRules RulesOf(RemovalCause cause) {
+  switch (cause) {
+    case RemovalCause::kIdle:
+      return {.name = "idle", .is_voluntary = true};
+    case RemovalCause::kNotNeeded:
+      return {.name = "not_needed", .is_voluntary = true};
+    case RemovalCause::kOverLimit:
+      return {.name = "over_limit",
+              .is_voluntary = true,
+              .counts_toward_budget = true,
+              .waits_for_edit = true,
+              .advice = "Raise max_workers again before the drain begins."};
+    case RemovalCause::kTypeRemoved:
+      return {.name = "type_removed",
+              .is_voluntary = true,
+              .counts_toward_budget = true,
+              .waits_for_edit = true,
+              .advice = "Put it back in the config before the drain begins."};
+    case RemovalCause::kPreempted:
+      return {.name = "preempted"};
+    case RemovalCause::kUnhealthy:
+      return {.name = "unhealthy",
+              .advice = "Look for the cause in the raylet's log on that node."};
+    case RemovalCause::kBootFailed:
+      return {.name = "boot_failed", .advice = "`autoscaler status` shows what failed."};
+  }
+  return {};
+}
+
 absl::string_view Name(UnplacedCause cause) {
   switch (cause) {
     case UnplacedCause::kInfeasible:
@@ -19,9 +48,39 @@ absl::string_view Name(UnplacedCause cause) {
     case UnplacedCause::kDidNotLand:
       return "did_not_land";
     case UnplacedCause::kWaiting:
-      break;
+      return "waiting";
   }
-  return "waiting";
+  return "";
+}
+
+absl::string_view Name(KeepCause cause) {
+  switch (cause) {
+    case KeepCause::kHead:
+      return "head";
+    case KeepCause::kBusy:
+      return "busy";
+    case KeepCause::kNotIdleLongEnough:
+      return "not_idle_long_enough";
+    case KeepCause::kMinimum:
+      return "min_workers";
+    case KeepCause::kFloor:
+      return "request_resources";
+    case KeepCause::kDemand:
+      return "pending_demand";
+  }
+  return "";
+}
+
+absl::string_view Name(DemandKind kind) {
+  switch (kind) {
+    case DemandKind::kRequest:
+      return "request";
+    case DemandKind::kGroup:
+      return "group";
+    case DemandKind::kFloor:
+      return "request_resources";
+  }
+  return "";
 }
 
 }  // namespace autoscaler

@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "autoscaler/instance.h"
 #include "autoscaler/policy.h"
+#include "model/offering_ref.h"
 
 namespace autoscaler {
 
@@ -15,6 +16,8 @@ namespace autoscaler {
 struct LaunchedAs {
   std::string spec_hash;
   std::optional<double> price_per_hour;
+  // Offering::id; empty for a type that lists no offerings.
+  std::string offering;
 
   bool operator==(const LaunchedAs&) const = default;
 };
@@ -27,21 +30,11 @@ using TypeSpecs = std::map<std::string, LaunchedAs, std::less<>>;
 std::string SpecHash(const NodeType& type);
 
 // What a machine that is launched now would be.
-LaunchedAs LaunchedAsOf(const NodeType& type);
+LaunchedAs LaunchedAsOf(const OfferingRef& offering);
 
 void AddToTags(const LaunchedAs& launched_as, Tags& tags);
 // The spec hash is empty on a machine that something else launched.
 LaunchedAs LaunchedAsInTags(const Instance& instance);
-
-// The type that declares such a machine, whatever it is called; of several, the worker type that is
-// nearest in price. Null if there is none.
-const NodeType* FindTypeLike(const Policy& policy, const LaunchedAs& launched_as);
-
-// From old names to new. A type is renamed if its name no longer stands for its spec, and another
-// name newly does. A name may be on both sides.
-std::map<std::string, std::string> FindRenames(
-    const TypeSpecs& before, const std::map<std::string, int64_t>& maximums_before,
-    const Policy& after);
 
 // Format 1 of the state file has a fingerprint of the type and its provider's facts where later
 // formats have a spec hash. These give the stand-in for the hash, until the type is recognised.

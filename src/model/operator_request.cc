@@ -6,6 +6,8 @@
 #include <functional>
 #include <utility>
 
+#include "model/offering_ref.h"
+
 namespace autoscaler {
 namespace {
 
@@ -28,7 +30,7 @@ int64_t CopiesThatFit(const Resources& bundle, const Resources& room, int64_t mo
 
 // How many of the entry's bundles the cluster has, or could get, room for.
 int64_t ObtainableCount(const Request& entry, const Policy& policy,
-                        const std::set<std::string>& failing_types, const Snapshot& snapshot) {
+                        const std::set<OfferingKey>& failing, const Snapshot& snapshot) {
   const auto copies = [&](const Resources& total, const Labels& labels) {
     const auto matches = [&](const LabelSelector& selector) { return Matches(selector, labels); };
     const auto& selectors = entry.shape.selectors;
@@ -40,15 +42,17 @@ int64_t ObtainableCount(const Request& entry, const Policy& policy,
     if (node.IsAlive()) on_live_nodes += copies(node.total, node.labels);
   }
   double within_limits = 0;
-  for (const NodeType& type : policy.node_types) {
-    if (failing_types.contains(type.name)) continue;
-    auto replicas = static_cast<double>(std::min(type.max_workers, policy.max_workers));
-    if (policy.max_price_per_hour && type.price_per_hour != 0.0) {
-      const double affordable =
-          type.price_per_hour ? *policy.max_price_per_hour / *type.price_per_hour : 0;
-      replicas = std::min(replicas, std::floor(affordable));
+  for (const OfferingRef& offering : OfferingsOf(policy)) {
+    if (failing.contains(offering.key())) continue;
+    const NodeType& type = offering.type();
+    const std::optional<double> price = offering.price_per_hour();
+    auto replicas = static_cast<double>(std::min(
+        {type.max_workers, offering.own_limit().value_or(type.max_workers), policy.max_workers}));
+    if (policy.max_price_per_hour && price != 0.0) {
+      replicas = std::min(replicas, price ? std::floor(*policy.max_price_per_hour / *price) : 0);
     }
-    within_limits += replicas * type.hosts_per_replica * copies(type.HostResources(), type.labels);
+    within_limits +=
+        replicas * type.hosts_per_replica * copies(offering.HostResources(), offering.labels());
   }
   return static_cast<int64_t>(
       std::min(static_cast<double>(entry.count), std::max(on_live_nodes, within_limits)));
@@ -89,8 +93,7 @@ double SumOfAmounts(const Request* entry) {
 }  // namespace
 
 std::vector<Request> AddOperatorRequest(const std::vector<Request>& bundles, const Policy& policy,
-                                        const std::set<std::string>& failing_types,
-                                        Snapshot& snapshot) {
+                                        const std::set<OfferingKey>& failing, Snapshot& snapshot) {
   std::vector<Request>& floor = snapshot.demand.floor;
   const bool has_both = !floor.empty() && !bundles.empty();
   int index = kFirstOperatorIndex;
@@ -109,7 +112,7 @@ std::vector<Request> AddOperatorRequest(const std::vector<Request>& bundles, con
       entry->count -= covered;
     }
     const Shape& shape = entry->shape;
-    const int64_t obtainable = ObtainableCount(*entry, policy, failing_types, snapshot);
+    const int64_t obtainable = ObtainableCount(*entry, policy, failing, snapshot);
     rooms.push_back({shape.resources, obtainable, IsOperators(*entry)});
     if (shape.selectors.empty()) {
       rooms.push_back({shape.resources, entry->count - obtainable, IsOperators(*entry), false});

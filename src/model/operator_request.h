@@ -29,10 +29,9 @@ inline bool IsOperators(const Request& entry) { return entry.index >= kFirstOper
 
 // Adds the bundles to the snapshot's floor, so that the cluster is as large as the larger of the
 // two requests and not as their sum: a bundle of either is left out if it fits into the other's.
-// That takes a bundle of the same shape, or one that can be had: on a live node, or on a type that
-// is not among `failing_types`. Entries keep their indexes. Gives what was left out.
+// That takes a bundle of the same shape, or one that can be had: on a live node, or on an offering
+// that is not among `failing`. Entries keep their indexes. Gives what was left out.
 std::vector<Request> AddOperatorRequest(const std::vector<Request>& bundles, const Policy& policy,
-                                        const std::set<std::string>& failing_types,
-                                        Snapshot& snapshot);
+                                        const std::set<OfferingKey>& failing, Snapshot& snapshot);
 
 }  // namespace autoscaler

@@ -16,26 +16,4 @@ absl::string_view Name(Phase phase) {
   return "";
 }
 
-absl::string_view Name(ExitCause cause) {
-  switch (cause) {
-    case ExitCause::kNone:
-      return "none";
-    case ExitCause::kIdle:
-      return "idle";
-    case ExitCause::kNotNeeded:
-      return "not_needed";
-    case ExitCause::kOverLimit:
-      return "over_limit";
-    case ExitCause::kTypeRemoved:
-      return "type_removed";
-    case ExitCause::kPreempted:
-      return "preempted";
-    case ExitCause::kUnhealthy:
-      return "unhealthy";
-    case ExitCause::kBootFailed:
-      return "boot_failed";
-  }
-  return "";
-}
-
 }  // namespace autoscaler

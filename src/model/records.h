@@ -8,6 +8,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "autoscaler/plan.h"
 #include "autoscaler/resources.h"
 #include "model/launched_as.h"
 
@@ -18,20 +19,8 @@ namespace autoscaler {
 // Before these an instance is only a count in a launch; after them it has no record.
 enum class Phase : uint8_t { kBooting, kRunning, kDraining, kTerminating };
 
-enum class ExitCause : uint8_t {
-  kNone,
-  kIdle,
-  kNotNeeded,
-  kOverLimit,
-  kTypeRemoved,
-  kPreempted,
-  kUnhealthy,
-  kBootFailed,
-};
-
-// "booting", "over_limit": the words of the state file and of `status --json`.
+// "booting": the words of the state file and of `status --json`.
 absl::string_view Name(Phase phase);
-absl::string_view Name(ExitCause cause);
 
 struct LaunchRecord {
   std::string request_id;
@@ -42,6 +31,8 @@ struct LaunchRecord {
   LaunchedAs launched_as;
   // No more calls are made; listings will show what the earlier ones did.
   bool abandoned = false;
+
+  OfferingKey Key() const { return {node_type, launched_as.offering}; }
 
   bool operator==(const LaunchRecord&) const = default;
 };
@@ -58,7 +49,7 @@ struct InstanceRecord {
   // The price follows the type's for as long as that declares the same machine.
   LaunchedAs launched_as;
   // Why it is draining or terminating.
-  ExitCause cause = ExitCause::kNone;
+  std::optional<RemovalCause> cause;
   std::string reason;
   // When a forced drain ends, busy or not.
   std::optional<absl::Time> drain_deadline;
@@ -66,20 +57,22 @@ struct InstanceRecord {
   // their replacements have joined or some have come back.
   bool held_by_breaker = false;
 
+  OfferingKey Key() const { return {node_type, launched_as.offering}; }
+
   bool operator==(const InstanceRecord&) const = default;
 };
 
-struct BackOff {
+struct Backoff {
   absl::Time since;
   absl::Time until;
-  // Bursts of failures since the type last worked.
+  // Bursts of failures since the offering last worked.
   int failures = 0;
   std::string reason;
 
-  bool operator==(const BackOff&) const = default;
+  bool operator==(const Backoff&) const = default;
 };
 
-// What the nodes of a type have shown.
+// What the nodes of an offering have shown.
 struct LearnedResources {
   // They hold only while the type has this spec.
   std::string spec_hash;
@@ -97,13 +90,19 @@ struct LearnedResources {
   bool operator==(const LearnedResources&) const = default;
 };
 
-// The maximums of the last config.
+using Learned = std::map<OfferingKey, LearnedResources>;
+
+// What the last config allowed, and the edits that must stand for a while before they act.
 struct Limits {
   int64_t max_workers = 0;
   // By node type. Empty if no config is known.
   std::map<std::string, int64_t> of_types;
   // When an edit last lowered one or took a type away, unless the user has confirmed that.
   std::optional<absl::Time> tightened_at;
+  // When an edit last took away or changed something that could be launched.
+  std::optional<absl::Time> types_changed_at;
+  // The sizes and labels of the types that such an edit took away. Work waits for them meanwhile.
+  std::vector<NodeType> withdrawn_types;
 
   bool operator==(const Limits&) const = default;
 };
@@ -111,9 +110,8 @@ struct Limits {
 struct Records {
   std::vector<LaunchRecord> launches;
   std::vector<InstanceRecord> instances;
-  // By node type.
-  std::map<std::string, BackOff, std::less<>> back_offs;
-  std::map<std::string, LearnedResources, std::less<>> learned;
+  std::map<OfferingKey, Backoff> backoffs;
+  Learned learned;
   // The types of the last config, and earlier ones that still have machines.
   TypeSpecs specs;
   Limits limits;

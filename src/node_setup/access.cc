@@ -1,11 +1,17 @@
 #include "node_setup/access.h"
 
 #include "absl/strings/str_cat.h"
+#include "config/provider_descriptor.h"
 
 namespace autoscaler::node_setup {
 
 std::string HostId(const Instance& instance, size_t host) {
   return instance.hosts[host].id.empty() ? instance.id : instance.hosts[host].id;
+}
+
+Value AsOnHead(Value config) {
+  if (!config["provider"].Has(kUploadKey)) config.Edit("provider").Set(kUploadKey, "");
+  return config;
 }
 
 bool Access::OnHead() const { return config["provider"].Has(kUploadKey); }
@@ -24,9 +30,9 @@ Endpoint Access::EndpointOf(const Instance& instance, size_t host) const {
           internal || addresses.external_ip.empty() ? addresses.internal_ip : addresses.external_ip,
       .identity = host == 0 ? instance.id : absl::StrCat(instance.id, "-host", host),
   };
-  // Some clouds give a new machine the id of an old one. A local host stays the same machine.
+  // Some clouds give a new machine the id of an old one. A fixed host stays the same machine.
   const absl::string_view launch = instance.Tag(tag::kLaunchRequest);
-  if (provider["type"] != "local" && !launch.empty()) {
+  if (!config::ProviderOf(config).owns_hosts && !launch.empty()) {
     absl::StrAppend(&endpoint.identity, "-", launch);
   }
   return endpoint;

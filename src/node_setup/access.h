@@ -27,6 +27,9 @@ struct Access {
 // the contents of the file mounts when `up` last sent them.
 inline constexpr char kUploadKey[] = "uploaded_files";
 
+// The config of a daemon, which runs on the head even if it was started with the user's own file.
+Value AsOnHead(Value config);
+
 // The RAY_CLOUD_INSTANCE_ID of a host.
 std::string HostId(const Instance& instance, size_t host);
 

@@ -10,7 +10,7 @@
 // The hashes by which a machine's tags say what has been done to it.
 namespace autoscaler::node_setup {
 
-// Of all that went into its set-up. Ray's runtime hash leaves out the container, the initialization
+// Of all that went into its setup. Ray's runtime hash leaves out the container, the initialization
 // commands and a node type's own commands.
 inline constexpr char kSetupTag[] = "autoscaler-setup";
 // On the head: of all that Ray was last started with.
@@ -32,7 +32,7 @@ absl::StatusOr<ContentHashes> HashContents(const Recipe& recipe);
 std::string ContentsFingerprint(const Recipe& recipe);
 
 // The value of tag::kRuntimeConfig. For a worker it equals Ray's. For the head Ray hashes the whole
-// cluster file, and so repeats the set-up after any edit; this covers the head's commands alone.
+// cluster file, and so repeats the setup after any edit; this covers the head's commands alone.
 std::string RuntimeHash(const Value& config, bool is_head, const ContentHashes& contents);
 
 // What Ray's second autoscaler writes on a cloud's workers: it adds `setup_commands` once more.
@@ -49,7 +49,7 @@ struct Version {
   std::optional<std::string> doubled_runtime_hash;
 };
 
-// The tags of a machine on which the recipe's set-up has succeeded.
+// The tags of a machine on which the recipe's setup has succeeded.
 Tags SetupTags(const Recipe& recipe, const Version& version);
 
 // Whether the tags show that, be they ours or Ray's.

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "model/looked_up_prices.h"
+#include "catalog/looked_up_prices.h"
 #include "model/status_macros.h"
 #include "node_setup/container.h"
 #include "node_setup/head_files.h"
@@ -55,9 +55,11 @@ absl::StatusOr<Survey> SurveyHead(const HeadJob& job, const Instance& head,
                                .contents_hash = contents.with_synced_files},
                    .config_for_head = ConfigForHead(config, contents.mounts)};
   ASSIGN_OR_RETURN(survey.installed, InspectInstallation(machine));
-  const Value prices = MergeLookedUpPrices(
-      job.looked_up_prices, survey.installed.config["provider"][kLookedUpPricesKey], job.policy);
-  if (prices.IsMap()) survey.config_for_head.Edit("provider").Set(kLookedUpPricesKey, prices);
+  const Value prices = catalog::MergeLookedUpPrices(
+      job.looked_up_prices, survey.installed.config["provider"][catalog::kLookedUpPricesKey],
+      job.policy);
+  if (prices.IsMap())
+    survey.config_for_head.Edit("provider").Set(catalog::kLookedUpPricesKey, prices);
   ASSIGN_OR_RETURN(survey.program, portable::ForHead(survey.installed.architecture));
   ASSIGN_OR_RETURN(survey.ray, FindRayProcesses(machine));
   ContainerState container = ContainerState::kCurrent;

@@ -20,7 +20,7 @@ struct HeadJob {
   Shell shell = Shell::kLoginWithTerminal;
   // Takes the commands and their output.
   LineSink echo;
-  // See model/looked_up_prices.h. Those that the head has from an earlier `up` fill its gaps.
+  // See catalog/looked_up_prices.h. Those that the head has from an earlier `up` fill its gaps.
   Value looked_up_prices;
 };
 

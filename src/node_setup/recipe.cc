@@ -69,10 +69,7 @@ Recipe HeadRecipe(const Value& config) {
 }
 
 Recipe WorkerRecipe(const Value& config, absl::string_view node_type) {
-  const Value& types = config["available_node_types"];
-  // Where the file has one type for all local hosts, the daemon has one for each.
-  const bool is_shared = config["provider"]["type"] == "local" && types.AsMap().size() == 1;
-  const Value& own = is_shared ? types.AsMap().front().second : types[node_type];
+  const Value& own = config["available_node_types"][node_type];
   Recipe recipe = CommonRecipe(config);
   recipe.synced_files = config["cluster_synced_files"].AsStrings();
   if (own.Has("initialization_commands")) {

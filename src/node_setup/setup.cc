@@ -154,8 +154,7 @@ class InstanceSetup {
     RETURN_IF_ERROR(CheckNoOtherRay(host));
     if (order_.before_start_commands) RETURN_IF_ERROR(order_.before_start_commands(host.machine));
     if (!order_.start_ray) return absl::OkStatus();
-    Variables variables =
-        StartVariables(order_.access.config, order_.instance, host.index, order_.type);
+    Variables variables = StartVariables(order_.instance, host.index, order_.type);
     variables.insert(order_.variables.begin(), order_.variables.end());
     variables.insert(order_.start_variables.begin(), order_.start_variables.end());
     for (const std::string& command : recipe_.start_commands) {
@@ -196,7 +195,7 @@ class InstanceSetup {
   bool NeedsContainer() const { return std::ranges::any_of(hosts_, &HostWork::needs_container); }
 
   absl::Status SetTags(const Tags& tags) const {
-    if (order_.limit.stop.stop_requested()) return absl::CancelledError("the set-up was cancelled");
+    if (order_.limit.stop.stop_requested()) return absl::CancelledError("the setup was cancelled");
     return order_.provider.SetTags(order_.instance.id, tags, absl::Now() + absl::Minutes(1));
   }
 

@@ -24,6 +24,14 @@ class SharedHosts {
                                        absl::Time deadline) const = 0;
   // Ends this cluster's Ray on a worker, and no other.
   virtual absl::Status StopOurRay(const Instance& worker, absl::Time deadline) const = 0;
+
+  // The head's host, in use or not, if the cluster file lists all its hosts.
+  virtual std::optional<Instance> FixedHead() const { return std::nullopt; }
+
+  // For such a file: stops this cluster's Ray on every listed host, be it recorded as in use or
+  // not, and records all of them as free. A host that is out of reach is an error only if it was in
+  // use.
+  virtual absl::Status ReleaseAll(absl::Time /*deadline*/) { return absl::OkStatus(); }
 };
 
 struct SetupOrder {

@@ -5,13 +5,10 @@
 
 namespace autoscaler::node_setup {
 
-Variables StartVariables(const Value& config, const Instance& instance, size_t host,
-                         const NodeType& type) {
-  const Value::Map& types = config["available_node_types"].AsMap();
+Variables StartVariables(const Instance& instance, size_t host, const NodeType& type) {
   Variables variables = {
       {"RAY_CLOUD_INSTANCE_ID", HostId(instance, host)},
-      // Where the file has one type for all local hosts, the daemon has one for each.
-      {"RAY_NODE_TYPE_NAME", types.size() == 1 ? types.front().first : type.name},
+      {"RAY_NODE_TYPE_NAME", type.name},
   };
   if (instance.IsHead()) {
     variables["RAY_enable_autoscaler_v2"] = "1";

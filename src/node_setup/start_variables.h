@@ -9,7 +9,6 @@
 namespace autoscaler::node_setup {
 
 // What tells `ray start` on one host of an instance who it is and what it has.
-Variables StartVariables(const Value& config, const Instance& instance, size_t host,
-                         const NodeType& type);
+Variables StartVariables(const Instance& instance, size_t host, const NodeType& type);
 
 }  // namespace autoscaler::node_setup

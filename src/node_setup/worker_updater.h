@@ -28,7 +28,7 @@ class WorkerUpdater {
   absl::Status Start(const WorkerJob& job);
 
   // Brings a worker on which Ray runs in line with the config: files and setup commands, but never
-  // a restart. It is cheap when nothing has changed. A set-up that failed is not tried again until
+  // a restart. It is cheap when nothing has changed. A setup that failed is not tried again until
   // the config changes, and a failed copy not for a minute.
   absl::Status Update(const WorkerJob& job);
 

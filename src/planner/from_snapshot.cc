@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "autoscaler/planner.h"
+#include "model/offering_ref.h"
 #include "model/resource_kinds.h"
 
 namespace autoscaler {
@@ -51,46 +52,15 @@ class ReplicaFinder {
   absl::flat_hash_map<std::pair<absl::string_view, absl::string_view>, size_t> by_slice_;
 };
 
-// The least that any of the nodes has of each resource, and zero of what they lack.
-Resources ShownBy(const std::vector<const RayNode*>& nodes, const NodeType& type) {
-  Resources shown;
-  for (const auto& [name, amount] : type.resources.OverriddenBy(nodes.front()->total)) {
-    const std::string& text = name.text();
-    if (!IsTypeResource(text) || type.first_host_resources.Has(text)) continue;
-    Amount least = amount;
-    for (const RayNode* node : nodes) least = std::min(least, node->total.Get(name));
-    // Files written for Ray declare among each host's resources what only a slice's first host has.
-    if (least.IsZero() && (!type.resources.Has(text) || IsTpuPodHead(text))) continue;
-    shown.Set(name, least);
-  }
-  // A node with nothing at all has still been seen.
-  if (shown.empty()) shown.Set("CPU", Amount());
-  return shown;
-}
-
 }  // namespace
-
-void LearnFromSnapshot(const Snapshot& snapshot, Policy& policy) {
-  // A head is often started with fewer resources than a worker of its type.
-  const NodeType* head_type = policy.FindType(policy.head_node_type);
-  const bool learns_from_head = head_type != nullptr && head_type->max_workers == 0;
-  absl::flat_hash_map<absl::string_view, std::vector<const RayNode*>> by_type;
-  for (const RayNode& node : snapshot.nodes) {
-    if (!node.IsAlive() || (node.IsHead() && !learns_from_head)) continue;
-    by_type[node.IsHead() ? policy.head_node_type : node.node_type].push_back(&node);
-  }
-  for (NodeType& type : policy.node_types) {
-    const auto found = by_type.find(type.name);
-    if (found != by_type.end() && type.learned_resources.empty()) {
-      type.learned_resources = ShownBy(found->second, type);
-    }
-  }
-}
 
 Fleet FleetFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
   Fleet fleet;
   fleet.replicas.reserve(snapshot.nodes.size());
   ReplicaFinder finder(policy, snapshot);
+  // A snapshot shows the offering only where that is one machine, and has the machine's id.
+  const bool lists_offerings = std::ranges::any_of(
+      policy.node_types, [](const NodeType& type) { return !type.offerings.empty(); });
   for (size_t index = 0; index < snapshot.nodes.size(); ++index) {
     const RayNode& node = snapshot.nodes[index];
     const bool is_head = node.IsHead();
@@ -105,6 +75,9 @@ Fleet FleetFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
     Replica& replica = fleet.replicas[found];
     replica.nodes.push_back(index);
     replica.is_head |= is_head;
+    if (lists_offerings && FindOffering(policy, {node.node_type, node.instance_id})) {
+      replica.offering = node.instance_id;
+    }
     if (node.status == NodeStatus::kDraining) replica.state = ReplicaState::kLeaving;
   }
   if (std::ranges::none_of(fleet.replicas, &Replica::is_head)) {

@@ -1,10 +1,12 @@
 // A plan is made in three phases, a folder each:
 //
-//   input/    Numbers the node types (catalog), sorts out the fleet (census), and merges equal work
+//   input/    Numbers the node types (catalog), sorts out the fleet (cluster state), and merges
+//   equal work
 //             and equal nodes (workload). From here on, time depends on kinds and not on counts.
-//   sizing/   Decides the pool: the replicas to have besides the running ones. Each layer calls the
+//   sizing/   Decides the pending counts: the replicas to have besides the running ones. Each layer
+//   calls the
 //             next, perhaps many times:
-//               sizing     plans with its own launches booting, until the pool is stable
+//               sizing     plans with its own launches booting, until the pending counts is stable
 //               limits     narrows the choice of types (roomiest, squatters) if Ray's own placement
 //                          could use up a limit and leave work waiting (worst_case)
 //               cheapest   minimums, the floor and pending work together
@@ -32,20 +34,21 @@
 namespace autoscaler {
 
 Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet) {
-  const planner::Census census(policy, snapshot, fleet);
-  const planner::Workload pending = PendingWorkload(census);
-  const planner::Workload floor = FloorWorkload(census);
-  planner::Sizing sizing = SizeCluster(census, pending, floor);
-  AddProbes(census, pending, floor, sizing);
+  const planner::ClusterState cluster(policy, snapshot, fleet);
+  const planner::Workload pending = PendingWorkload(cluster);
+  const planner::Workload floor = FloorWorkload(cluster);
+  planner::Sizing sizing = SizeCluster(cluster, pending, floor);
+  AddProbes(cluster, pending, floor, sizing);
 
   Plan plan{.limit_may_bind = sizing.limit_may_bind};
-  DecideLaunches(census, pending, sizing, plan);
-  DecideRemovals(census, pending, floor, sizing, plan);
-  PricePlan(census, sizing.pool, plan);
-  AppendPlacements(census, pending, sizing.pending, DemandKind::kRequest, plan.placements);
-  AppendPlacements(census, floor, sizing.floor, DemandKind::kFloor, plan.placements);
-  AppendUnplaced(census, pending, sizing.pending, sizing.pool, DemandKind::kRequest, plan.unplaced);
-  AppendUnplaced(census, floor, sizing.floor, sizing.pool, DemandKind::kFloor, plan.unplaced);
+  DecideLaunches(cluster, pending, sizing, plan);
+  DecideRemovals(cluster, pending, floor, sizing, plan);
+  PricePlan(cluster, sizing.counts, plan);
+  AppendPlacements(cluster, pending, sizing.pending, DemandKind::kRequest, plan.placements);
+  AppendPlacements(cluster, floor, sizing.floor, DemandKind::kFloor, plan.placements);
+  AppendUnplaced(cluster, pending, sizing.pending, sizing.counts, DemandKind::kRequest,
+                 plan.unplaced);
+  AppendUnplaced(cluster, floor, sizing.floor, sizing.counts, DemandKind::kFloor, plan.unplaced);
   std::ranges::sort(plan.unplaced, {}, &Unplaced::demand);
   return plan;
 }

@@ -1,1 +1,1 @@
-autoscaler_library(reconciler autoscaler_model autoscaler_planner)
+autoscaler_library(reconciler autoscaler_catalog autoscaler_planner)

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
 #include "model/status_macros.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -17,140 +17,136 @@ constexpr int64_t kHostsBoughtPerSlot = 2;
 constexpr int64_t kSetupsStartedPerSecond = 32;
 
 // A machine whose type is gone waits: the edit may yet be undone.
-bool NeedsSetup(const State& state, const Machine& machine) {
-  return state.settings.provider.needs_bootstrap && machine.record.phase == Phase::kBooting &&
-         machine.instance.IsWorker() && machine.instance.running && machine.set_up_job == 0 &&
-         machine.live.empty() && !MayHaveAnonymousRaylet(state, machine) &&
-         state.policy.FindType(machine.record.node_type) != nullptr;
+bool NeedsSetup(const State& state, const Node& node) {
+  return state.settings.provider.needs_bootstrap && node.record.phase == Phase::kBooting &&
+         node.instance.IsWorker() && node.instance.running && node.setup_job == 0 &&
+         node.live.empty() && !MayHaveAnonymousRaylet(state, node) &&
+         state.policy.FindType(node.record.node_type) != nullptr;
 }
 
 // A machine that cannot be set up for any other cause than a lack of slots does time out.
-void PauseBootTimeouts(Round& round) {
-  State& state = round.state;
+void PauseBootTimeouts(Round& round, Inventory& inventory) {
+  const State& state = round.state;
   if (!state.settings.provider.needs_bootstrap) return;
   const bool starts_setups = state.Head() != nullptr && LaunchHold(state, round.now).empty();
-  for (auto& [id, machine] : state.machines) {
-    machine.awaits_setup_slot = false;
-    if (machine.record.phase == Phase::kBooting && !machine.instance.running &&
-        !machine.setup_turn_at) {
-      machine.machine_start_time = round.now - machine.record.phase_since;
-    } else if (NeedsSetup(state, machine) && (starts_setups || !machine.setup_turn_at)) {
-      machine.setup_turn_at = round.now;
+  for (auto& [id, node] : inventory.nodes) {
+    node.awaits_setup_slot = false;
+    if (node.record.phase == Phase::kBooting && !node.instance.running && !node.setup_turn_at) {
+      node.machine_start_time = round.now - node.record.phase_since;
+    } else if (NeedsSetup(state, node) && (starts_setups || !node.setup_turn_at)) {
+      node.setup_turn_at = round.now;
     }
   }
 }
 
-absl::Duration TimeSpentBooting(const Machine& machine, absl::Time at) {
-  if (!machine.setup_turn_at) return at - machine.record.phase_since;
-  return machine.machine_start_time + (at - *machine.setup_turn_at);
+absl::Duration TimeSpentBooting(const Node& node, absl::Time at) {
+  if (!node.setup_turn_at) return at - node.record.phase_since;
+  return node.machine_start_time + (at - *node.setup_turn_at);
 }
 
 // Why a booting worker will not join, if that is known by now.
-absl::Status BootFailure(const Round& round, const Machine& machine) {
+absl::Status BootFailure(const Round& round, const Node& node) {
   const State& state = round.state;
-  if (!machine.instance.failure.ok()) return machine.instance.failure;
-  if (!machine.set_up_error.ok()) return machine.set_up_error;
+  if (!node.instance.failure.ok()) return node.instance.failure;
+  if (!node.setup_error.ok()) return node.setup_error;
   // On an adopted slice, a dead raylet may be from an earlier life of a host that is yet to join.
-  const absl::Duration grace = machine.record.held_by_breaker ? round.timing().breaker_hold
-                               : machine.launched || machine.live.empty()
-                                   ? round.timing().dead_grace
-                                   : round.timing().join_timeout;
-  if (machine.unhealthy_since && round.now - *machine.unhealthy_since >= grace) {
+  const absl::Duration grace = node.record.held_by_breaker          ? round.timing().breaker_hold
+                               : node.launched || node.live.empty() ? round.timing().dead_grace
+                                                                    : round.timing().join_timeout;
+  if (node.unhealthy_since && round.now - *node.unhealthy_since >= grace) {
     return absl::UnknownError("its raylet died while the node was starting");
   }
   // Judged by the snapshot's time, so that a node that joined since then is not given up.
-  const absl::Time seen_at = *state.snapshot_view.asked_at;
-  if (machine.set_up_at && seen_at - *machine.set_up_at > round.timing().join_timeout) {
+  const absl::Time seen_at = round.seen_at();
+  if (node.setup_ended_at && seen_at - *node.setup_ended_at > round.timing().join_timeout) {
     return absl::UnknownError(
         absl::StrCat("its start commands succeeded, but no raylet joined within ",
                      BriefDuration(round.timing().join_timeout),
                      "; check the address in `ray start` and the firewall"));
   }
-  const NodeType* type = state.policy.FindType(machine.record.node_type);
+  const NodeType* type = state.policy.FindType(node.record.node_type);
   const absl::Duration limit = type != nullptr ? type->boot_timeout : NodeType().boot_timeout;
-  if (TimeSpentBooting(machine, seen_at) <= limit) return absl::OkStatus();
-  const char* stage = !machine.instance.running ? "the machine did not start"
-                      : machine.IsSettingUp()   ? "its set-up did not finish"
-                                                : "Ray did not join";
+  if (TimeSpentBooting(node, seen_at) <= limit) return absl::OkStatus();
+  const char* stage = !node.instance.running ? "the machine did not start"
+                      : node.IsSettingUp()   ? "its setup did not finish"
+                                             : "Ray did not join";
   return absl::UnknownError(absl::StrCat(stage, " within ", BriefDuration(limit),
                                          "; if it is only slow, raise boot_timeout_s"));
 }
 
 }  // namespace
 
-void Apply(Round& round, SetupFinished event) {
-  const auto found = round.state.machines.find(event.instance_id);
-  if (found == round.state.machines.end() || found->second.set_up_job != event.job) return;
-  Machine& machine = found->second;
+void Apply(Round& round, SetupFinished input, Inventory& inventory) {
+  const auto found = inventory.nodes.find(input.instance_id);
+  if (found == inventory.nodes.end() || found->second.setup_job != input.job) return;
+  Node& node = found->second;
   // Otherwise it is a file sync or a setup command beside a running Ray.
-  const bool ends_first_setup = machine.IsSettingUp();
-  if (ends_first_setup) machine.set_up_at = round.now;
-  if (event.status.ok()) return;
-  if (machine.record.phase == Phase::kBooting && ends_first_setup) {
-    machine.set_up_error = std::move(event.status);
-  } else if (machine.record.phase == Phase::kRunning) {
-    round.Tell(NoticeKind::kUpdateFailed, machine, "Keeping",
-               absl::StrCat("Ray runs, but an update failed: ", event.status.message()));
+  const bool ends_first_setup = node.IsSettingUp();
+  if (ends_first_setup) node.setup_ended_at = round.now;
+  if (input.status.ok()) return;
+  if (node.record.phase == Phase::kBooting && ends_first_setup) {
+    node.setup_error = std::move(input.status);
+  } else if (node.record.phase == Phase::kRunning) {
+    round.Emit(EventKind::kUpdateFailed, node, "Keeping",
+               absl::StrCat("Ray runs, but an update failed: ", input.status.message()));
   }
 }
 
-void NoticeJoins(Round& round) {
-  State& state = round.state;
-  for (auto& [id, machine] : state.machines) {
-    if (machine.record.phase != Phase::kBooting) continue;
-    if (std::ssize(machine.live) >= HostCount(state, machine)) {
-      const absl::Duration boot_time = round.now - machine.record.phase_since;
-      round.Enter(machine, Phase::kRunning);
-      if (machine.is_head || boot_time == absl::ZeroDuration()) continue;
-      round.Tell(NoticeKind::kJoined, machine, "Node", "joined after " + BriefDuration(boot_time));
-      ForgiveType(round, machine);
-    } else if (machine.has_dead_raylet && !machine.is_head &&
-               !state.settings.provider.needs_bootstrap) {
-      if (!machine.unhealthy_since) machine.unhealthy_since = round.now;
+void RecordJoins(Round& round, Inventory& inventory, Backoffs& backoffs) {
+  const State& state = round.state;
+  for (auto& [id, node] : inventory.nodes) {
+    if (node.record.phase != Phase::kBooting) continue;
+    if (std::ssize(node.live) >= HostCount(state, node)) {
+      const absl::Duration boot_time = round.now - node.record.phase_since;
+      round.Enter(node, Phase::kRunning);
+      if (node.is_head || boot_time == absl::ZeroDuration()) continue;
+      round.Emit(EventKind::kJoined, node, "Node", "joined after " + BriefDuration(boot_time));
+      ResetBackoff(round, node, backoffs);
+    } else if (node.has_dead_raylet && !node.is_head && !state.settings.provider.needs_bootstrap) {
+      if (!node.unhealthy_since) node.unhealthy_since = round.now;
     }
   }
-  PauseBootTimeouts(round);
+  PauseBootTimeouts(round, inventory);
 }
 
-void StartSetUps(Round& round) {
-  State& state = round.state;
-  const Machine* head = state.Head();
+void StartSetups(Round& round, Inventory& inventory) {
+  const State& state = round.state;
+  const Node* head = state.Head();
   if (!state.settings.provider.needs_bootstrap || head == nullptr) return;
   int64_t taken = 0;
   int64_t just_started = 0;
-  std::vector<Machine*> queue;
-  for (auto& [id, machine] : state.machines) {
-    if (NeedsSetup(state, machine)) queue.push_back(&machine);
+  std::vector<Node*> queue;
+  for (auto& [id, node] : inventory.nodes) {
+    if (NeedsSetup(state, node)) queue.push_back(&node);
     // A node that has joined holds no slot, since `ray start --block` never returns.
-    if (machine.record.phase == Phase::kBooting && machine.IsSettingUp()) {
-      taken += HostCount(state, machine);
-      if (absl::AbsDuration(round.now - machine.setup_turn_at.value_or(absl::InfinitePast())) <
+    if (node.record.phase == Phase::kBooting && node.IsSettingUp()) {
+      taken += HostCount(state, node);
+      if (absl::AbsDuration(round.now - node.setup_turn_at.value_or(absl::InfinitePast())) <
           absl::Seconds(1)) {
-        just_started += HostCount(state, machine);
+        just_started += HostCount(state, node);
       }
     }
   }
-  std::ranges::stable_sort(queue, {}, [](const Machine* one) { return one->record.phase_since; });
-  for (Machine* machine : queue) {
-    machine->awaits_setup_slot =
+  std::ranges::stable_sort(queue, {}, [](const Node* one) { return one->record.phase_since; });
+  for (Node* node : queue) {
+    node->awaits_setup_slot =
         taken >= state.settings.setup_slots || just_started >= kSetupsStartedPerSecond;
-    if (machine->awaits_setup_slot) continue;
-    taken += HostCount(state, *machine);
-    just_started += HostCount(state, *machine);
-    machine->setup_turn_at = round.now;
-    machine->set_up_job = ++state.last_serial;
-    round.result.commands.emplace_back(
-        SetUp{machine->instance, head->instance, machine->set_up_job});
+    if (node->awaits_setup_slot) continue;
+    taken += HostCount(state, *node);
+    just_started += HostCount(state, *node);
+    node->setup_turn_at = round.now;
+    node->setup_job = ++inventory.last_serial;
+    round.result.commands.emplace_back(SetUpNode{node->instance, head->instance, node->setup_job});
   }
 }
 
 int64_t RoomInSetupQueue(const State& state, const NodeType& type) {
   if (!state.settings.provider.needs_bootstrap) return std::numeric_limits<int64_t>::max();
   int64_t room = kHostsBoughtPerSlot * state.settings.setup_slots;
-  for (const auto& [id, machine] : state.machines) {
-    if (machine.record.phase == Phase::kBooting && !machine.is_head && !machine.set_up_at &&
-        !machine.instance.placeholder) {
-      room -= HostCount(state, machine);
+  for (const auto& [id, node] : state.nodes) {
+    if (node.record.phase == Phase::kBooting && !node.is_head && !node.setup_ended_at &&
+        !node.instance.placeholder) {
+      room -= HostCount(state, node);
     }
   }
   for (const auto& [id, launch] : state.launches) {
@@ -163,16 +159,19 @@ int64_t RoomInSetupQueue(const State& state, const NodeType& type) {
   return (room + type.hosts_per_replica - 1) / type.hosts_per_replica;
 }
 
-void GiveUpOnFailedBoots(Round& round) {
-  for (auto& [id, machine] : round.state.machines) {
-    if (machine.record.phase != Phase::kBooting || machine.is_head) continue;
-    if (MayHaveAnonymousRaylet(round.state, machine)) continue;
-    const absl::Status failure = BootFailure(round, machine);
+void GiveUpOnFailedBoots(Round& round, Inventory& inventory, Backoffs& backoffs) {
+  for (auto& [id, node] : inventory.nodes) {
+    if (node.record.phase != Phase::kBooting || node.is_head) continue;
+    if (MayHaveAnonymousRaylet(round.state, node)) continue;
+    const absl::Status failure = BootFailure(round, node);
     if (failure.ok()) continue;
-    round.Tell(NoticeKind::kBootFailed, machine, "Giving up on", failure.message());
-    BackOffType(round, machine.record.node_type, WithContext(failure, id),
-                machine.record.created_at);
-    Remove(round, machine, ExitCause::kBootFailed, "it failed to start");
+    round.Emit(EventKind::kBootFailed, node, "Giving up on", failure.message());
+    StartBackoff(round, node.record.Key(), WithContext(failure, id), node.record.created_at,
+                 backoffs);
+    Disrupt(round, {.cause = RemovalCause::kBootFailed,
+                    .reason = "it failed to start",
+                    .nodes = {&node},
+                    .deadline = round.now + round.timing().busy_drain_timeout});
   }
 }
 

@@ -9,7 +9,7 @@
 #include "model/drain.h"
 #include "model/records.h"
 
-// What the reconciler asks for. Each is answered by the event of the like name.
+// What the reconciler asks for. Each is answered by the input of the like name.
 namespace autoscaler::reconciler {
 
 // One at a time. A launch is commanded only after a save that holds it has succeeded.
@@ -22,7 +22,7 @@ struct Launch {
 };
 
 // Prepares a running machine and starts Ray on it.
-struct SetUp {
+struct SetUpNode {
   Instance worker;
   Instance head;
   uint64_t job = 0;
@@ -33,11 +33,11 @@ struct Drain {
   DrainRequest request;
 };
 
-// Also ends any set-up of these instances.
+// Also ends any setup of these instances.
 struct Terminate {
   std::vector<std::string> instance_ids;
 };
 
-using Command = std::variant<Save, Launch, SetUp, Drain, Terminate>;
+using Command = std::variant<Save, Launch, SetUpNode, Drain, Terminate>;
 
 }  // namespace autoscaler::reconciler

@@ -5,24 +5,18 @@
 #include "absl/strings/str_cat.h"
 #include "model/resource_kinds.h"
 #include "planner/input/unknowns.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
 
-// Above the index of any request from the GCS.
-constexpr int kFirstDisplacedIndex = 1 << 30;
 constexpr int64_t kMostPieces = 256;
 
-bool IsDisplaced(DemandRef demand) {
-  return demand.kind == DemandKind::kRequest && demand.index >= kFirstDisplacedIndex;
-}
-
 // Objects are rebuilt, not scheduled, so the object store's share is left out.
-Resources HeldByWork(const RayNode& node) {
+Resources HeldByWork(const RayNode& raylet) {
   Resources used;
-  for (const auto& [name, total] : node.total) {
-    const Amount amount = total - node.available.Get(name);
+  for (const auto& [name, total] : raylet.total) {
+    const Amount amount = total - raylet.available.Get(name);
     if (amount > Amount() && IsTypeResource(name.text()) && name.text() != "object_store_memory") {
       used.Set(name, amount);
     }
@@ -43,12 +37,12 @@ Resources PieceOf(const Resources& used, int64_t pieces) {
   return piece;
 }
 
-bool MightHold(const NodeType& type, const Resources& piece) {
-  const Resources host = type.HostResources().OverriddenBy(type.first_host_resources);
-  return type.max_workers > 0 && (HasAccelerator(piece) || !HasAccelerator(host)) &&
+bool MightHold(const OfferingRef& offering, const Resources& piece) {
+  const Resources host = offering.FirstHostResources();
+  return offering.type().max_workers > 0 && (HasAccelerator(piece) || !HasAccelerator(host)) &&
          std::ranges::all_of(piece, [&](const Resources::Entry& entry) {
            return entry.second <= host.Get(entry.first) ||
-                  planner::IsResourceUnknown(type, entry.first.text());
+                  planner::IsResourceUnknown(offering, entry.first.text());
          });
 }
 
@@ -59,10 +53,10 @@ int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resour
   for (const bool must_be_available : {true, false}) {
     for (int64_t pieces = fewest; pieces <= kMostPieces; pieces *= 2) {
       const Resources piece = PieceOf(used, pieces);
-      if (std::ranges::any_of(state.policy.node_types, [&](const NodeType& type) {
-            const bool is_available = !state.fleet.unavailable_types.contains(type.name) &&
-                                      !work.avoided.contains(NodeGroupOf(type.labels, type.name));
-            return (is_available || !must_be_available) && MightHold(type, piece);
+      if (std::ranges::any_of(OfferingsOf(state.policy), [&](const OfferingRef& offering) {
+            const bool is_available = !state.fleet.unavailable_offerings.contains(offering.key()) &&
+                                      !work.avoided.contains(offering.key());
+            return (is_available || !must_be_available) && MightHold(offering, piece);
           })) {
         return pieces;
       }
@@ -84,35 +78,37 @@ std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources
 
 }  // namespace
 
-void NoteDisplacedWork(Round& round) {
-  State& state = round.state;
-  std::map<std::string, DisplacedWork> before = std::exchange(state.displaced, {});
-  for (const auto& [id, machine] : state.machines) {
-    const InstanceRecord& record = machine.record;
+void NoteDisplacedWork(const Round& round, DemandHistory& history) {
+  const State& state = round.state;
+  std::map<std::string, DisplacedWork> before = std::exchange(history.displaced, {});
+  for (const auto& [id, node] : state.nodes) {
+    const InstanceRecord& record = node.record;
     // A drain that nobody follows up must not keep a second node waiting for ever.
-    if (record.phase != Phase::kDraining || record.cause != ExitCause::kPreempted ||
+    if (record.phase != Phase::kDraining || record.cause != RemovalCause::kPreempted ||
         round.now - record.phase_since > round.timing().busy_drain_timeout) {
       continue;
     }
     const NodeType* type = state.policy.FindType(record.node_type);
     const auto held = state.held_launches.find(record.node_type);
-    for (const size_t index : machine.live) {
-      const RayNode& node = state.snapshot.nodes[index];
-      const Resources used = HeldByWork(node);
+    for (const size_t index : node.live) {
+      const RayNode& raylet = state.snapshot.nodes[index];
+      const Resources used = HeldByWork(raylet);
       if (used.empty()) continue;
-      DisplacedWork& work = state.displaced[node.node_id];
-      if (auto earlier = before.extract(node.node_id)) work = std::move(earlier.mapped());
+      DisplacedWork& work = history.displaced[raylet.node_id];
+      if (auto earlier = before.extract(raylet.node_id)) work = std::move(earlier.mapped());
       // The node that is going may itself take the last place that its type has.
       if (type != nullptr && held != state.held_launches.end() && held->second.awaits_release) {
-        work.avoided.insert(NodeGroupOf(type->labels, type->name));
+        for (const OfferingRef& offering : OfferingsOf(state.policy)) {
+          if (&offering.type() == type) work.avoided.insert(offering.key());
+        }
       }
       const int64_t pieces = ChoosePieces(state, work, used);
       work.request = {.shape = {PieceOf(used, pieces), PreferredLabels(type, used)},
                       .count = pieces,
-                      .index = kFirstDisplacedIndex + static_cast<int>(state.displaced.size())};
+                      .index = kFirstDisplacedIndex + static_cast<int>(history.displaced.size())};
     }
   }
-  if (!before.empty()) state.work_displaced_at = round.now;
+  if (!before.empty()) history.work_displaced_at = round.now;
 }
 
 void ExplainDisplacedWork(Plan& plan) {

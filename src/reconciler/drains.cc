@@ -1,94 +1,93 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
 
 bool IsForced(const InstanceRecord& record) {
-  return record.drain_deadline || record.cause == ExitCause::kPreempted;
+  return record.drain_deadline || record.cause == RemovalCause::kPreempted;
 }
 
-void Keep(Round& round, Machine& machine, std::string why) {
-  round.Tell(NoticeKind::kDrainRefused, machine, "Keeping", why);
-  machine.drain_refusal = std::move(why);
-  machine.drain_refused_at = round.now;
-  Reprieve(round, machine);
+void Keep(Round& round, Node& node, std::string why) {
+  round.Emit(EventKind::kDrainRefused, node, "Keeping", why);
+  node.drain_refusal = std::move(why);
+  node.drain_refused_at = round.now;
+  CancelRemoval(round, node);
 }
 
 // A raylet that was not there when the drain began: the host has restarted, and may have work.
-bool HasNewRaylet(const State& state, const Machine& machine) {
-  return !machine.drains.empty() && std::ranges::any_of(machine.live, [&](size_t node) {
-    return !machine.drains.contains(state.snapshot.nodes[node].node_id);
+bool HasNewRaylet(const State& state, const Node& node) {
+  return !node.drains.empty() && std::ranges::any_of(node.live, [&](size_t raylet) {
+    return !node.drains.contains(state.snapshot.nodes[raylet].node_id);
   });
 }
 
-void SetDrainDeadline(Round& round, Machine& machine) {
-  machine.record.drain_deadline = round.now + round.timing().busy_drain_timeout;
-  round.state.unsaved_changes = true;
+void SetDrainDeadline(Round& round, Node& node) {
+  node.record.drain_deadline = round.now + round.timing().busy_drain_timeout;
+  round.needs_save = true;
 }
 
 // An idle drain was accepted long ago, but the raylets are still there.
-void ResolveSlowIdleDrain(Round& round, Machine& machine) {
-  const std::vector<RayNode>& nodes = round.state.snapshot.nodes;
-  const auto holds_nothing = [&](size_t node) { return HasDrained(nodes[node]); };
+void ResolveSlowIdleDrain(Round& round, Node& node) {
+  const std::vector<RayNode>& raylets = round.state.snapshot.nodes;
+  const auto holds_nothing = [&](size_t raylet) { return HasDrained(raylets[raylet]); };
 
-  if (std::ranges::all_of(machine.live, holds_nothing)) {
-    BeginTermination(round, machine);
-  } else if (!round.state.HasDrainingRaylet(machine)) {
-    Keep(round, machine, "Ray no longer shows it as draining");
+  if (std::ranges::all_of(node.live, holds_nothing)) {
+    BeginTermination(round, node);
+  } else if (!round.state.HasDrainingRaylet(node)) {
+    Keep(round, node, "Ray no longer shows it as draining");
   }
 }
 
 // What Ray is told. The other hosts of a preempted slice may be taken at any moment, and a raylet
 // keeps the first deadline that it hears.
 std::optional<absl::Time> DeadlineForRay(const InstanceRecord& record) {
-  return record.cause == ExitCause::kPreempted ? record.phase_since : record.drain_deadline;
+  return record.cause == RemovalCause::kPreempted ? record.phase_since : record.drain_deadline;
 }
 
-void SendDrains(Round& round, Machine& machine) {
-  const InstanceRecord& record = machine.record;
-  for (const size_t index : machine.live) {
-    const RayNode& node = round.state.snapshot.nodes[index];
-    RayletDrain& drain = machine.drains[node.node_id];
+void SendDrains(Round& round, Node& node) {
+  const InstanceRecord& record = node.record;
+  for (const size_t index : node.live) {
+    const RayNode& raylet = round.state.snapshot.nodes[index];
+    RayletDrain& drain = node.drains[raylet.node_id];
     if (drain.attempts.IsOverdue(round.now)) drain.attempts.Fail(round.now);
     // A second drain would replace the deadline of whoever began the first.
-    drain.accepted = drain.accepted || node.status == NodeStatus::kDraining;
+    drain.accepted = drain.accepted || raylet.status == NodeStatus::kDraining;
     if (drain.accepted || !drain.attempts.IsDue(round.now)) continue;
     drain.attempts.answer_due = round.now + round.timing().gcs_call;
     round.result.commands.emplace_back(
         Drain{record.id,
-              {.node_id = node.node_id,
+              {.node_id = raylet.node_id,
                .kind = IsForced(record) ? DrainKind::kForced : DrainKind::kIfIdle,
                .message = record.reason,
                .deadline = DeadlineForRay(record)}});
   }
 }
 
-bool AllAccepted(const Machine& machine) {
-  return !machine.drains.empty() && std::ranges::all_of(machine.drains, [](const auto& entry) {
-    return entry.second.accepted;
-  });
+bool AllAccepted(const Node& node) {
+  return !node.drains.empty() &&
+         std::ranges::all_of(node.drains, [](const auto& entry) { return entry.second.accepted; });
 }
 
 // A host that has exited may have left its drain unanswered.
-bool LiveRayletsAccepted(const State& state, const Machine& machine) {
-  return std::ranges::all_of(machine.live, [&](size_t node) {
-    return machine.drains.at(state.snapshot.nodes[node].node_id).accepted;
+bool LiveRayletsAccepted(const State& state, const Node& node) {
+  return std::ranges::all_of(node.live, [&](size_t raylet) {
+    return node.drains.at(state.snapshot.nodes[raylet].node_id).accepted;
   });
 }
 
 // Whether what made the machine leave has been undone.
-bool MayStay(const State& state, const Machine& machine) {
-  if (machine.record.cause == ExitCause::kUnhealthy) {
-    return std::ssize(machine.live) >= HostCount(state, machine);
+bool MayStay(const State& state, const Node& node) {
+  if (node.record.cause == RemovalCause::kUnhealthy) {
+    return std::ssize(node.live) >= HostCount(state, node);
   }
-  const NodeType* type = state.policy.FindType(machine.record.node_type);
-  if (type == nullptr) return false;
+  if (!FindOffering(state.policy, node.record.Key())) return false;
+  const NodeType* type = state.policy.FindType(node.record.node_type);
   int64_t staying = 0;
   int64_t of_type = 0;
-  for (const auto& [id, other] : state.machines) {
+  for (const auto& [id, other] : state.nodes) {
     if (other.is_head || other.IsLeaving()) continue;
     ++staying;
     of_type += other.record.node_type == type->name ? 1 : 0;
@@ -98,85 +97,85 @@ bool MayStay(const State& state, const Machine& machine) {
 
 // A draining raylet starts no task or actor inside its own bundles, so a placement group would
 // hang until the deadline. Such a machine gets its time undrained. False once the drain may begin.
-bool PutsOffDrain(Round& round, Machine& machine) {
+bool PutsOffDrain(Round& round, Node& node) {
   const State& state = round.state;
-  InstanceRecord& record = machine.record;
-  if (!record.drain_deadline || record.cause == ExitCause::kPreempted || !machine.drains.empty() ||
-      state.HasDrainingRaylet(machine)) {
+  InstanceRecord& record = node.record;
+  if (!record.drain_deadline || record.cause == RemovalCause::kPreempted || !node.drains.empty() ||
+      state.HasDrainingRaylet(node)) {
     return false;
   }
-  if (record.phase_since < round.now && MayStay(state, machine)) {
-    Keep(round, machine, "it no longer has to go, and its drain had not begun");
+  if (record.phase_since < round.now && MayStay(state, node)) {
+    Keep(round, node, "it no longer has to go, and its drain had not begun");
     return true;
   }
   const bool holds_bundles = std::ranges::any_of(
-      machine.live, [&](size_t node) { return !state.snapshot.nodes[node].group_ids.empty(); });
+      node.live, [&](size_t raylet) { return !state.snapshot.nodes[raylet].group_ids.empty(); });
   if (!holds_bundles) {
     // It has been taking work until now, and that work gets the full time too.
-    SetDrainDeadline(round, machine);
+    SetDrainDeadline(round, node);
     return false;
   }
   if (round.now < *record.drain_deadline) return true;
   record.drain_deadline = round.now;
-  round.state.unsaved_changes = true;
+  round.needs_save = true;
   return false;
 }
 
-void AdvanceDrain(Round& round, Machine& machine) {
-  const InstanceRecord& record = machine.record;
-  const absl::Duration age = *round.state.snapshot_view.asked_at - record.phase_since;
-  if (machine.live.empty()) {
+void AdvanceDrain(Round& round, Node& node) {
+  const InstanceRecord& record = node.record;
+  const absl::Duration age = round.seen_at() - record.phase_since;
+  if (node.live.empty()) {
     // Raylets that are merely absent may be reconnecting to a restarted GCS.
-    if (machine.has_dead_raylet || AllAccepted(machine) || age > round.timing().absent_grace) {
-      BeginTermination(round, machine);
+    if (node.has_dead_raylet || AllAccepted(node) || age > round.timing().absent_grace) {
+      BeginTermination(round, node);
     }
     return;
   }
-  if (PutsOffDrain(round, machine)) return;
-  if (HasNewRaylet(round.state, machine)) {
-    if (!record.drain_deadline || !round.state.HasDrainingRaylet(machine)) {
-      Keep(round, machine, "a new raylet has started on it");
+  if (PutsOffDrain(round, node)) return;
+  if (HasNewRaylet(round.state, node)) {
+    if (!record.drain_deadline || !round.state.HasDrainingRaylet(node)) {
+      Keep(round, node, "a new raylet has started on it");
       return;
     }
     // No drain can be taken back, so the slice goes all the same. The new host gets the full time.
-    SetDrainDeadline(round, machine);
+    SetDrainDeadline(round, node);
   }
-  SendDrains(round, machine);
-  if (!LiveRayletsAccepted(round.state, machine)) return;
+  SendDrains(round, node);
+  if (!LiveRayletsAccepted(round.state, node)) return;
   // The slice is broken now, and whoever took one host may never come for the others.
-  if (record.cause == ExitCause::kPreempted && !record.drain_deadline &&
-      std::ssize(machine.live) < HostCount(round.state, machine)) {
-    SetDrainDeadline(round, machine);
+  if (record.cause == RemovalCause::kPreempted && !record.drain_deadline &&
+      std::ssize(node.live) < HostCount(round.state, node)) {
+    SetDrainDeadline(round, node);
   }
   if (record.drain_deadline && round.now >= *record.drain_deadline + round.timing().kill_margin) {
-    BeginTermination(round, machine);
+    BeginTermination(round, node);
   } else if (!record.drain_deadline && age > round.timing().idle_drain_timeout) {
-    ResolveSlowIdleDrain(round, machine);
+    ResolveSlowIdleDrain(round, node);
   }
 }
 
 }  // namespace
 
-void Apply(Round& round, DrainFinished event) {
-  const auto found = round.state.machines.find(event.instance_id);
-  if (found == round.state.machines.end()) return;
-  Machine& machine = found->second;
-  const auto drain = machine.drains.find(event.node_id);
-  if (machine.record.phase != Phase::kDraining || drain == machine.drains.end()) return;
-  if (event.reply.ok() && event.reply->accepted) {
+void Apply(Round& round, DrainFinished input, Inventory& inventory) {
+  const auto found = inventory.nodes.find(input.instance_id);
+  if (found == inventory.nodes.end()) return;
+  Node& node = found->second;
+  const auto drain = node.drains.find(input.node_id);
+  if (node.record.phase != Phase::kDraining || drain == node.drains.end()) return;
+  if (input.reply.ok() && input.reply->accepted) {
     drain->second = {.accepted = true};
     return;
   }
   drain->second.attempts.Fail(round.now);
   // The other hosts of a slice may be gone already, so a busy one is asked again until it is idle.
-  if (event.reply.ok() && machine.drains.size() == 1 && HostCount(round.state, machine) == 1) {
-    Keep(round, machine, absl::StrCat("it refused the drain: ", event.reply->refusal));
+  if (input.reply.ok() && node.drains.size() == 1 && HostCount(round.state, node) == 1) {
+    Keep(round, node, absl::StrCat("it refused the drain: ", input.reply->refusal));
   }
 }
 
-void AdvanceDrains(Round& round) {
-  for (auto& [id, machine] : round.state.machines) {
-    if (machine.record.phase == Phase::kDraining) AdvanceDrain(round, machine);
+void AdvanceDrains(Round& round, Inventory& inventory) {
+  for (auto& [id, node] : inventory.nodes) {
+    if (node.record.phase == Phase::kDraining) AdvanceDrain(round, node);
   }
 }
 

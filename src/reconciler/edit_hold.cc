@@ -5,85 +5,110 @@
 #include "absl/strings/strip.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
+#include "model/labels.h"
+#include "reconciler/passes.h"
 #include "reconciler/reconciler.h"
-#include "reconciler/round.h"
 
 namespace autoscaler::reconciler {
 namespace {
 
 constexpr char kWithdrawnSuffix[] = " (before the edit)";
 
+bool IsLaunchable(const Policy& policy, const std::string& node_type) {
+  const NodeType* type = policy.FindType(node_type);
+  return type != nullptr && type->max_workers > 0;
+}
+
+bool LowersMaximum(const Limits& before, const Policy& policy) {
+  return policy.max_workers < before.max_workers ||
+         std::ranges::any_of(
+             before.of_types,
+             [&](const auto& entry) {
+               const NodeType* type = policy.FindType(entry.first);
+               return type == nullptr || type->max_workers < entry.second;
+             });
+}
+
+// As when one host takes another's place in the list, which lowers no maximum.
+bool TakesOfferingInUse(const State& state, const Policy& before) {
+  return std::ranges::any_of(state.nodes, [&](const auto& entry) {
+    const OfferingKey key = entry.second.record.Key();
+    return !key.id.empty() && !entry.second.IsLeaving() && !FindOffering(state.policy, key) &&
+           (before.node_types.empty() || FindOffering(before, key));
+  });
+}
+
+bool ChangesLaunchableType(const State& state) {
+  return std::ranges::any_of(state.specs, [&](const auto& entry) {
+    const auto& [name, spec] = entry;
+    const auto limit = state.limits.of_types.find(name);
+    return limit != state.limits.of_types.end() && limit->second > 0 &&
+           (!IsLaunchable(state.policy, name) ||
+            state.policy.FindType(name)->spec_hash != spec.spec_hash);
+  });
+}
+
 }  // namespace
 
-void NoteEdit(Round& round) {
+void NoteEdit(const Round& round, const Policy& before,
+              const std::map<std::string, std::string>& renames, EditHold& hold) {
   const Policy& policy = round.state.policy;
-  Limits& limits = round.state.limits;
-  const auto is_tightened = [&](const auto& entry) {
-    const auto& [name, max_workers] = entry;
-    const NodeType* type = policy.FindType(name);
-    return type == nullptr || type->max_workers < max_workers;
-  };
+  Limits& limits = hold.limits;
+  const bool takes_offering = TakesOfferingInUse(round.state, before);
   // Without records, nothing says how long the config has stood.
-  if (limits.of_types.empty() || policy.max_workers < limits.max_workers ||
-      std::ranges::any_of(limits.of_types, is_tightened)) {
+  if (limits.of_types.empty() || LowersMaximum(limits, policy) || takes_offering) {
     limits.tightened_at = round.now;
   }
-  for (const auto& [name, spec] : round.state.specs) {
-    const auto limit = limits.of_types.find(name);
-    if (limit == limits.of_types.end() || limit->second == 0) continue;
-    const NodeType* type = policy.FindType(name);
-    if (type == nullptr || type->max_workers == 0 || type->spec_hash != spec.spec_hash) {
-      round.state.types_changed_at = round.now;
-    }
+
+  if (MayReportInfeasible(round.state, round.now)) limits.withdrawn_types.clear();
+  if (takes_offering || ChangesLaunchableType(round.state)) limits.types_changed_at = round.now;
+  std::erase_if(limits.withdrawn_types,
+                [&](const NodeType& type) { return IsLaunchable(policy, type.name); });
+  for (const NodeType& type : before.node_types) {
+    if (type.max_workers == 0 || renames.contains(type.name) || IsLaunchable(policy, type.name))
+      continue;
+    limits.withdrawn_types.push_back({.name = type.name,
+                                      .resources = type.resources,
+                                      .learned_resources = type.learned_resources,
+                                      .first_host_resources = type.first_host_resources,
+                                      .labels = type.labels,
+                                      .max_workers = type.max_workers});
   }
+
   limits.max_workers = policy.max_workers;
   limits.of_types.clear();
   for (const NodeType& type : policy.node_types) limits.of_types[type.name] = type.max_workers;
 }
 
-void ResumeEditHold(State& state, absl::Time now) {
-  std::optional<absl::Time>& since = state.limits.tightened_at;
-  const bool has_acted = std::ranges::any_of(state.machines, [](const auto& entry) {
-    const ExitCause cause = entry.second.record.cause;
-    return cause == ExitCause::kOverLimit || cause == ExitCause::kTypeRemoved;
+void ResumeEditHold(const State& state, absl::Time now, EditHold& hold) {
+  std::optional<absl::Time>& since = hold.limits.tightened_at;
+  const bool has_acted = std::ranges::any_of(state.nodes, [](const auto& entry) {
+    const std::optional<RemovalCause> cause = entry.second.record.cause;
+    return cause && RulesOf(*cause).waits_for_edit;
   });
   const Timing& timing = state.settings.timing;
   if (since && !has_acted && now > *since + timing.edit_hold + timing.snapshot_max_age) since = now;
 }
 
-void NoteWithdrawnTypes(Round& round, const Policy& before,
-                        const std::map<std::string, std::string>& renames) {
-  State& state = round.state;
-  const auto is_offered = [&](const NodeType& old_type) {
-    const NodeType* type = state.policy.FindType(old_type.name);
-    return type != nullptr && type->max_workers > 0;
-  };
-  std::erase_if(state.withdrawn_types, is_offered);
-  for (const NodeType& type : before.node_types) {
-    if (type.max_workers > 0 && !renames.contains(type.name) && !is_offered(type))
-      state.withdrawn_types.push_back(type);
-  }
-}
-
-Plan PlanWithWithdrawnTypes(Round& round, const Snapshot& snapshot) {
-  State& state = round.state;
-  if (MayReportInfeasible(state, round.now)) state.withdrawn_types.clear();
-  if (state.withdrawn_types.empty()) return PlanAroundNewNodes(round, snapshot);
-
-  const Policy in_force = state.policy;
-  for (NodeType type : state.withdrawn_types) {
-    // Under another name, since its machines are to go all the same.
+std::optional<Policy> PolicyWithWithdrawnTypes(const Round& round, Fleet& fleet) {
+  const State& state = round.state;
+  if (state.limits.withdrawn_types.empty() || MayReportInfeasible(state, round.now))
+    return std::nullopt;
+  Policy policy = state.policy;
+  for (NodeType type : state.limits.withdrawn_types) {
+    // Under another name, since its nodes are to go all the same.
     type.labels.emplace(kNodeGroupLabel, type.name);
     type.name += kWithdrawnSuffix;
-    type.min_workers = 0;
-    state.fleet.unavailable_types[type.name] = "it has left the config";
-    state.policy.node_types.push_back(std::move(type));
+    fleet.unavailable_types[type.name] = "it has left the config";
+    policy.node_types.push_back(std::move(type));
   }
-  std::ranges::sort(state.policy.node_types, {}, &NodeType::name);
-  Plan plan = PlanAroundNewNodes(round, snapshot);
-  state.policy = in_force;
+  std::ranges::sort(policy.node_types, {}, &NodeType::name);
+  return policy;
+}
 
-  const absl::Duration left = state.types_changed_at + round.timing().edit_hold - round.now;
+void ExplainWithdrawnTypes(const Round& round, Plan& plan) {
+  const absl::Duration left =
+      *round.state.limits.types_changed_at + round.timing().edit_hold - round.now;
   for (Unplaced& unplaced : plan.unplaced) {
     absl::string_view name = unplaced.node_type;
     if (!absl::ConsumeSuffix(&name, kWithdrawnSuffix)) continue;
@@ -91,20 +116,20 @@ Plan PlanWithWithdrawnTypes(Round& round, const Snapshot& snapshot) {
     unplaced.reason = absl::StrCat("an edit has taken the type ", name,
                                    " away, and must stand for another ", BriefDuration(left));
     unplaced.node_type = std::string(name);
+    unplaced.lacks_price = false;
   }
-  return plan;
 }
 
-void Apply(Round& round, EditConfirmed /*event*/) {
-  round.state.limits.tightened_at.reset();
-  round.state.types_changed_at = absl::InfinitePast();
-  round.state.unsaved_changes = true;
+void Apply(Round& round, EditConfirmed /*input*/, EditHold& hold) {
+  hold.limits.tightened_at.reset();
+  hold.limits.types_changed_at.reset();
+  round.needs_save = true;
 }
 
-void AnnounceHeldEdit(Round& round) {
+void AnnounceHeldEdit(Round& round, EditHold& hold) {
   const std::optional<HeldEdit> held = FindHeldEdit(round.state, round.now);
-  if (std::exchange(round.state.edit_is_held, held.has_value()) || !held) return;
-  round.Tell({.kind = NoticeKind::kWarning,
+  if (std::exchange(hold.edit_is_held, held.has_value()) || !held) return;
+  round.Emit({.kind = EventKind::kWarning,
               .count = std::ssize(held->busy),
               .message = absl::StrCat("The config would end work, and acts in ",
                                       BriefDuration(held->until - round.now),
@@ -112,7 +137,8 @@ void AnnounceHeldEdit(Round& round) {
 }
 
 bool MayReportInfeasible(const State& state, absl::Time now) {
-  return now >= state.types_changed_at + state.settings.timing.edit_hold;
+  const std::optional<absl::Time> since = state.limits.types_changed_at;
+  return !since || now >= *since + state.settings.timing.edit_hold;
 }
 
 std::optional<HeldEdit> FindHeldEdit(const State& state, absl::Time now) {
@@ -120,9 +146,9 @@ std::optional<HeldEdit> FindHeldEdit(const State& state, absl::Time now) {
   HeldEdit held{.until = *state.limits.tightened_at + state.settings.timing.edit_hold};
   if (now >= held.until) return std::nullopt;
   for (const Removal& removal : state.plan.terminate) {
-    const auto machine = state.machines.find(removal.instance_id);
-    if (IsEviction(removal.cause) && machine != state.machines.end() &&
-        !state.IsIdle(machine->second)) {
+    const auto node = state.nodes.find(removal.instance_id);
+    if (RulesOf(removal.cause).waits_for_edit && node != state.nodes.end() &&
+        !state.IsIdle(node->second)) {
       held.busy.push_back(&removal);
     }
   }

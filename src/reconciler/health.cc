@@ -3,7 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -13,88 +13,89 @@ constexpr int64_t kBreakerCount = 3;
 constexpr double kBreakerShare = 1.0 / 3;
 
 // Ray was started anew on the head, and this machine can be made to join it.
-void BootAgain(Round& round, Machine& machine) {
-  round.Enter(machine, Phase::kBooting);
-  machine.orphaned = false;
-  machine.set_up_job = 0;
-  machine.set_up_at.reset();
-  machine.setup_turn_at.reset();
-  machine.machine_start_time = absl::ZeroDuration();
+void BootAgain(Round& round, Node& node) {
+  round.Enter(node, Phase::kBooting);
+  node.orphaned = false;
+  node.setup_job = 0;
+  node.setup_ended_at.reset();
+  node.setup_turn_at.reset();
+  node.machine_start_time = absl::ZeroDuration();
 }
 
-void SetHeldByBreaker(Round& round, Machine& machine, bool held) {
-  if (std::exchange(machine.record.held_by_breaker, held) != held)
-    round.state.unsaved_changes = true;
+void SetHeldByBreaker(Round& round, Node& node, bool held) {
+  if (std::exchange(node.record.held_by_breaker, held) != held) round.needs_save = true;
 }
 
-void UpdateBreaker(Round& round, const std::vector<Machine*>& lost, int64_t workers) {
+void UpdateBreaker(Round& round, const std::vector<Node*>& lost, int64_t workers,
+                   Inventory& inventory) {
   const int64_t suspects = std::ssize(lost);
   const bool tripped = suspects > kBreakerCount &&
                        static_cast<double>(suspects) > kBreakerShare * static_cast<double>(workers);
-  if (tripped && !round.state.breaker_tripped) {
-    round.Tell({.kind = NoticeKind::kWarning,
+  if (tripped && !inventory.breaker_tripped) {
+    round.Emit({.kind = EventKind::kWarning,
                 .count = suspects,
                 .message = absl::StrCat(suspects, " of ", workers,
                                         " workers lost Ray at once, which points to the network "
                                         "or the head; keeping them for ",
                                         BriefDuration(round.timing().breaker_hold))});
   }
-  round.state.breaker_tripped = tripped;
+  inventory.breaker_tripped = tripped;
   if (!tripped) return;
-  for (Machine* machine : lost) SetHeldByBreaker(round, *machine, true);
+  for (Node* node : lost) SetHeldByBreaker(round, *node, true);
 }
 
 }  // namespace
 
-void CheckHealth(Round& round) {
-  State& state = round.state;
+void CheckHealth(Round& round, Inventory& inventory) {
+  const State& state = round.state;
   int64_t workers = 0;
-  std::vector<Machine*> lost;
-  for (auto& [id, machine] : state.machines) {
-    if (machine.is_head) continue;
-    if (!machine.live.empty()) machine.orphaned = false;
-    const Phase phase = machine.record.phase;
-    if (machine.orphaned && state.settings.provider.needs_bootstrap && phase <= Phase::kRunning) {
-      BootAgain(round, machine);
+  std::vector<Node*> lost;
+  for (auto& [id, node] : inventory.nodes) {
+    if (node.is_head) continue;
+    if (!node.live.empty()) node.orphaned = false;
+    const Phase phase = node.record.phase;
+    if (node.orphaned && state.settings.provider.needs_bootstrap && phase <= Phase::kRunning) {
+      BootAgain(round, node);
     } else if (phase == Phase::kRunning) {
       ++workers;
-      if (std::ssize(machine.live) >= HostCount(state, machine)) {
-        machine.unhealthy_since.reset();
-        SetHeldByBreaker(round, machine, false);
+      if (std::ssize(node.live) >= HostCount(state, node)) {
+        node.unhealthy_since.reset();
+        SetHeldByBreaker(round, node, false);
         continue;
       }
-      if (!machine.unhealthy_since) machine.unhealthy_since = round.now;
-      if (!machine.orphaned) lost.push_back(&machine);
-    } else if (phase == Phase::kBooting && !machine.launched && machine.unhealthy_since) {
+      if (!node.unhealthy_since) node.unhealthy_since = round.now;
+      if (!node.orphaned) lost.push_back(&node);
+    } else if (phase == Phase::kBooting && !node.launched && node.unhealthy_since) {
       // It was adopted with a dead raylet, so it ran Ray before the records were lost.
       ++workers;
-      lost.push_back(&machine);
+      lost.push_back(&node);
     }
   }
-  UpdateBreaker(round, lost, workers);
+  UpdateBreaker(round, lost, workers, inventory);
 }
 
-void RemoveUnhealthy(Round& round) {
-  State& state = round.state;
+void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs) {
+  const State& state = round.state;
   const Timing& timing = round.timing();
-  for (auto& [id, machine] : state.machines) {
-    if (machine.record.phase != Phase::kRunning || machine.is_head) continue;
-    if (state.HasDrainingRaylet(machine)) {
-      Remove(round, machine, ExitCause::kPreempted, "something else is draining it");
+  for (auto& [id, node] : inventory.nodes) {
+    if (node.record.phase != Phase::kRunning || node.is_head) continue;
+    if (state.HasDrainingRaylet(node)) {
+      Disrupt(round, {RemovalCause::kPreempted, "something else is draining it", {&node}});
       continue;
     }
-    if (!machine.unhealthy_since) continue;
-    const bool is_certain = machine.has_dead_raylet || machine.orphaned;
-    const absl::Duration grace = machine.record.held_by_breaker && !machine.orphaned
-                                     ? timing.breaker_hold
-                                 : is_certain ? timing.dead_grace
+    if (!node.unhealthy_since) continue;
+    const bool is_certain = node.has_dead_raylet || node.orphaned;
+    const absl::Duration grace = node.record.held_by_breaker && !node.orphaned ? timing.breaker_hold
+                                 : is_certain                                  ? timing.dead_grace
                                               : timing.absent_grace;
-    if (*state.snapshot_view.asked_at - *machine.unhealthy_since < grace) continue;
-    NoteDeath(round, machine);
-    Remove(round, machine, ExitCause::kUnhealthy,
-           machine.orphaned          ? "it belongs to an earlier start of Ray"
-           : machine.has_dead_raylet ? "its raylet is dead"
-                                     : "Ray no longer has a raylet on it");
+    if (round.seen_at() - *node.unhealthy_since < grace) continue;
+    NoteDeath(round, node, backoffs);
+    Disrupt(round, {.cause = RemovalCause::kUnhealthy,
+                    .reason = node.orphaned          ? "it belongs to an earlier start of Ray"
+                              : node.has_dead_raylet ? "its raylet is dead"
+                                                     : "Ray no longer has a raylet on it",
+                    .nodes = {&node},
+                    .deadline = round.now + timing.busy_drain_timeout});
   }
 }
 

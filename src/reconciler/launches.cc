@@ -1,6 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "autoscaler/provider_error.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 #include "reconciler/usage.h"
 
 namespace autoscaler::reconciler {
@@ -9,17 +9,19 @@ namespace {
 // After so many throttled or unanswered calls, the demand is free to move to another type.
 constexpr int kMaxLaunchCalls = 4;
 
-void NoticeRefusal(Round& round, const LaunchRecord& record, int64_t missing,
-                   const absl::Status& error) {
-  round.Tell({.kind = NoticeKind::kLaunchFailed,
+void RecordRefusal(Round& round, const LaunchRecord& record, int64_t missing,
+                   const absl::Status& error, Backoffs& backoffs) {
+  round.Emit({.kind = EventKind::kLaunchFailed,
               .node_type = record.node_type,
               .count = missing,
-              .message = absl::StrCat("Could not launch ", missing, " ", record.node_type, " (",
-                                      Name(KindOf(error)), "): ", error.message())});
-  BackOffType(round, record.node_type, error, record.requested_at);
+              .message = absl::StrCat("Could not launch ", missing, " ", record.Key().Name(), " (",
+                                      Name(KindOf(error)), "): ", error.message()),
+              .offering = record.launched_as.offering});
+  StartBackoff(round, record.Key(), error, record.requested_at, backoffs);
 }
 
-void NoticeFailedCall(Round& round, PendingLaunch& launch, const absl::Status& error) {
+void RecordFailedCall(Round& round, PendingLaunch& launch, const absl::Status& error,
+                      Backoffs& backoffs) {
   const ErrorKind kind = KindOf(error);
   launch.attempts.Fail(round.now);
   launch.last_error = error;
@@ -27,7 +29,8 @@ void NoticeFailedCall(Round& round, PendingLaunch& launch, const absl::Status& e
   const bool may_pass = kind == ErrorKind::kOutcomeUnknown || kind == ErrorKind::kTransient;
   if (launch.record.abandoned || (may_pass && launch.attempts.failures < kMaxLaunchCalls)) return;
   launch.record.abandoned = true;
-  if (launch.Outstanding() > 0) NoticeRefusal(round, launch.record, launch.Outstanding(), error);
+  if (launch.Outstanding() > 0)
+    RecordRefusal(round, launch.record, launch.Outstanding(), error, backoffs);
 }
 
 // Whether nothing more can come of it.
@@ -41,10 +44,10 @@ bool IsSettled(const State& state, const PendingLaunch& launch) {
 }
 
 // Without the labels that were learned, which a new node is left to detect for itself.
-NodeType TypeToLaunch(const State& state, const std::string& name) {
-  NodeType type = *state.policy.FindType(name);
-  if (const auto learned = state.learned.find(name); learned != state.learned.end()) {
-    for (const auto& [key, value] : learned->second.labels) type.labels.erase(key);
+NodeType TypeToLaunch(const State& state, const OfferingKey& key) {
+  NodeType type = FindOffering(state.policy, key)->AsLaunched();
+  if (const auto learned = state.learned.find(key); learned != state.learned.end()) {
+    for (const auto& [name, value] : learned->second.labels) type.labels.erase(name);
   }
   return type;
 }
@@ -61,26 +64,27 @@ bool MayCall(const Round& round, const PendingLaunch& launch) {
 
 }  // namespace
 
-void RequestLaunch(Round& round, const std::string& node_type, int64_t count, std::string reason) {
-  State& state = round.state;
-  round.Tell({.kind = NoticeKind::kLaunch,
-              .node_type = node_type,
+void RequestLaunch(Round& round, const OfferingRef& offering, int64_t count, std::string reason,
+                   Inventory& inventory) {
+  round.Emit({.kind = EventKind::kLaunch,
+              .node_type = offering.type().name,
               .count = count,
-              .message = absl::StrCat("Launching ", count, " ", node_type, ": ", reason)});
-  const std::string request_id = absl::StrCat(state.settings.run_id, "-", ++state.last_serial);
-  state.launches[request_id].record = {
-      .request_id = request_id,
-      .node_type = node_type,
-      .count = count,
-      .requested_at = round.now,
-      .reason = std::move(reason),
-      .launched_as = LaunchedAsOf(*state.policy.FindType(node_type))};
-  state.unsaved_changes = true;
+              .message = absl::StrCat("Launching ", count, " ", offering.Name(), ": ", reason),
+              .offering = offering.id()});
+  const std::string request_id =
+      absl::StrCat(round.state.settings.run_id, "-", ++inventory.last_serial);
+  inventory.launches[request_id].record = {.request_id = request_id,
+                                           .node_type = offering.type().name,
+                                           .count = count,
+                                           .requested_at = round.now,
+                                           .reason = std::move(reason),
+                                           .launched_as = LaunchedAsOf(offering)};
+  round.needs_save = true;
 }
 
-void SendLaunches(Round& round) {
-  State& state = round.state;
-  for (auto& [id, launch] : state.launches) {
+void SendLaunches(Round& round, Inventory& inventory) {
+  const State& state = round.state;
+  for (auto& [id, launch] : inventory.launches) {
     if (!MayCall(round, launch)) continue;
     const LaunchRecord& record = launch.record;
     // The plan does not want all of it any more, or the cluster file has changed since.
@@ -93,46 +97,47 @@ void SendLaunches(Round& round) {
     Tags tags = LaunchTags(state.settings.cluster_name, tag::kWorker, record.node_type, id);
     AddToTags(record.launched_as, tags);
     round.result.commands.emplace_back(Launch{{.request_id = id,
-                                               .node_type = TypeToLaunch(state, record.node_type),
+                                               .node_type = TypeToLaunch(state, record.Key()),
                                                .count = record.count,
                                                .tags = std::move(tags)}});
   }
 }
 
-void Apply(Round& round, LaunchFinished event) {
-  State& state = round.state;
-  const auto found = state.launches.find(event.request_id);
+void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& backoffs) {
+  const auto found = inventory.launches.find(input.request_id);
   // What a late answer reports, listings will show.
-  if (found == state.launches.end()) return;
+  if (found == inventory.launches.end()) return;
   PendingLaunch& launch = found->second;
-  if (event.result.ok() && event.result->instances.empty()) {
-    event.result = ProviderError(ErrorKind::kNoCapacity, "the provider launched nothing");
+  if (input.result.ok() && input.result->instances.empty()) {
+    input.result = ProviderError(ErrorKind::kNoCapacity, "the provider launched nothing");
   }
-  if (!event.result.ok()) {
-    NoticeFailedCall(round, launch, event.result.status());
+  if (!input.result.ok()) {
+    RecordFailedCall(round, launch, input.result.status(), backoffs);
     return;
   }
-  const int64_t missing = launch.record.count - std::ssize(event.result->instances);
-  for (Instance& instance : event.result->instances) {
-    if (!launch.seen.contains(instance.id)) Track(round, std::move(instance), &launch.record);
+  const int64_t missing = launch.record.count - std::ssize(input.result->instances);
+  for (Instance& instance : input.result->instances) {
+    if (!launch.seen.contains(instance.id))
+      Track(round, std::move(instance), &launch.record, inventory);
   }
-  if (missing > 0 && !event.result->shortfall.ok()) {
-    NoticeRefusal(round, launch.record, missing, event.result->shortfall);
+  if (missing > 0 && !input.result->shortfall.ok()) {
+    RecordRefusal(round, launch.record, missing, input.result->shortfall, backoffs);
   }
-  state.launches.erase(found);
-  state.unsaved_changes = true;
+  inventory.launches.erase(found);
+  round.needs_save = true;
 }
 
-void SettleLaunches(Round& round) {
-  State& state = round.state;
-  for (auto& [id, launch] : state.launches) {
+void SettleLaunches(Round& round, Inventory& inventory, Backoffs& backoffs) {
+  const State& state = round.state;
+  for (auto& [id, launch] : inventory.launches) {
     if (launch.attempts.IsOverdue(round.now)) {
-      NoticeFailedCall(round, launch, absl::DeadlineExceededError("the provider did not answer"));
+      RecordFailedCall(round, launch, absl::DeadlineExceededError("the provider did not answer"),
+                       backoffs);
     }
   }
   const auto settled = std::erase_if(
-      state.launches, [&](const auto& entry) { return IsSettled(state, entry.second); });
-  state.unsaved_changes = state.unsaved_changes || settled > 0;
+      inventory.launches, [&](const auto& entry) { return IsSettled(state, entry.second); });
+  round.needs_save |= settled > 0;
 }
 
 }  // namespace autoscaler::reconciler

@@ -2,7 +2,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -13,91 +13,87 @@ bool IsOurs(const State& state, const Instance& instance) {
 }
 
 // Whether a listing may be too early to know of the machine.
-bool PredatesLaunch(const State& state, const Machine& machine, absl::Time asked_at) {
-  return asked_at <= machine.record.created_at + state.settings.provider.listing_lag;
+bool PredatesLaunch(const State& state, const Node& node, absl::Time asked_at) {
+  return asked_at <= node.record.created_at + state.settings.provider.listing_lag;
 }
 
 // Raylets of an earlier life can only be told apart once the ids of the hosts are known.
-bool NamesNewHosts(const Machine& machine, const Instance& listed) {
-  return machine.record.phase == Phase::kBooting &&
-         listed.hosts.size() > machine.instance.hosts.size() && !listed.hosts.back().id.empty();
+bool NamesNewHosts(const Node& node, const Instance& listed) {
+  return node.record.phase == Phase::kBooting && listed.hosts.size() > node.instance.hosts.size() &&
+         !listed.hosts.back().id.empty();
 }
 
 // By request id, the placeholders of launches that a listing no longer has.
-using FilledOrders = std::multimap<std::string, const Machine*>;
+using FilledOrders = std::multimap<std::string, const Node*>;
 
 FilledOrders FindFilledOrders(const State& state, const absl::flat_hash_set<std::string>& listed) {
   FilledOrders orders;
-  for (const auto& [id, machine] : state.machines) {
-    if (machine.instance.placeholder && machine.launched &&
-        machine.record.phase == Phase::kBooting && !listed.contains(id)) {
-      orders.emplace(machine.record.request_id, &machine);
+  for (const auto& [id, node] : state.nodes) {
+    if (node.instance.placeholder && node.launched && node.record.phase == Phase::kBooting &&
+        !listed.contains(id)) {
+      orders.emplace(node.record.request_id, &node);
     }
   }
   return orders;
 }
 
 // An instance that takes a placeholder's place goes on with that launch.
-bool FillOrder(Machine& machine, FilledOrders& orders) {
-  const auto order = orders.find(machine.record.request_id);
+bool FillOrder(Node& node, FilledOrders& orders) {
+  const auto order = orders.find(node.record.request_id);
   if (order == orders.end()) return false;
-  machine.record = order->second->record;
-  machine.record.id = machine.instance.id;
-  machine.launched = true;
+  node.record = order->second->record;
+  node.record.id = node.instance.id;
+  node.launched = true;
   orders.erase(order);
   return true;
 }
 
-void NoticeListed(Round& round, Instance instance, absl::Time asked_at, FilledOrders& orders) {
-  State& state = round.state;
-  const auto launch = state.launches.find(std::string(instance.Tag(tag::kLaunchRequest)));
-  const bool is_awaited = launch != state.launches.end();
+void RecordListed(Round& round, Instance instance, absl::Time asked_at, FilledOrders& orders,
+                  Inventory& inventory) {
+  const State& state = round.state;
+  const auto launch = inventory.launches.find(std::string(instance.Tag(tag::kLaunchRequest)));
+  const bool is_awaited = launch != inventory.launches.end();
   if (is_awaited) launch->second.seen.insert(instance.id);
 
-  if (const auto known = state.machines.find(instance.id); known != state.machines.end()) {
-    Machine& machine = known->second;
+  if (const auto known = inventory.nodes.find(instance.id); known != inventory.nodes.end()) {
+    Node& node = known->second;
     // Stopped instances and fixed hosts come back under the same id, but with a new request.
-    if (instance.Tag(tag::kLaunchRequest) == machine.record.request_id) {
-      if (NamesNewHosts(machine, instance)) machine.former_raylets.reset();
-      machine.SetInstance(std::move(instance));
+    if (instance.Tag(tag::kLaunchRequest) == node.record.request_id) {
+      if (NamesNewHosts(node, instance)) node.former_raylets.reset();
+      node.SetInstance(std::move(instance));
       return;
     }
-    if (!is_awaited && PredatesLaunch(state, machine, asked_at)) return;
-    // A fixed host that an edit has taken from its type, though no limit need have changed.
-    if (!machine.live.empty() && state.policy.FindType(instance.NodeTypeName()) == nullptr) {
-      state.limits.tightened_at = round.now;
-    }
+    if (!is_awaited && PredatesLaunch(state, node, asked_at)) return;
   }
-  Machine& machine =
-      Track(round, std::move(instance), is_awaited ? &launch->second.record : nullptr);
-  if (!is_awaited && !machine.is_head && !machine.instance.placeholder &&
-      !FillOrder(machine, orders)) {
-    round.Tell(
-        NoticeKind::kAdopted, machine, "Adopted",
+  Node& node =
+      Track(round, std::move(instance), is_awaited ? &launch->second.record : nullptr, inventory);
+  if (!is_awaited && !node.is_head && !node.instance.placeholder && !FillOrder(node, orders)) {
+    round.Emit(
+        EventKind::kAdopted, node, "Adopted",
         state.settings.provider.read_only ? "it is only watched" : "it has this cluster's tag");
   }
 }
 
-void NoticeGone(Round& round, const Machine& machine) {
-  const InstanceRecord& record = machine.record;
-  round.state.unsaved_changes = true;
-  if (record.phase == Phase::kTerminating || machine.instance.placeholder) return;
+void RecordGone(Round& round, const Node& node, Backoffs& backoffs) {
+  const InstanceRecord& record = node.record;
+  round.needs_save = true;
+  if (record.phase == Phase::kTerminating || node.instance.placeholder) return;
   if (record.phase == Phase::kDraining) {
-    round.Tell(NoticeKind::kTerminate, machine, "Removed", record.reason);
-  } else if (record.phase == Phase::kBooting && machine.launched) {
+    round.Emit(EventKind::kTerminate, node, "Removed", record.reason);
+  } else if (record.phase == Phase::kBooting && node.launched) {
     constexpr char kReason[] = "it disappeared before Ray joined";
-    round.Tell(NoticeKind::kBootFailed, machine, "Lost", kReason);
-    BackOffType(round, record.node_type, absl::UnknownError(absl::StrCat(record.id, ": ", kReason)),
-                record.created_at);
+    round.Emit(EventKind::kBootFailed, node, "Lost", kReason);
+    StartBackoff(round, record.Key(), absl::UnknownError(absl::StrCat(record.id, ": ", kReason)),
+                 record.created_at, backoffs);
   } else {
-    round.Tell(NoticeKind::kVanished, machine, "Lost", "the provider no longer lists it");
+    round.Emit(EventKind::kVanished, node, "Lost", "the provider no longer lists it");
   }
 }
 
 }  // namespace
 
-Machine& Track(Round& round, Instance instance, const LaunchRecord* launch) {
-  State& state = round.state;
+Node& Track(Round& round, Instance instance, const LaunchRecord* launch, Inventory& inventory) {
+  const State& state = round.state;
   InstanceRecord record{
       .id = instance.id,
       .node_type = launch ? launch->node_type : std::string(instance.NodeTypeName()),
@@ -105,32 +101,32 @@ Machine& Track(Round& round, Instance instance, const LaunchRecord* launch) {
       .created_at = round.now,
       .phase_since = round.now,
       .launched_as = launch ? launch->launched_as : LaunchedAsInTags(instance)};
-  state.unsaved_changes = true;
-  Machine& machine = state.machines[instance.id];
-  machine = {.record = std::move(record), .launched = launch != nullptr};
-  machine.SetInstance(std::move(instance));
-  MatchToType(state, machine);
-  return machine;
+  round.needs_save = true;
+  Node& node = inventory.nodes[instance.id];
+  node = {.record = std::move(record), .launched = launch != nullptr};
+  node.SetInstance(std::move(instance));
+  MatchToType(state, node);
+  return node;
 }
 
-void Apply(Round& round, ListingTaken event) {
-  State& state = round.state;
-  if (!UpdateView(round, state.listing_view, event.asked_at, event.instances.status(),
-                  "the provider")) {
+void Apply(Round& round, ListingTaken input, View& listing_view, Inventory& inventory,
+           Backoffs& backoffs) {
+  const State& state = round.state;
+  if (!UpdateView(round, listing_view, input.asked_at, input.instances.status(), "the provider")) {
     return;
   }
   absl::flat_hash_set<std::string> listed;
-  listed.reserve(event.instances->size());
-  std::erase_if(*event.instances, [&](const Instance& each) { return !IsOurs(state, each); });
-  for (const Instance& instance : *event.instances) listed.insert(instance.id);
+  listed.reserve(input.instances->size());
+  std::erase_if(*input.instances, [&](const Instance& each) { return !IsOurs(state, each); });
+  for (const Instance& instance : *input.instances) listed.insert(instance.id);
   FilledOrders orders = FindFilledOrders(state, listed);
-  for (Instance& instance : *event.instances) {
-    NoticeListed(round, std::move(instance), event.asked_at, orders);
+  for (Instance& instance : *input.instances) {
+    RecordListed(round, std::move(instance), input.asked_at, orders, inventory);
   }
-  std::erase_if(state.machines, [&](const auto& entry) {
-    const auto& [id, machine] = entry;
-    if (listed.contains(id) || PredatesLaunch(state, machine, event.asked_at)) return false;
-    NoticeGone(round, machine);
+  std::erase_if(inventory.nodes, [&](const auto& entry) {
+    const auto& [id, node] = entry;
+    if (listed.contains(id) || PredatesLaunch(state, node, input.asked_at)) return false;
+    RecordGone(round, node, backoffs);
     return true;
   });
 }

@@ -1,25 +1,9 @@
 #include <utility>
 
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
-
-// Work that a new node has just taken can show both as running there and as still queued
-// elsewhere. Planning with such a node empty counts that work once.
-std::set<std::string> JustJoined(const Round& round) {
-  const State& state = round.state;
-  std::set<std::string> ids;
-  for (const auto& [id, machine] : state.machines) {
-    const InstanceRecord& record = machine.record;
-    if (record.phase == Phase::kRunning && machine.launched &&
-        record.phase_since > state.queue_empty_at &&
-        *state.snapshot_view.asked_at - record.phase_since < round.timing().demand_lag) {
-      ids.insert(id);
-    }
-  }
-  return ids;
-}
 
 // If the work on the new nodes is not in the queue any more, they have none of the room that the
 // plan counts on, and it would spend a limit on small nodes for what seems to be left. So only what
@@ -37,32 +21,40 @@ Plan WithCommonLaunches(Plan as_empty, Plan as_reported) {
   return std::move(plan);
 }
 
-Plan PlanWithNewNodesEmpty(const State& state, const Snapshot& snapshot) {
-  Snapshot emptied = snapshot;
-  for (const std::string& id : state.counted_empty) {
-    for (const size_t node : state.machines.at(id).live) {
-      emptied.nodes[node].available = emptied.nodes[node].total;
+}  // namespace
+
+// A task that has just started on a new node can still be listed as pending for about a second. If
+// the queue has been empty since the node joined, what is pending now is new work.
+std::set<std::string> JustJoined(const Round& round) {
+  const State& state = round.state;
+  std::set<std::string> ids;
+  for (const auto& [id, node] : state.nodes) {
+    const InstanceRecord& record = node.record;
+    if (record.phase == Phase::kRunning && node.launched &&
+        record.phase_since > state.queue_empty_at &&
+        round.seen_at() - record.phase_since < round.timing().demand_lag) {
+      ids.insert(id);
     }
   }
-  Plan plan = MakePlan(state.policy, emptied, state.fleet);
+  return ids;
+}
+
+Plan PlanAroundNewNodes(const State& state, const Policy& policy, const Snapshot& snapshot) {
+  if (state.counted_empty.empty()) return MakePlan(policy, snapshot, state.fleet);
+  Snapshot emptied = snapshot;
+  for (const std::string& id : state.counted_empty) {
+    for (const size_t raylet : state.nodes.at(id).live) {
+      emptied.nodes[raylet].available = emptied.nodes[raylet].total;
+    }
+  }
+  Plan plan = MakePlan(policy, emptied, state.fleet);
   if (!plan.launch.empty()) {
-    plan = WithCommonLaunches(std::move(plan), MakePlan(state.policy, snapshot, state.fleet));
+    plan = WithCommonLaunches(std::move(plan), MakePlan(policy, snapshot, state.fleet));
   }
   // It errs toward launching too little, which is no ground to cancel.
   std::erase_if(plan.terminate,
                 [](const Removal& removal) { return removal.cause == RemovalCause::kNotNeeded; });
   return plan;
-}
-
-}  // namespace
-
-Plan PlanAroundNewNodes(Round& round, const Snapshot& snapshot) {
-  State& state = round.state;
-  const Demand& demand = state.snapshot.demand;
-  if (demand.requests.empty() && demand.groups.empty()) state.queue_empty_at = round.now;
-  state.counted_empty = JustJoined(round);
-  return state.counted_empty.empty() ? MakePlan(state.policy, snapshot, state.fleet)
-                                     : PlanWithNewNodesEmpty(state, snapshot);
 }
 
 }  // namespace autoscaler::reconciler

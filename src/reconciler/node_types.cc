@@ -2,7 +2,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "reconciler/round.h"
+#include "catalog/renames.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 // Calls `visit` with the record of every machine and every launch.
 template <typename Visit>
 void ForEachRecord(State& state, const Visit& visit) {
-  for (auto& [id, machine] : state.machines) visit(machine.record);
+  for (auto& [id, node] : state.nodes) visit(node.record);
   for (auto& [id, launch] : state.launches) visit(launch.record);
 }
 
@@ -28,7 +29,29 @@ void RecogniseFormat1Specs(State& state) {
   };
   ForEachRecord(state,
                 [&](auto& record) { recognise(record.node_type, record.launched_as.spec_hash); });
-  for (auto& [name, learned] : state.learned) recognise(name, learned.spec_hash);
+  for (auto& [key, learned] : state.learned) recognise(key.node_type, learned.spec_hash);
+}
+
+// Formats 1 and 2 have each listed host of the provider `local` as a node type of its own.
+void RecogniseHostsStoredAsTypes(State& state) {
+  for (const OfferingRef& offering : OfferingsOf(state.policy)) {
+    const std::string& host = offering.id();
+    if (offering.own_limit() != 1 || state.policy.FindType(host) != nullptr) continue;
+    const auto move_key = [&](auto& by_offering) {
+      if (auto entry = by_offering.extract({host})) by_offering[offering.key()] = entry.mapped();
+    };
+    move_key(state.backoffs);
+    move_key(state.learned);
+    state.specs.erase(host);
+    state.limits.of_types.erase(host);
+  }
+  for (auto& [id, launch] : state.launches) {
+    const auto host = catalog::FindFixedHost(state.policy, launch.record.node_type);
+    if (!host || state.policy.FindType(launch.record.node_type) != nullptr) continue;
+    launch.record.node_type = host->type().name;
+    launch.record.launched_as = LaunchedAsOf(*host);
+    launch.record.abandoned = true;
+  }
 }
 
 using Renames = std::map<std::string, std::string>;
@@ -44,32 +67,43 @@ void RenameKeys(Map& map, const Renames& renames) {
   map = std::move(moved);
 }
 
+template <typename T>
+void RenameKeys(std::map<OfferingKey, T>& map, const Renames& renames) {
+  std::map<OfferingKey, T> moved;
+  std::erase_if(map, [&](const auto& entry) {
+    const auto renamed = renames.find(entry.first.node_type);
+    if (renamed != renames.end()) moved[{renamed->second, entry.first.id}] = entry.second;
+    return renamed != renames.end();
+  });
+  moved.merge(map);
+  map = std::move(moved);
+}
+
 void MoveLaunch(PendingLaunch& launch, const std::string& node_type) {
   launch.record.node_type = node_type;
   // The call would have other tags now, so it cannot be repeated.
   launch.record.abandoned = true;
 }
 
-void Rename(Round& round, const Renames& renames) {
-  State& state = round.state;
-  std::map<std::string, int64_t> machines;
-  for (auto& [id, machine] : state.machines) {
-    const auto renamed = renames.find(machine.record.node_type);
+void Rename(Round& round, const Renames& renames, State& state) {
+  std::map<std::string, int64_t> nodes;
+  for (auto& [id, node] : state.nodes) {
+    const auto renamed = renames.find(node.record.node_type);
     if (renamed == renames.end()) continue;
-    machine.SetType(renamed->second);
-    ++machines[renamed->first];
+    node.SetType(renamed->second);
+    ++nodes[renamed->first];
   }
   for (auto& [id, launch] : state.launches) {
     const auto renamed = renames.find(launch.record.node_type);
     if (renamed != renames.end()) MoveLaunch(launch, renamed->second);
   }
-  RenameKeys(state.back_offs, renames);
+  RenameKeys(state.backoffs, renames);
   RenameKeys(state.learned, renames);
   RenameKeys(state.specs, renames);
   RenameKeys(state.limits.of_types, renames);
-  for (const auto& [from, count] : machines) {
+  for (const auto& [from, count] : nodes) {
     const std::string& to = renames.at(from);
-    round.Tell({.kind = NoticeKind::kAdopted,
+    round.Emit({.kind = EventKind::kAdopted,
                 .node_type = to,
                 .count = count,
                 .message = absl::StrCat(from, " is now called ", to, ", and keeps its machines")});
@@ -81,11 +115,11 @@ void Rename(Round& round, const Renames& renames) {
 void RehomeByOwnSpec(State& state) {
   const auto new_home = [&](const auto& record) -> const NodeType* {
     if (state.policy.FindType(record.node_type) != nullptr) return nullptr;
-    const NodeType* type = FindTypeLike(state.policy, record.launched_as);
+    const NodeType* type = catalog::FindTypeLike(state.policy, record.launched_as);
     return type != nullptr && !state.specs.contains(type->name) ? type : nullptr;
   };
-  for (auto& [id, machine] : state.machines) {
-    if (const NodeType* type = new_home(machine.record)) machine.SetType(type->name);
+  for (auto& [id, node] : state.nodes) {
+    if (const NodeType* type = new_home(node.record)) node.SetType(type->name);
   }
   for (auto& [id, launch] : state.launches) {
     if (const NodeType* type = new_home(launch.record)) MoveLaunch(launch, type->name);
@@ -102,83 +136,102 @@ void UpdateSpecs(State& state) {
   for (const NodeType& type : state.policy.node_types) {
     const auto before = state.specs.find(type.name);
     if (before != state.specs.end() && before->second.spec_hash != type.spec_hash) {
-      state.back_offs.erase(type.name);
-      state.short_joins.erase(type.name);
-      std::erase_if(state.landing.misses,
-                    [&](const auto& entry) { return entry.second.types.contains(type.name); });
+      const auto is_of_type = [&](const OfferingKey& key) { return key.node_type == type.name; };
+      std::erase_if(state.backoffs, [&](const auto& entry) { return is_of_type(entry.first); });
+      std::erase_if(state.short_joins, [&](const auto& entry) { return is_of_type(entry.first); });
+      std::erase_if(state.landing.misses, [&](const auto& entry) {
+        return std::ranges::any_of(entry.second.offerings, is_of_type);
+      });
     }
-    state.specs[type.name] = LaunchedAsOf(type);
+    state.specs[type.name] = LaunchedAsOf({type, nullptr});
   }
-  std::erase_if(state.back_offs,
-                [&](const auto& entry) { return state.policy.FindType(entry.first) == nullptr; });
+  std::erase_if(state.backoffs,
+                [&](const auto& entry) { return !FindOffering(state.policy, entry.first); });
+  // A spec of format 1 is recognised only together with the provider's facts.
+  if (state.awaits_type_facts) return;
   // A type that is gone may be back in a moment.
   std::erase_if(state.learned, [&](const auto& entry) {
-    const auto spec = state.specs.find(entry.first);
+    const auto spec = state.specs.find(entry.first.node_type);
     return spec == state.specs.end() || spec->second.spec_hash != entry.second.spec_hash;
   });
 }
 
 // The type that a machine belongs to if no config that the daemon knows of had its tag's name.
-const NodeType* FindRenamedType(const State& state, const Machine& machine) {
-  const InstanceRecord& record = machine.record;
-  if (!machine.is_head) return FindTypeLike(state.policy, record.launched_as);
+const NodeType* FindRenamedType(const State& state, const Node& node) {
+  const InstanceRecord& record = node.record;
+  if (!node.is_head) return catalog::FindTypeLike(state.policy, record.launched_as);
   const NodeType* type = state.policy.FindType(state.policy.head_node_type);
   const std::string& spec_hash = record.launched_as.spec_hash;
   return type != nullptr && (spec_hash.empty() || spec_hash == type->spec_hash) ? type : nullptr;
 }
 
-void FollowPrice(const NodeType* type, LaunchedAs& launched_as) {
-  if (type == nullptr || !type->price_per_hour) return;
-  if (launched_as.spec_hash == type->spec_hash || !launched_as.price_per_hour) {
-    launched_as.price_per_hour = type->price_per_hour;
+void FollowPrice(const Policy& policy, const std::string& node_type, LaunchedAs& launched_as) {
+  const auto offering = FindOffering(policy, {node_type, launched_as.offering});
+  if (!offering || !offering->price_per_hour()) return;
+  if (launched_as.spec_hash == offering->type().spec_hash || !launched_as.price_per_hour) {
+    launched_as.price_per_hour = offering->price_per_hour();
   }
+}
+
+// A fixed host belongs to whichever type lists it now, and keeps its Ray when it moves.
+void FollowFixedHost(const Policy& policy, Node& node) {
+  InstanceRecord& record = node.record;
+  if (FindOffering(policy, record.Key())) return;
+  const auto host = catalog::FindFixedHost(policy, record.Key().Name());
+  if (!host) return;
+  record.launched_as.offering = host->id();
+  node.SetType(host->type().name);
 }
 
 }  // namespace
 
-bool IsCurrent(const State& state, absl::string_view node_type, const LaunchedAs& launched_as) {
-  const NodeType* type = state.policy.FindType(node_type);
-  return type != nullptr && type->spec_hash == launched_as.spec_hash;
+bool IsCurrent(const State& state, const std::string& node_type, const LaunchedAs& launched_as) {
+  const auto offering = FindOffering(state.policy, {node_type, launched_as.offering});
+  return offering && offering->type().spec_hash == launched_as.spec_hash;
 }
 
-void MatchToType(const State& state, Machine& machine) {
-  InstanceRecord& record = machine.record;
+void MatchToType(const State& state, Node& node) {
+  InstanceRecord& record = node.record;
+  FollowFixedHost(state.policy, node);
   const NodeType* type = state.policy.FindType(record.node_type);
   if (type == nullptr && !state.specs.contains(record.node_type) &&
       state.settings.follows_renames) {
-    type = FindRenamedType(state, machine);
-    if (type != nullptr) machine.SetType(type->name);
+    type = FindRenamedType(state, node);
+    if (type != nullptr) node.SetType(type->name);
   }
   if (type != nullptr && record.launched_as.spec_hash.empty()) {
     record.launched_as.spec_hash = type->spec_hash;
   }
-  FollowPrice(type, record.launched_as);
+  FollowPrice(state.policy, record.node_type, record.launched_as);
 }
 
-void Apply(Round& round, PolicyLoaded event) {
-  State& state = round.state;
-  const Policy before = std::exchange(state.policy, std::move(event.policy));
-  state.awaits_type_facts = event.awaits_type_facts;
-  for (NodeType& type : state.policy.node_types) type.spec_hash = SpecHash(type);
-  RecogniseFormat1Specs(state);
-  Renames renames;
-  if (state.settings.follows_renames)
-    renames = FindRenames(state.specs, state.limits.of_types, state.policy);
-  Rename(round, renames);
-  if (state.settings.follows_renames) RehomeByOwnSpec(state);
-  NoteEdit(round);
-  NoteWithdrawnTypes(round, before, renames);
+void Apply(Round& round, PolicyLoaded input, State& state) {
+  state.declared = std::move(input.policy);
+  state.facts = std::move(input.facts);
+  state.awaits_type_facts = input.awaits_type_facts;
+  if (input.provider) state.settings.provider = *std::move(input.provider);
+  // What was learned is left out until it is known which type it belongs to.
+  const Policy before =
+      std::exchange(state.policy, catalog::PolicyInForce(state.declared, state.facts));
 
-  for (auto& [id, machine] : state.machines) MatchToType(state, machine);
+  RecogniseFormat1Specs(state);
+  RecogniseHostsStoredAsTypes(state);
+  Renames renames;
+  if (state.settings.follows_renames) {
+    renames = catalog::FindRenames(state.specs, state.limits.of_types, state.policy);
+    Rename(round, renames, state);
+    RehomeByOwnSpec(state);
+  }
+  for (auto& [id, node] : state.nodes) MatchToType(state, node);
   for (auto& [id, launch] : state.launches) {
     // The price of a call that may be repeated is among its tags, and must stay.
-    if (launch.record.abandoned) {
-      FollowPrice(state.policy.FindType(launch.record.node_type), launch.record.launched_as);
-    }
+    LaunchRecord& record = launch.record;
+    if (record.abandoned) FollowPrice(state.policy, record.node_type, record.launched_as);
   }
+  NoteEdit(round, before, renames, state);
   UpdateSpecs(state);
-  FillInLearned(state);
-  state.unsaved_changes = true;
+  state.policy = catalog::PolicyInForce(state.declared, state.facts, state.learned);
+  round.needs_save = true;
 }
 
 }  // namespace autoscaler::reconciler

@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/resource_kinds.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 #include "reconciler/usage.h"
 
 namespace autoscaler::reconciler {
@@ -21,11 +21,6 @@ constexpr int64_t kAlwaysAllowedPending = 5;
 constexpr absl::Duration kLongestWaitForOthers = absl::Minutes(10);
 
 using Targets = std::map<std::string, LaunchTarget, std::less<>>;
-
-int64_t CountOfType(const Usage& usage, const std::string& name) {
-  const auto found = usage.by_type.find(name);
-  return found == usage.by_type.end() ? 0 : found->second;
-}
 
 int64_t PendingLimit(const Policy& policy, const Usage& usage) {
   constexpr double kBeyondAnyCluster = 1e15;
@@ -41,15 +36,15 @@ bool IsScarce(const State& state, const Usage& usage, const std::string& name) {
   const auto launch = state.plan.launch.find(name);
   const int64_t planned = launch == state.plan.launch.end() ? 0 : launch->second.count;
   return type->max_workers < state.policy.max_workers &&
-         CountOfType(usage, name) + planned >= type->max_workers;
+         usage.OfType(name) + planned >= type->max_workers;
 }
 
 // Whether the placement's nodes are yet to join, and are worth waiting for.
 bool JoinsSoon(const Round& round, const Placement& placement) {
   if (!placement.booting) return placement.new_nodes > 0;
   return std::ranges::any_of(placement.instance_ids, [&](const std::string& id) {
-    const auto found = round.state.machines.find(id);
-    return found == round.state.machines.end() ||
+    const auto found = round.state.nodes.find(id);
+    return found == round.state.nodes.end() ||
            round.now - found->second.record.phase_since < kLongestWaitForOthers;
   });
 }
@@ -117,20 +112,39 @@ std::map<std::string, int64_t> ShareOut(const State& state, const Targets& targe
   return shares;
 }
 
+// Requests up to `most` of the target's replicas, offering by offering, and gives how many.
+int64_t RequestWithinLimits(Round& round, const NodeType& type, const LaunchTarget& target,
+                            int64_t most, Usage& usage, Inventory& inventory) {
+  const Policy& policy = round.state.policy;
+  int64_t requested = 0;
+  for (const auto& [id, planned] : target.offerings) {
+    const OfferingRef offering = *FindOffering(policy, {type.name, id});
+    const int64_t count = std::min({planned, most - requested, RoomFor(policy, offering, usage)});
+    if (count <= 0) continue;
+    requested += count;
+    usage.Add(offering.key(), count, offering.price_per_hour());
+    RequestLaunch(round, offering, count,
+                  count == target.count
+                      ? target.reason
+                      : absl::StrCat(count, " of the ", target.count, " planned ", target.reason),
+                  inventory);
+  }
+  return requested;
+}
+
 }  // namespace
 
-void RequestPlannedLaunches(Round& round) {
-  State& state = round.state;
+void RequestPlannedLaunches(Round& round, Inventory& inventory, Decision& decision) {
+  const State& state = round.state;
   if (state.plan.launch.empty()) return;
   Usage usage = UsageOf(state);
   const int64_t limit = PendingLimit(state.policy, usage);
   int64_t allowance = limit - usage.pending;
   Targets targets = state.plan.launch;
   for (const std::string& name : TypesThatWait(round, usage)) {
-    const bool is_below_minimum =
-        CountOfType(usage, name) < state.policy.FindType(name)->min_workers;
+    const bool is_below_minimum = usage.OfType(name) < state.policy.FindType(name)->min_workers;
     if (is_below_minimum || targets.erase(name) == 0) continue;
-    state.held_launches[name] = {
+    decision.held_launches[name] = {
         .is_paced = true,
         .reason = "the nodes for other work join first, so that it does not take this room"};
   }
@@ -140,27 +154,21 @@ void RequestPlannedLaunches(Round& round) {
   for (const auto& [name, target] : targets) {
     const int64_t paced = target.unpaced + shares.at(name);
     const NodeType& type = *state.policy.FindType(name);
-    const int64_t allowed = std::min(paced, RoomFor(state.policy, type, usage));
-    const int64_t count = std::min(allowed, RoomInSetupQueue(state, type));
-    if (count < allowed) {
-      state.held_launches[name] = {
+    const int64_t allowed = std::min(paced, RoomInSetupQueue(state, type));
+    const int64_t count = RequestWithinLimits(round, type, target, allowed, usage, inventory);
+    if (count == allowed && count < paced) {
+      decision.held_launches[name] = {
           .reason = absl::StrCat("the head sets up ", state.settings.setup_slots,
                                  " hosts at a time, and enough wait for a setup slot already")};
     } else if (count < paced) {
-      state.held_launches[name] = {
+      decision.held_launches[name] = {
           .awaits_release = true,
           .reason = "the limits leave no room until other machines are released"};
     } else if (count < target.count) {
-      state.held_launches[name] = {
+      decision.held_launches[name] = {
           .is_paced = true,
           .reason = absl::StrCat("upscaling_speed allows ", limit, " pending nodes at a time")};
     }
-    if (count == 0) continue;
-    usage.Add(name, count, state.policy.FindType(name)->price_per_hour);
-    RequestLaunch(round, name, count,
-                  count == target.count
-                      ? target.reason
-                      : absl::StrCat(count, " of the ", target.count, " planned ", target.reason));
   }
 }
 

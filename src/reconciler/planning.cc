@@ -1,48 +1,56 @@
 #include <algorithm>
+#include <iterator>
 
 #include "absl/strings/str_cat.h"
-#include "reconciler/round.h"
+#include "model/brief_duration.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
 
-Replica AsReplica(const Machine& machine) {
-  const InstanceRecord& record = machine.record;
+Replica AsReplica(const Node& node) {
+  const InstanceRecord& record = node.record;
   return {.instance_id = record.id,
           .node_type = record.node_type,
-          .state = machine.IsLeaving()               ? ReplicaState::kLeaving
+          .state = node.IsLeaving()                  ? ReplicaState::kLeaving
                    : record.phase == Phase::kBooting ? ReplicaState::kBooting
                                                      : ReplicaState::kRunning,
-          .is_head = machine.is_head,
-          .nodes = machine.live,
-          .price_per_hour = record.launched_as.price_per_hour};
+          .is_head = node.is_head,
+          .nodes = node.live,
+          .price_per_hour = record.launched_as.price_per_hour,
+          .offering = record.launched_as.offering};
 }
 
 Fleet FleetOf(const State& state, absl::Time now) {
   Fleet fleet;
-  std::vector<const Machine*> booting;
-  for (const auto& [id, machine] : state.machines) {
-    if (machine.record.phase == Phase::kBooting) {
-      booting.push_back(&machine);
+  fleet.replicas.reserve(state.nodes.size());
+  std::vector<const Node*> booting;
+  for (const auto& [id, node] : state.nodes) {
+    if (node.record.phase == Phase::kBooting) {
+      booting.push_back(&node);
     } else {
-      fleet.replicas.push_back(AsReplica(machine));
+      fleet.replicas.push_back(AsReplica(node));
     }
   }
   // The planner cancels from the end, so what is nearest to joining comes first.
-  std::ranges::stable_sort(booting, {}, [](const Machine* machine) {
-    return std::pair(!machine->instance.running, machine->record.created_at);
+  std::ranges::stable_sort(booting, {}, [](const Node* node) {
+    return std::pair(!node->instance.running, node->record.created_at);
   });
-  for (const Machine* machine : booting) fleet.replicas.push_back(AsReplica(*machine));
+  for (const Node* node : booting) fleet.replicas.push_back(AsReplica(*node));
   for (const auto& [id, launch] : state.launches) {
     for (int64_t i = 0; i < launch.Outstanding(); ++i) {
       fleet.replicas.push_back({.instance_id = RequestedReplicaId(id, i),
                                 .node_type = launch.record.node_type,
                                 .state = ReplicaState::kBooting,
-                                .price_per_hour = launch.record.launched_as.price_per_hour});
+                                .price_per_hour = launch.record.launched_as.price_per_hour,
+                                .offering = launch.record.launched_as.offering});
     }
   }
-  for (const auto& [type, back_off] : state.back_offs) {
-    if (now < back_off.until) fleet.unavailable_types[type] = back_off.reason;
+  for (const auto& [offering, backoff] : state.backoffs) {
+    if (now >= backoff.until) continue;
+    fleet.unavailable_offerings[offering] =
+        absl::StrCat(backoff.reason, "; the next try is in ", BriefDuration(backoff.until - now),
+                     absl::FormatTime(", at %H:%M:%S UTC", backoff.until, absl::UTCTimeZone()));
   }
   for (const auto& [shape, waiting] : state.waiting_shapes) {
     if (waiting.stuck) fleet.stuck_shapes.push_back(shape);
@@ -56,26 +64,37 @@ std::string RequestedReplicaId(absl::string_view request_id, int64_t index) {
   return absl::StrCat(request_id, "#", index);
 }
 
-void MakeRoundPlan(Round& round) {
-  State& state = round.state;
-  state.fleet = FleetOf(state, round.now);
-  NoteMissesAtJoin(round);
-  NoteDisplacedWork(round);
-  if (state.displaced.empty() && state.landing.misses.empty()) {
-    state.plan = PlanWithWithdrawnTypes(round, state.snapshot);
-  } else {
-    Snapshot adjusted = state.snapshot;
-    SetAsideMissedWork(state, adjusted);
+void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history,
+                   Decision& decision) {
+  const State& state = round.state;
+  decision.fleet = FleetOf(state, round.now);
+  std::ranges::copy(supposed.replicas, std::back_inserter(decision.fleet.replicas));
+  decision.fleet.unavailable_types = supposed.unavailable_types;
+  NoteMissesAtJoin(round, history.landing);
+  NoteDisplacedWork(round, history);
+  const Demand& demand = state.snapshot.demand;
+  if (demand.requests.empty() && demand.groups.empty()) history.queue_empty_at = round.now;
+  decision.counted_empty = JustJoined(round);
+
+  // A snapshot is slow to copy, and most rounds plan with it and with the policy as they are.
+  std::optional<Snapshot> adjusted;
+  if (!state.displaced.empty() || !state.landing.misses.empty()) {
+    SetAsideMissedWork(state, adjusted.emplace(state.snapshot));
     for (const auto& [raylet, work] : state.displaced) {
-      Request& request = adjusted.demand.requests.emplace_back(work.request);
+      Request& request = adjusted->demand.requests.emplace_back(work.request);
       request.shape = Avoiding(state.policy, work.avoided, std::move(request.shape));
     }
-    state.plan = PlanWithWithdrawnTypes(round, adjusted);
-    ExplainDisplacedWork(state.plan);
   }
-  ExplainMissedWork(round);
-  ExplainShrunkenTypes(state);
-  state.held_launches.clear();
+  const std::optional<Policy> with_withdrawn = PolicyWithWithdrawnTypes(round, decision.fleet);
+
+  Plan plan = PlanAroundNewNodes(state, with_withdrawn ? *with_withdrawn : state.policy,
+                                 adjusted ? *adjusted : state.snapshot);
+  if (with_withdrawn) ExplainWithdrawnTypes(round, plan);
+  if (adjusted) ExplainDisplacedWork(plan);
+  ExplainMissedWork(round, plan);
+  ExplainShrunkenOfferings(state, plan);
+  decision.plan = std::move(plan);
+  decision.held_launches.clear();
 }
 
 }  // namespace autoscaler::reconciler

@@ -2,102 +2,148 @@
 
 #include <algorithm>
 
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
 
-void AddSpend(Round& round) {
-  State& state = round.state;
-  if (state.last_step_at && round.now > *state.last_step_at) {
-    state.spend += state.PricePerHour() * absl::ToDoubleHours(round.now - *state.last_step_at);
+void AddSpend(const Round& round, Inventory& inventory) {
+  const std::optional<absl::Time> since = std::exchange(inventory.spend_counted_to, round.now);
+  if (since && round.now > *since) {
+    inventory.spend += round.state.PricePerHour() * absl::ToDoubleHours(round.now - *since);
   }
-  state.last_step_at = round.now;
 }
+
+void KeepFailures(const std::vector<Event>& events, std::deque<Event>& failures) {
+  constexpr size_t kFailuresKept = 20;
+  for (const Event& event : events) {
+    if (event.kind == EventKind::kLaunchFailed || event.kind == EventKind::kBootFailed ||
+        event.kind == EventKind::kUpdateFailed) {
+      failures.push_back(event);
+    }
+    if (failures.size() > kFailuresKept) failures.pop_front();
+  }
+}
+
+// Hands each pass the parts of the state that it may change.
+struct Passes {
+  Passes(State& whole, absl::Time now) : state(whole), round{whole, now} {}
+
+  void operator()(PolicyLoaded& input) { Apply(round, std::move(input), state); }
+  void operator()(EditConfirmed& input) { Apply(round, input, edit_hold); }
+  void operator()(SnapshotTaken& input) { Apply(round, std::move(input), views, decision); }
+  void operator()(ListingTaken& input) {
+    Apply(round, std::move(input), views.listing_view, inventory, backoffs);
+  }
+  void operator()(SaveFinished& input) { Apply(round, std::move(input), saves); }
+  void operator()(LaunchFinished& input) { Apply(round, std::move(input), inventory, backoffs); }
+  void operator()(SetupFinished& input) { Apply(round, std::move(input), inventory); }
+  void operator()(DrainFinished& input) { Apply(round, std::move(input), inventory); }
+  void operator()(TerminateFinished& input) { Apply(round, input, inventory); }
+
+  bool MayLaunch() const {
+    return !state.settings.observe_only && LaunchHold(state, round.now).empty();
+  }
+
+  // Needs a fresh snapshot whose raylets have been matched.
+  void Decide() {
+    const bool may_remove = RemovalGate(state, round.now).empty();
+    RecordJoins(round, inventory, backoffs);
+    CheckHealth(round, inventory);
+    NoteSurvivors(round, backoffs);
+    LearnResources(round, inventory, config);
+    if (may_remove) {
+      GiveUpOnFailedBoots(round, inventory, backoffs);
+      DisruptUnhealthy(round, inventory, backoffs);
+    }
+
+    MakeRoundPlan(round, /*supposed=*/{}, history, decision);
+    TrackWaitingShapes(round, history);
+    WatchLanding(round, history.landing);
+    DoubtOldShortfalls(round, config, history.landing);
+    NoteWhatIsNeedless(round, inventory);
+    AnnounceHeldEdit(round, edit_hold);
+
+    // Launches come first, since a disruption may have to wait for them.
+    if (MayLaunch()) RequestPlannedLaunches(round, inventory, decision);
+    DisruptUnwanted(round, inventory);
+    if (may_remove) {
+      AdvanceDrains(round, inventory);
+      SendTerminations(round, inventory);
+    }
+    if (MayLaunch()) {
+      SendLaunches(round, inventory);
+      StartSetups(round, inventory);
+    }
+  }
+
+  State& state;
+  Round round;
+  ConfigState& config = state;
+  Views& views = state;
+  Inventory& inventory = state;
+  Backoffs& backoffs = state;
+  EditHold& edit_hold = state;
+  DemandHistory& history = state;
+  Decision& decision = state;
+  Saves& saves = state;
+};
 
 // An answer that only confirms a command changes no plan, and a large cluster gives many of them.
-bool OnlyConfirms(const Event& event) {
-  if (const auto* drained = std::get_if<DrainFinished>(&event)) {
+bool OnlyConfirms(const Input& input) {
+  if (const auto* drained = std::get_if<DrainFinished>(&input)) {
     return drained->reply.ok() && drained->reply->accepted;
   }
-  return std::holds_alternative<SaveFinished>(event) ||
-         std::holds_alternative<TerminateFinished>(event);
-}
-
-bool MayLaunch(const Round& round) {
-  return !round.state.settings.observe_only && LaunchHold(round.state, round.now).empty();
-}
-
-void Decide(Round& round) {
-  NoticeJoins(round);
-  CheckHealth(round);
-  NoteSurvivors(round);
-  LearnResources(round);
-
-  const bool may_remove =
-      !round.state.settings.observe_only && RemovalHold(round.state, round.now).empty();
-  if (may_remove) {
-    GiveUpOnFailedBoots(round);
-    RemoveUnhealthy(round);
-  }
-
-  MakeRoundPlan(round);
-  TrackWaitingShapes(round);
-  WatchLanding(round);
-  DoubtOldShortfalls(round);
-  NoteWhatIsNeedless(round);
-  AnnounceHeldEdit(round);
-
-  // Nothing is drained or terminated except from here.
-  if (may_remove) {
-    StartPlannedRemovals(round);
-    AdvanceDrains(round);
-    SendTerminations(round);
-  }
-  if (MayLaunch(round)) {
-    RequestPlannedLaunches(round);
-    SendLaunches(round);
-    StartSetUps(round);
-  }
+  return std::holds_alternative<SaveFinished>(input) ||
+         std::holds_alternative<TerminateFinished>(input);
 }
 
 }  // namespace
 
-Reconciler::Reconciler(Settings settings, Policy policy, std::optional<Records> records,
-                       absl::Time now)
-    : state_{.settings = std::move(settings)} {
+Reconciler::Reconciler(Settings settings, PolicyLoaded config, std::optional<Records> records,
+                       absl::Time now) {
+  state_.settings = std::move(settings);
   if (records) {
     Restore(state_, *std::move(records), now);
   } else {
     state_.records_were_lost = true;
     state_.listing_complete_at = now + state_.settings.provider.listing_lag;
   }
-  Round round{state_, now};
-  Apply(round, PolicyLoaded{std::move(policy)});
+  Passes(state_, now)(config);
 }
 
-StepResult Reconciler::Step(std::vector<Event> events, absl::Time now) {
-  Round round{state_, now};
-  AddSpend(round);
-  const bool plan_stands = !events.empty() && std::ranges::all_of(events, OnlyConfirms);
-  for (Event& event : events) {
-    std::visit([&](auto& happened) { Apply(round, std::move(happened)); }, event);
-  }
-  SettleLaunches(round);
+StepResult Reconciler::Step(std::vector<Input> inputs, absl::Time now) {
+  Passes passes(state_, now);
+  Round& round = passes.round;
+  AddSpend(round, passes.inventory);
+  const bool plan_stands = !inputs.empty() && std::ranges::all_of(inputs, OnlyConfirms);
+  for (Input& input : inputs) std::visit(passes, input);
+  SettleLaunches(round, passes.inventory, passes.backoffs);
   if (!plan_stands) {
-    MatchRaylets(round);
-    if (state_.listing_view.asked_at && HasFreshSnapshot(state_, now)) Decide(round);
-  } else if (MayLaunch(round)) {
-    SendLaunches(round);
+    MatchRaylets(round, passes.views, passes.inventory);
+    if (state_.listing_view.asked_at && HasFreshSnapshot(state_, now)) passes.Decide();
+  } else if (passes.MayLaunch()) {
+    SendLaunches(round, passes.inventory);
   }
-  if (!state_.settings.observe_only) SaveIfChanged(round);
+  if (!state_.settings.observe_only) SaveIfChanged(round, passes.saves, passes.inventory);
+  KeepFailures(round.result.events, state_.failures);
   return std::move(round.result);
 }
 
+void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> config,
+            absl::Time now) {
+  Passes passes(state, now);
+  if (config) {
+    passes(*config);
+    Apply(passes.round, EditConfirmed{}, passes.edit_hold);
+  }
+  MakeRoundPlan(passes.round, supposed, passes.history, passes.decision);
+}
+
 bool Reconciler::AwaitsListing() const {
-  return !state_.launches.empty() || std::ranges::any_of(state_.machines, [](const auto& entry) {
-    const Machine& machine = entry.second;
-    return machine.record.phase != Phase::kRunning || machine.unhealthy_since;
+  return !state_.launches.empty() || std::ranges::any_of(state_.nodes, [](const auto& entry) {
+    const Node& node = entry.second;
+    return node.record.phase != Phase::kRunning || node.unhealthy_since;
   });
 }
 

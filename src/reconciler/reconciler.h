@@ -4,29 +4,30 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "model/event.h"
 #include "model/records.h"
 #include "reconciler/commands.h"
-#include "reconciler/events.h"
-#include "reconciler/notice.h"
+#include "reconciler/inputs.h"
 #include "reconciler/state.h"
 
 namespace autoscaler::reconciler {
 
 struct StepResult {
   std::vector<Command> commands;
-  std::vector<Notice> notices;
+  std::vector<Event> events;
 };
 
 // Decides which machines exist. It has no I/O, clock or thread: its driver takes snapshots and
-// listings at its own pace, runs the commands, and passes the answers back as events.
+// listings at its own pace, runs the commands, and passes the answers back as inputs.
 class Reconciler {
  public:
   // `records` are those of the last Save, or empty ones on a first run. Without any, they were
   // lost, and it waits for listings to catch up before it launches.
-  Reconciler(Settings settings, Policy policy, std::optional<Records> records, absl::Time now);
+  Reconciler(Settings settings, PolicyLoaded config, std::optional<Records> records,
+             absl::Time now);
 
-  // Time-outs are noticed only here, so call it now and then even with no events.
-  StepResult Step(std::vector<Event> events, absl::Time now);
+  // Time-outs are noticed only here, so call it now and then even with no inputs.
+  StepResult Step(std::vector<Input> inputs, absl::Time now);
 
   // Whether machines are coming or going, so that listings are worth taking more often.
   bool AwaitsListing() const;
@@ -36,6 +37,12 @@ class Reconciler {
  private:
   State state_;
 };
+
+// Plans again on a copy of a reconciler's state, just as its next round would, for `plan`. The
+// caller may have added demand to the snapshot. Of `supposed`, the replicas and the unavailable
+// types are added to the fleet. A `config` takes the place of the one in force.
+void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> config,
+            absl::Time now);
 
 // Why nothing can be launched, or removed, at present. Empty if it can.
 std::string LaunchHold(const State& state, absl::Time now);

@@ -4,33 +4,28 @@
 
 namespace autoscaler::reconciler {
 
-void Round::Tell(Notice notice) {
-  constexpr size_t kFailuresKept = 20;
-  notice.at = now;
-  if (notice.kind == NoticeKind::kLaunchFailed || notice.kind == NoticeKind::kBootFailed ||
-      notice.kind == NoticeKind::kUpdateFailed) {
-    state.failures.push_back(notice);
-    if (state.failures.size() > kFailuresKept) state.failures.pop_front();
-  }
-  result.notices.push_back(std::move(notice));
+void Round::Emit(Event event) {
+  event.at = now;
+  result.events.push_back(std::move(event));
 }
 
-void Round::Tell(NoticeKind kind, const Machine& machine, absl::string_view subject,
+void Round::Emit(EventKind kind, const Node& node, absl::string_view subject,
                  absl::string_view reason) {
-  const InstanceRecord& record = machine.record;
-  Tell({.kind = kind,
+  const InstanceRecord& record = node.record;
+  Emit({.kind = kind,
         .node_type = record.node_type,
         .instance_id = record.id,
-        .message = absl::StrCat(subject, " ", record.id, " (", record.node_type, "): ", reason)});
+        .message = absl::StrCat(subject, " ", record.id, " (", record.node_type, "): ", reason),
+        .offering = record.launched_as.offering});
 }
 
-void Round::Enter(Machine& machine, Phase phase) {
-  machine.record.phase = phase;
-  machine.record.phase_since = now;
-  machine.unhealthy_since.reset();
-  machine.record.held_by_breaker = false;
-  machine.needless_since.reset();
-  state.unsaved_changes = true;
+void Round::Enter(Node& node, Phase phase) {
+  node.record.phase = phase;
+  node.record.phase_since = now;
+  node.unhealthy_since.reset();
+  node.record.held_by_breaker = false;
+  node.needless_since.reset();
+  needs_save = true;
 }
 
 }  // namespace autoscaler::reconciler

@@ -1,5 +1,5 @@
 #include "absl/strings/str_cat.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -8,16 +8,16 @@ namespace {
 constexpr absl::Duration kSpendSaveInterval = absl::Minutes(1);
 
 Records RecordsOf(const State& state) {
-  Records records{.back_offs = state.back_offs,
+  Records records{.backoffs = state.backoffs,
                   .learned = state.learned,
                   .specs = state.specs,
                   .limits = state.limits,
                   .ray_session = state.ray_session,
                   .spend = state.spend};
   for (const auto& [id, launch] : state.launches) records.launches.push_back(launch.record);
-  records.instances.reserve(state.machines.size());
-  for (const auto& [id, machine] : state.machines) {
-    if (!machine.is_head) records.instances.push_back(machine.record);
+  records.instances.reserve(state.nodes.size());
+  for (const auto& [id, node] : state.nodes) {
+    if (!node.is_head) records.instances.push_back(node.record);
   }
   return records;
 }
@@ -31,52 +31,52 @@ void Restore(State& state, Records records, absl::Time now) {
     launch = {.record = std::move(record), .unknown_since = now};
   }
   for (InstanceRecord& record : records.instances) {
-    Machine& machine = state.machines[record.id];
-    machine.instance.id = record.id;
-    machine.launched = true;
-    machine.record = std::move(record);
+    Node& node = state.nodes[record.id];
+    node.instance.id = record.id;
+    node.launched = true;
+    node.record = std::move(record);
   }
-  state.back_offs = std::move(records.back_offs);
+  state.backoffs = std::move(records.backoffs);
   state.learned = std::move(records.learned);
   state.specs = std::move(records.specs);
   state.limits = std::move(records.limits);
   state.ray_session = std::move(records.ray_session);
   state.spend = records.spend;
-  ResumeEditHold(state, now);
+  ResumeEditHold(state, now, state);
 }
 
-void Apply(Round& round, SaveFinished event) {
-  State& state = round.state;
-  if (event.status.ok() != state.save_error.ok()) {
-    round.Tell({.kind = event.status.ok() ? NoticeKind::kRecovered : NoticeKind::kWarning,
-                .message = event.status.ok()
+void Apply(Round& round, SaveFinished input, Saves& saves) {
+  if (input.status.ok() != saves.save_error.ok()) {
+    round.Emit({.kind = input.status.ok() ? EventKind::kRecovered : EventKind::kWarning,
+                .message = input.status.ok()
                                ? "The state file can be written again"
                                : absl::StrCat("Nothing is launched until the state can be saved: ",
-                                              event.status.message())});
+                                              input.status.message())});
   }
-  state.save_error = std::move(event.status);
-  if (state.save_error.ok()) {
-    state.saving = {};
-    state.last_good_save = state.saves_started;
+  saves.save_error = std::move(input.status);
+  if (saves.save_error.ok()) {
+    saves.saving = {};
+    saves.last_good_save = saves.saves_started;
   } else {
-    state.saving.Fail(round.now);
-    state.unsaved_changes = true;
+    saves.saving.Fail(round.now);
+    saves.unsaved_changes = true;
   }
 }
 
-void SaveIfChanged(Round& round) {
-  State& state = round.state;
+void SaveIfChanged(Round& round, Saves& saves, Inventory& inventory) {
+  const State& state = round.state;
+  saves.unsaved_changes |= round.needs_save;
   // A file written now would tell the next run that nothing was lost.
   if (AwaitsLostLaunches(state)) return;
-  const bool wanted = state.unsaved_changes || round.now - state.last_save_at > kSpendSaveInterval;
-  if (!wanted || !state.saving.IsDue(round.now)) return;
-  state.unsaved_changes = false;
-  state.last_save_at = round.now;
+  const bool wanted = saves.unsaved_changes || round.now - saves.last_save_at > kSpendSaveInterval;
+  if (!wanted || !saves.saving.IsDue(round.now)) return;
+  saves.unsaved_changes = false;
+  saves.last_save_at = round.now;
   // A second write must never overtake a slow one, so this call is never given up.
-  state.saving.answer_due = absl::InfiniteFuture();
-  ++state.saves_started;
-  for (auto& [id, launch] : state.launches) {
-    if (launch.saved_by == 0) launch.saved_by = state.saves_started;
+  saves.saving.answer_due = absl::InfiniteFuture();
+  ++saves.saves_started;
+  for (auto& [id, launch] : inventory.launches) {
+    if (launch.saved_by == 0) launch.saved_by = saves.saves_started;
   }
   round.result.commands.emplace_back(Save{RecordsOf(state)});
 }

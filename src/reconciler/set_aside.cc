@@ -5,8 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
+#include "model/labels.h"
 #include "model/resource_kinds.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -34,7 +35,7 @@ std::map<int, SetAside> SetAsideRequests(const State& state) {
 }
 
 std::string DescribeMiss(const Miss& miss, absl::Time now, bool has_trial) {
-  if (miss.types.empty())
+  if (miss.offerings.empty())
     return "one node is launched first, to see whether it takes this work now";
   return absl::StrCat(miss.reason,
                       has_trial ? "; one node of another type is tried first"
@@ -43,18 +44,19 @@ std::string DescribeMiss(const Miss& miss, absl::Time now, bool has_trial) {
 
 }  // namespace
 
-Shape Avoiding(const Policy& policy, std::set<std::string> node_groups, Shape shape) {
-  if (node_groups.empty()) return shape;
-  for (const NodeType& type : policy.node_types) {
-    if (!HasAccelerator(shape.resources) && HasAccelerator(type.HostResources()) &&
-        !type.launch_for_cpu_work) {
-      node_groups.insert(NodeGroupOf(type.labels, type.name));
+Shape Avoiding(const Policy& policy, std::set<OfferingKey> offerings, Shape shape) {
+  if (offerings.empty()) return shape;
+  for (const OfferingRef& offering : OfferingsOf(policy)) {
+    if (!HasAccelerator(shape.resources) && HasAccelerator(offering.HostResources()) &&
+        !offering.type().launch_for_cpu_work) {
+      offerings.insert(offering.key());
     }
   }
+  LabelConstraint elsewhere{.key = kOfferingLabel, .negated = true};
+  for (const OfferingKey& key : offerings) elsewhere.values.push_back(OfferingLabelOf(key));
   if (shape.selectors.empty()) shape.selectors.emplace_back();
   for (LabelSelector& selector : shape.selectors) {
-    selector.push_back(
-        {kNodeGroupLabel, /*negated=*/true, {node_groups.begin(), node_groups.end()}});
+    selector.push_back(elsewhere);
     std::ranges::sort(selector);
   }
   return shape;
@@ -62,10 +64,9 @@ Shape Avoiding(const Policy& policy, std::set<std::string> node_groups, Shape sh
 
 void SetAsideMissedWork(const State& state, Snapshot& snapshot) {
   if (state.landing.misses.empty()) return;
-  // Older Rays do not set this label.
-  for (const auto& [id, machine] : state.machines) {
-    for (const size_t node : machine.live) {
-      snapshot.nodes[node].labels.emplace(kNodeGroupLabel, machine.record.node_type);
+  for (const auto& [id, node] : state.nodes) {
+    for (const size_t raylet : node.live) {
+      snapshot.nodes[raylet].labels.emplace(kOfferingLabel, OfferingLabelOf(node.record.Key()));
     }
   }
   const std::map<int, SetAside> set_aside = SetAsideRequests(state);
@@ -75,7 +76,7 @@ void SetAsideMissedWork(const State& state, Snapshot& snapshot) {
       const auto [elsewhere, left_out] = found->second;
       const Miss& miss = state.landing.misses.at(request.shape);
       requests.push_back(
-          {Avoiding(state.policy, miss.node_groups, request.shape), elsewhere, request.index});
+          {Avoiding(state.policy, miss.offerings, request.shape), elsewhere, request.index});
       request.count -= elsewhere + left_out;
     }
     requests.push_back(std::move(request));
@@ -88,16 +89,16 @@ void SetAsideMissedWork(const State& state, Snapshot& snapshot) {
     if (miss == state.landing.misses.end()) continue;
     for (std::vector<Request>& bundles : group.alternatives) {
       for (Request& bundle : bundles)
-        bundle.shape = Avoiding(state.policy, miss->second.node_groups, bundle.shape);
+        bundle.shape = Avoiding(state.policy, miss->second.offerings, bundle.shape);
     }
   }
 }
 
-void ExplainMissedWork(Round& round) {
-  State& state = round.state;
+void ExplainMissedWork(const Round& round, Plan& plan) {
+  const State& state = round.state;
   if (state.landing.misses.empty()) return;
   const PendingIndex pending(state.snapshot.demand);
-  std::vector<Unplaced>& unplaced = state.plan.unplaced;
+  std::vector<Unplaced>& unplaced = plan.unplaced;
   std::map<int, SetAside> set_aside = SetAsideRequests(state);
   for (Unplaced& entry : unplaced) {
     const auto key = pending.keys.find(entry.demand);
@@ -106,13 +107,14 @@ void ExplainMissedWork(Round& round) {
     if (miss == state.landing.misses.end()) continue;
     const auto* shape = std::get_if<Shape>(key->second);
     if (shape != nullptr) entry.shape = *shape;
-    if (miss->second.types.empty() ||
+    if (miss->second.offerings.empty() ||
         (entry.cause != UnplacedCause::kInfeasible && entry.cause != UnplacedCause::kWaiting)) {
       continue;
     }
     // No type is left to try.
     entry.cause = UnplacedCause::kDidNotLand;
-    entry.node_type = *miss->second.types.begin();
+    entry.node_type = miss->second.offerings.begin()->node_type;
+    entry.offering = miss->second.offerings.begin()->id;
     entry.reason = DescribeMiss(miss->second, round.now, /*has_trial=*/false);
     if (shape != nullptr) entry.count += std::exchange(set_aside[entry.demand.index].left_out, 0);
   }

@@ -22,7 +22,7 @@ struct Timing {
   absl::Duration absent_grace = absl::Seconds(60);
   // The grace when many nodes look bad at once.
   absl::Duration breaker_hold = absl::Minutes(5);
-  // From the end of a node's set-up until its raylet must have joined.
+  // From the end of a node's setup until its raylet must have joined.
   absl::Duration join_timeout = absl::Minutes(3);
   // A launch is cancelled only once it has been needless for this long.
   absl::Duration cancel_delay = absl::Seconds(10);

@@ -12,9 +12,10 @@
 #include "absl/time/time.h"
 #include "autoscaler/instance.h"
 #include "autoscaler/planner.h"
+#include "catalog/policy_in_force.h"
+#include "model/event.h"
 #include "model/records.h"
 #include "reconciler/landing.h"
-#include "reconciler/notice.h"
 #include "reconciler/settings.h"
 
 namespace autoscaler::reconciler {
@@ -52,8 +53,16 @@ struct RayletDrain {
   Attempts attempts;
 };
 
-// An instance and all that is known of it.
-struct Machine {
+// A disruption that has left a node as it is for now.
+struct PassedOver {
+  RemovalCause cause = RemovalCause::kIdle;
+  // Why the node is due to go, and what is in the way.
+  std::string reason;
+  std::string obstacle;
+};
+
+// One replica: the provider's instance, its raylets, and what is being done to it.
+struct Node {
   InstanceRecord record;
   // As last listed or launched. Empty but for the id after a restart, until the first listing.
   Instance instance;
@@ -72,10 +81,10 @@ struct Machine {
   // nothing counts on it, but it keeps its time to join.
   bool orphaned = false;
 
-  // Zero until a set-up is started.
-  uint64_t set_up_job = 0;
-  std::optional<absl::Time> set_up_at;
-  absl::Status set_up_error;
+  // Zero until a setup is started.
+  uint64_t setup_job = 0;
+  std::optional<absl::Time> setup_ended_at;
+  absl::Status setup_error;
   // What counts toward the boot timeout: how long the machine took to start, and the time since its
   // setup began. While it waits for a setup slot, that moment keeps moving with the clock.
   absl::Duration machine_start_time;
@@ -86,6 +95,8 @@ struct Machine {
   bool measured = false;
 
   std::optional<absl::Time> needless_since;
+  // Set by the last round, if the node was due to go and stayed.
+  std::optional<PassedOver> passed_over;
   // By raylet id.
   std::map<std::string, RayletDrain> drains;
   absl::Time drain_refused_at = absl::InfinitePast();
@@ -98,7 +109,7 @@ struct Machine {
   void SetInstance(Instance latest);
   void SetType(const std::string& node_type);
   bool IsLeaving() const;
-  bool IsSettingUp() const { return set_up_job != 0 && !set_up_at; }
+  bool IsSettingUp() const { return setup_job != 0 && !setup_ended_at; }
 };
 
 // The latest good answer of the GCS or the provider, and how the latest call went.
@@ -127,89 +138,122 @@ struct HeldLaunch {
 // smaller and the types fewer, or a replacement that is booting would be cancelled again.
 struct DisplacedWork {
   Request request;
-  // The `ray.io/node-group` labels of types that a limit keeps from being launched in time.
-  std::set<std::string> avoided;
+  // The offerings that a limit keeps from being launched in time.
+  std::set<OfferingKey> avoided;
 };
 
-struct State {
-  Settings settings;
-  // With the learned resources filled in.
-  Policy policy;
-  bool awaits_type_facts = false;
+// Such work is numbered from here, above any request from the GCS.
+inline constexpr int kFirstDisplacedIndex = 1 << 30;
 
+inline bool IsDisplaced(DemandRef demand) {
+  return demand.kind == DemandKind::kRequest && demand.index >= kFirstDisplacedIndex;
+}
+
+// The state comes in parts. A pass may read all of it, and changes only the parts that it is given.
+
+// The config in force, and what has been found out about its node types.
+struct ConfigState {
+  Settings settings;
+  // catalog::PolicyInForce makes `policy` of the three that follow it.
+  Policy policy;
+  Policy declared;
+  catalog::Facts facts;
+  Learned learned;
+  bool awaits_type_facts = false;
+  TypeSpecs specs;
+  // How many nodes of each offering in a row joined with clearly less than expected.
+  std::map<OfferingKey, int> short_joins;
+};
+
+// What Ray and the provider last said, and how far that can be believed.
+struct Views {
   Snapshot snapshot;
   View snapshot_view;
   View listing_view;
-  std::string rival;
-  // Set while the GCS seems to be that of another cluster.
+  std::string ray_session;
+  // Says so while another autoscaler is at work on the cluster.
+  std::string other_autoscaler;
+  // Says so while the GCS seems to be that of another cluster.
   std::string wrong_head;
-  // The live raylets that match no machine, and when the newest of them was first seen.
+  // The live raylets that match no node, and when the newest of them was first seen.
   std::set<std::string> unclaimed_raylets;
   absl::Time newest_unclaimed_at;
   // Whether one of them is a worker without an instance id, and so could be on any machine.
   bool has_anonymous_raylet = false;
+  // The daemon began without its records, so a node that it adopted may have been a running worker.
+  bool records_were_lost = false;
+  // Launches wait for a listing asked for after this, because the lost records may have held some.
+  absl::Time listing_complete_at = absl::InfinitePast();
+};
 
+// Everything that is paid for, or may be.
+struct Inventory {
   // By request id and by instance id.
   std::map<std::string, PendingLaunch> launches;
-  std::map<std::string, Machine> machines;
-  std::map<std::string, BackOff, std::less<>> back_offs;
-  std::map<std::string, LearnedResources, std::less<>> learned;
-  TypeSpecs specs;
+  std::map<std::string, Node> nodes;
+  // Request ids and setup jobs are numbered from here.
+  uint64_t last_serial = 0;
+  bool breaker_tripped = false;
+  // Dollars, up to `spend_counted_to`.
+  double spend = 0;
+  std::optional<absl::Time> spend_counted_to;
+};
+
+struct Backoffs {
+  std::map<OfferingKey, Backoff> backoffs;
+  // How many nodes of each offering in a row lost Ray just after they had joined.
+  std::map<OfferingKey, int> early_deaths;
+};
+
+struct EditHold {
   Limits limits;
-  // When an edit last took away or changed a type that could be launched.
-  absl::Time types_changed_at = absl::InfinitePast();
-  // The types that such an edit took away. Until it has stood, work waits for them.
-  std::vector<NodeType> withdrawn_types;
   // The last plan would end work for an edit that has not stood for long enough.
   bool edit_is_held = false;
-  // By node type: how many of its nodes in a row lost Ray just after they had joined.
-  std::map<std::string, int, std::less<>> early_deaths;
-  // The same for nodes that joined with clearly less than expected.
-  std::map<std::string, int, std::less<>> short_joins;
-  // By the id of a busy raylet that is being preempted.
+};
+
+// What earlier snapshots have shown of the demand, and the latest one alone does not.
+struct DemandHistory {
+  // By the id of a busy raylet that is being preempted, and when such a raylet last went.
   std::map<std::string, DisplacedWork> displaced;
-  // When such a raylet last went.
   absl::Time work_displaced_at = absl::InfinitePast();
   LandingWatch landing;
   std::map<Shape, WaitingShape> waiting_shapes;
-  // When no work was last seen waiting. What waits now is no echo from before then.
+  // When the queue was last seen empty. See new_nodes.cc.
   absl::Time queue_empty_at = absl::InfinitePast();
-  std::string ray_session;
-  double spend = 0;
-  // Request ids and set-up jobs are numbered from here.
-  uint64_t last_serial = 0;
-  // It began without records, so a machine that it adopted may have been a running worker.
-  bool records_were_lost = false;
-  // Launches wait for a listing asked for after this: lost records may have held some.
-  absl::Time listing_complete_at = absl::InfinitePast();
-  bool breaker_tripped = false;
+};
 
+// The last plan. It points into Views::snapshot.
+struct Decision {
+  Plan plan;
+  Fleet fleet;
+  // The nodes that it counts as empty, because they have only just joined.
+  std::set<std::string> counted_empty;
+  // By node type.
+  std::map<std::string, HeldLaunch, std::less<>> held_launches;
+};
+
+// How far the state file is behind.
+struct Saves {
   bool unsaved_changes = true;
   uint64_t saves_started = 0;
   uint64_t last_good_save = 0;
   absl::Time last_save_at = absl::InfinitePast();
   Attempts saving;
   absl::Status save_error;
+};
 
-  // The last plan, and the fleet that it was made for.
-  Plan plan;
-  Fleet fleet;
-  // The machines that it counts as empty, because they have only just joined.
-  std::set<std::string> counted_empty;
-  // By node type.
-  std::map<std::string, HeldLaunch, std::less<>> held_launches;
-  // The latest few, oldest first.
-  std::deque<Notice> failures;
-  std::optional<absl::Time> last_step_at;
+struct State : ConfigState, Views, Inventory, Backoffs, EditHold, DemandHistory, Decision, Saves {
+  // The latest few failed launches, boots and updates, oldest first.
+  std::deque<Event> failures;
 
-  const Machine* Head() const;
+  const Node* Head() const;
   // Whether each of its live raylets reports idle, which also holds if it has none.
-  bool IsIdle(const Machine& machine) const;
-  bool HasDrainingRaylet(const Machine& machine) const;
+  bool IsIdle(const Node& node) const;
+  bool HasDrainingRaylet(const Node& node) const;
   // Of every machine that is not released yet, the head included: the sum of the prices that are
   // known, and how many are not.
   double PricePerHour() const;
-  int64_t UnpricedMachines() const;
+  int64_t UnpricedNodes() const;
 };
 
 }  // namespace autoscaler::reconciler

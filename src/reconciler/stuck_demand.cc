@@ -1,5 +1,5 @@
 #include "model/resource_kinds.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -16,16 +16,16 @@ std::set<DemandRef> FittedOnRunningNodes(const Plan& plan) {
 
 }  // namespace
 
-void TrackWaitingShapes(Round& round) {
-  State& state = round.state;
-  const absl::Time seen_at = *state.snapshot_view.asked_at;
+void TrackWaitingShapes(const Round& round, DemandHistory& history) {
+  const State& state = round.state;
+  const absl::Time seen_at = round.seen_at();
   const std::set<DemandRef> fitted = FittedOnRunningNodes(state.plan);
   std::map<Shape, WaitingShape> waiting;
   const auto note = [&](const Request& request, DemandRef demand) {
     // Only accelerators come in devices, which is what a node's sum can hide.
     if (!HasAccelerator(request.shape.resources)) return;
-    const auto before = state.waiting_shapes.find(request.shape);
-    const bool was_stuck = before != state.waiting_shapes.end() && before->second.stuck;
+    const auto before = history.waiting_shapes.find(request.shape);
+    const bool was_stuck = before != history.waiting_shapes.end() && before->second.stuck;
     if (!was_stuck && !fitted.contains(demand)) return;
     waiting.try_emplace(request.shape, seen_at, 0, was_stuck).first->second.count += request.count;
   };
@@ -39,13 +39,13 @@ void TrackWaitingShapes(Round& round) {
     }
   }
   for (auto& [shape, current] : waiting) {
-    const auto before = state.waiting_shapes.find(shape);
+    const auto before = history.waiting_shapes.find(shape);
     // A queue that gets shorter is moving.
-    if (before == state.waiting_shapes.end() || current.count < before->second.count) continue;
+    if (before == history.waiting_shapes.end() || current.count < before->second.count) continue;
     current.since = before->second.since;
     current.stuck = current.stuck || seen_at - current.since >= round.timing().stuck_demand;
   }
-  state.waiting_shapes = std::move(waiting);
+  history.waiting_shapes = std::move(waiting);
 }
 
 }  // namespace autoscaler::reconciler

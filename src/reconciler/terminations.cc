@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -10,36 +10,36 @@ namespace {
 constexpr absl::Duration kTerminationPatience = absl::Seconds(30);
 
 // Ray came up on it after the decision, as on a cancelled launch that could not be terminated.
-bool HasUndrainedRaylet(const State& state, const Machine& machine) {
-  return std::ranges::any_of(machine.live, [&](size_t index) {
-    const RayNode& node = state.snapshot.nodes[index];
+bool HasUndrainedRaylet(const State& state, const Node& node) {
+  return std::ranges::any_of(node.live, [&](size_t index) {
+    const RayNode& raylet = state.snapshot.nodes[index];
     // Work on a raylet that someone else is draining has had no deadline from us.
-    const bool has_had_its_time =
-        node.status == NodeStatus::kDraining && (HasDrained(node) || machine.record.drain_deadline);
-    return !has_had_its_time && !machine.drains.contains(node.node_id);
+    const bool has_had_its_time = raylet.status == NodeStatus::kDraining &&
+                                  (HasDrained(raylet) || node.record.drain_deadline);
+    return !has_had_its_time && !node.drains.contains(raylet.node_id);
   });
 }
 
 }  // namespace
 
-void BeginTermination(Round& round, Machine& machine) {
-  round.Enter(machine, Phase::kTerminating);
-  round.Tell(NoticeKind::kTerminate, machine, "Terminating", machine.record.reason);
+void BeginTermination(Round& round, Node& node) {
+  round.Enter(node, Phase::kTerminating);
+  round.Emit(EventKind::kTerminate, node, "Terminating", node.record.reason);
 }
 
-void SendTerminations(Round& round) {
-  State& state = round.state;
+void SendTerminations(Round& round, Inventory& inventory) {
+  const State& state = round.state;
   Terminate batch;
-  for (auto& [id, machine] : state.machines) {
-    if (machine.record.phase != Phase::kTerminating || !machine.instance.IsWorker()) continue;
-    Attempts& attempts = machine.termination;
+  for (auto& [id, node] : inventory.nodes) {
+    if (node.record.phase != Phase::kTerminating || !node.instance.IsWorker()) continue;
+    Attempts& attempts = node.termination;
     if (attempts.IsOverdue(round.now)) attempts.Fail(round.now);
     if (!attempts.IsDue(round.now)) continue;
-    if (MayHaveUnclaimedRaylet(state, machine)) continue;
-    if (HasUndrainedRaylet(state, machine)) {
-      round.Tell(NoticeKind::kDrainRefused, machine, "Keeping", "Ray is running on it after all");
-      machine.released = false;
-      Reprieve(round, machine);
+    if (MayHaveUnclaimedRaylet(state, node)) continue;
+    if (HasUndrainedRaylet(state, node)) {
+      round.Emit(EventKind::kDrainRefused, node, "Keeping", "Ray is running on it after all");
+      node.released = false;
+      CancelRemoval(round, node);
       continue;
     }
     attempts.answer_due = round.now + round.timing().provider_call;
@@ -48,29 +48,29 @@ void SendTerminations(Round& round) {
   if (!batch.instance_ids.empty()) round.result.commands.emplace_back(std::move(batch));
 }
 
-void Apply(Round& round, const TerminateFinished& event) {
-  State& state = round.state;
+void Apply(Round& round, const TerminateFinished& input, Inventory& inventory) {
+  const State& state = round.state;
   int64_t first_failures = 0;
-  for (const std::string& id : event.instance_ids) {
-    const auto found = state.machines.find(id);
-    if (found == state.machines.end() || found->second.record.phase != Phase::kTerminating)
+  for (const std::string& id : input.instance_ids) {
+    const auto found = inventory.nodes.find(id);
+    if (found == inventory.nodes.end() || found->second.record.phase != Phase::kTerminating)
       continue;
-    Machine& machine = found->second;
-    if (event.status.ok()) {
-      machine.released = true;
-      machine.termination = {.next_at = round.now + state.settings.provider.listing_lag +
-                                        kTerminationPatience};
+    Node& node = found->second;
+    if (input.status.ok()) {
+      node.released = true;
+      node.termination = {.next_at = round.now + state.settings.provider.listing_lag +
+                                     kTerminationPatience};
     } else {
-      first_failures += machine.termination.failures == 0 ? 1 : 0;
-      machine.termination.Fail(round.now);
+      first_failures += node.termination.failures == 0 ? 1 : 0;
+      node.termination.Fail(round.now);
     }
   }
   if (first_failures == 0) return;
-  round.Tell(
-      {.kind = NoticeKind::kWarning,
+  round.Emit(
+      {.kind = EventKind::kWarning,
        .count = first_failures,
        .message = absl::StrCat("Could not terminate all of ", first_failures,
-                               " instances, and will keep trying: ", event.status.message())});
+                               " instances, and will keep trying: ", input.status.message())});
 }
 
 }  // namespace autoscaler::reconciler

@@ -1,5 +1,5 @@
 #include "absl/strings/str_cat.h"
-#include "reconciler/round.h"
+#include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -30,7 +30,7 @@ std::string CommonHold(const State& state, absl::Time now) {
   if (IsOlderThan(state.listing_view, max_age, now)) return ListingFailure(state.listing_view);
   if (std::string doubt = SnapshotDoubt(state, now); !doubt.empty()) return doubt;
   if (state.awaits_type_facts) return "the provider has yet to describe the node types";
-  return state.rival;
+  return state.other_autoscaler;
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ bool UpdateView(Round& round, View& view, absl::Time asked_at, const absl::Statu
   // A view from the future means that the clock was set back.
   if (view.asked_at && asked_at < *view.asked_at && *view.asked_at <= round.now) return false;
   if (status.code() != view.error.code()) {
-    round.Tell({.kind = status.ok() ? NoticeKind::kRecovered : NoticeKind::kWarning,
+    round.Emit({.kind = status.ok() ? EventKind::kRecovered : EventKind::kWarning,
                 .message = status.ok() ? absl::StrCat(source, " answers again")
                                        : absl::StrCat("No node is removed until ", source,
                                                       " answers: ", status.message())});
@@ -67,6 +67,11 @@ std::string LaunchHold(const State& state, absl::Time now) {
     return "the state file was lost; waiting until the provider lists any launch that it held";
   }
   return "";
+}
+
+std::string RemovalGate(const State& state, absl::Time now) {
+  std::string hold = RemovalHold(state, now);
+  return hold.empty() && state.settings.observe_only ? "this daemon only watches" : hold;
 }
 
 std::string RemovalHold(const State& state, absl::Time now) {

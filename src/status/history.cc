@@ -4,25 +4,24 @@
 
 namespace autoscaler::status {
 
-History::Sample History::SampleOf(const Value& status) {
-  Sample sample{.at = TimeOf(status["updated_at"]),
-                .price_per_hour = status["price_per_hour"].AsDouble()};
-  for (const Value& type : status["node_types"].AsList()) {
-    sample.running += type["running"].AsDouble();
-    sample.pending += static_cast<double>(PendingCount(type));
+History::Sample History::SampleOf(const Status& status) {
+  Sample sample{.at = status.updated_at, .price_per_hour = status.price_per_hour.value_or(0)};
+  for (const TypeStatus& type : status.node_types) {
+    sample.running += static_cast<double>(type.running);
+    sample.pending += static_cast<double>(type.Pending());
   }
-  for (const Value& entry : status["demand"].AsList()) {
-    if (entry["kind"] != "floor") sample.demand += entry["count"].AsDouble();
+  for (const auto& entry : status.demand) {
+    if (entry.kind != EntryKind::kFloor) sample.demand += static_cast<double>(entry.count);
   }
-  for (const Value& entry : status["unplaced"].AsList()) {
-    if (entry["kind"] != "floor") sample.unplaced += entry["count"].AsDouble();
+  for (const auto& entry : status.unplaced) {
+    if (entry.kind != EntryKind::kFloor) sample.unplaced += static_cast<double>(entry.count);
   }
   return sample;
 }
 
-void History::Add(const Value& status) {
+void History::Add(const Status& status) {
   constexpr size_t kMostSamples = 1000;
-  const absl::Time now = TimeOf(status["updated_at"]);
+  const absl::Time now = status.updated_at;
   if (!samples_.empty() && now - samples_.back().at < spacing_) return;
   samples_.push_back(SampleOf(status));
   std::erase_if(samples_, [&](const Sample& sample) { return now - sample.at > absl::Hours(24); });

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "autoscaler/value.h"
+#include "status/status.h"
 
 namespace autoscaler::status {
 
@@ -20,9 +20,9 @@ class History {
     double price_per_hour = 0;
   };
 
-  static Sample SampleOf(const Value& status);
+  static Sample SampleOf(const Status& status);
 
-  void Add(const Value& status);
+  void Add(const Status& status);
   // Oldest first.
   const std::vector<Sample>& samples() const { return samples_; }
 

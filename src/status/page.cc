@@ -50,7 +50,7 @@ std::string Section(absl::string_view heading, absl::string_view markup) {
   return absl::StrCat("<section>", Element("h2", heading), markup, "</section>\n");
 }
 
-std::string Tiles(const Value& status) {
+std::string Tiles(const Status& status) {
   const History::Sample now = History::SampleOf(status);
   const auto tile = [](absl::string_view figure, absl::string_view label) {
     return absl::StrCat("<div>", Element("b", figure), label, "</div>");
@@ -66,7 +66,7 @@ std::string Tiles(const Value& status) {
   return absl::StrCat("<div class=\"tiles\">", tiles, "</div>\n");
 }
 
-std::string Charts(const Value& status, const History& history) {
+std::string Charts(const Status& status, const History& history) {
   using Sample = History::Sample;
   std::vector<Sample> samples = history.samples();
   samples.push_back(History::SampleOf(status));
@@ -82,17 +82,17 @@ std::string Charts(const Value& status, const History& history) {
                         .series = std::move(lines),
                         .ends_now = true});
   };
-  return absl::StrCat("<div class=\"charts\">",
-                      chart("Nodes", {series("running", 0, &Sample::running),
-                                      series("pending", 1, &Sample::pending)}),
-                      chart("Demand", {series("waiting", 0, &Sample::demand),
-                                       series("held back", 1, &Sample::unplaced)}),
-                      HasPrices(status) && status["price_per_hour"].IsNumber()
-                          ? chart(status["unpriced_nodes"].AsInt() > 0 ? "Dollars an hour, at least"
-                                                                       : "Dollars an hour",
-                                  {series("", 2, &Sample::price_per_hour)})
-                          : "",
-                      "</div>\n");
+  return absl::StrCat(
+      "<div class=\"charts\">",
+      chart("Nodes",
+            {series("running", 0, &Sample::running), series("pending", 1, &Sample::pending)}),
+      chart("Demand",
+            {series("waiting", 0, &Sample::demand), series("held back", 1, &Sample::unplaced)}),
+      HasPrices(status) && status.price_per_hour.has_value()
+          ? chart(status.unpriced_nodes > 0 ? "Dollars an hour, at least" : "Dollars an hour",
+                  {series("", 2, &Sample::price_per_hour)})
+          : "",
+      "</div>\n");
 }
 
 std::string ItemList(const std::vector<WhyItem>& items) {
@@ -106,15 +106,14 @@ std::string ItemList(const std::vector<WhyItem>& items) {
   return absl::StrCat("<dl>", list, "</dl>");
 }
 
-std::string Events(const Value& status) {
+std::string Events(const Status& status) {
   constexpr int kEventsShown = 20;
   std::string rows;
-  for (const Value& event :
-       status["events"].AsList() | std::views::reverse | std::views::take(kEventsShown)) {
-    const absl::Duration age = TimeOf(status["updated_at"]) - TimeOf(event["at"]);
-    absl::StrAppend(&rows, event["severity"] == "warning" ? "<tr class=\"warning\">" : "<tr>",
-                    Element("td", BriefDuration(age) + " ago"),
-                    Element("td", event["message"].AsString()), "</tr>\n");
+  for (const Event& event : status.events | std::views::reverse | std::views::take(kEventsShown)) {
+    const absl::Duration age = status.updated_at - event.at;
+    absl::StrAppend(&rows, IsTrouble(event.kind) ? "<tr class=\"warning\">" : "<tr>",
+                    Element("td", BriefDuration(age) + " ago"), Element("td", event.message),
+                    "</tr>\n");
   }
   return rows.empty() ? Element("p", "None yet.")
                       : absl::StrCat("<table class=\"events\">", rows, "</table>");
@@ -122,24 +121,23 @@ std::string Events(const Value& status) {
 
 }  // namespace
 
-std::string PageHtml(const Value& status, const History& history) {
-  const Value why = Explain(status).value();
-  const std::string name = status["cluster_name"].AsString();
-  const absl::Time updated_at = TimeOf(status["updated_at"]);
-  std::string body = absl::StrCat(
-      kStatusStyle, Element("h1", name),
-      Element("p", absl::StrCat("On ", status["provider"].AsString(), ", watched for ",
-                                BriefDuration(updated_at - TimeOf(status["daemon"]["started_at"])),
-                                absl::FormatTime(". As of %H:%M:%S UTC.", updated_at,
-                                                 absl::UTCTimeZone()))));
-  for (const std::string& problem : why["problems"].AsStrings()) {
+std::string PageHtml(const Status& status, const History& history) {
+  const std::string& name = status.cluster_name;
+  const absl::Time updated_at = status.updated_at;
+  std::string body =
+      absl::StrCat(kStatusStyle, Element("h1", name),
+                   Element("p", absl::StrCat("On ", status.provider, ", watched for ",
+                                             BriefDuration(updated_at - status.daemon.started_at),
+                                             absl::FormatTime(". As of %H:%M:%S UTC.", updated_at,
+                                                              absl::UTCTimeZone()))));
+  for (const std::string& problem : Problems(status)) {
     body += Element("p", problem, "problem");
   }
   absl::StrAppend(&body, Tiles(status), Charts(status, history), "<div class=\"pair\">",
                   Section("Nodes by type", TableToHtml(NodeTypeTable(status))),
                   Section("Usage", TableToHtml(UsageTable(status))),
-                  Section("Why demand waits", ItemList(DemandItems(why))),
-                  Section("Why nodes stay", ItemList(NodeItems(why))), "</div>\n",
+                  Section("Why demand waits", ItemList(DemandItems(status))),
+                  Section("Why nodes stay", ItemList(NodeItems(status))), "</div>\n",
                   Section("Recent events", Events(status)));
   return HtmlPage(name + " - autoscaler", body);
 }

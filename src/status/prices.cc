@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "status/advice.h"
 #include "status/summary.h"
 #include "support/terminal_text.h"
 
@@ -15,36 +16,34 @@ namespace {
 // Prices are decimal, so a sum that is exactly the budget may come out just above it.
 constexpr double kPriceRounding = 1e-6;
 
-bool IsLaunchableButUnpriced(const Value& type) {
-  return type["price_per_hour"].IsNull() && type["max_workers"].AsInt() > 0;
+bool IsLaunchableButUnpriced(const TypeStatus& type) {
+  return !type.price_per_hour && type.max_workers > 0;
 }
 
 std::string CountOfNodes(int64_t count) {
   return absl::StrCat(count, count == 1 ? " node" : " nodes");
 }
 
-void AddShortMinimums(const Value& status, double budget, std::vector<std::string>& problems) {
-  for (const Value& type : status["node_types"].AsList()) {
-    const double price = type["price_per_hour"].AsDouble();
-    const int64_t workers = type["running"].AsInt() + PendingCount(type);
-    if (workers >= type["min_workers"].AsInt() || price <= 0 ||
-        status["price_per_hour"].AsDouble() + price <= budget) {
+void AddShortMinimums(const Status& status, double budget, std::vector<std::string>& problems) {
+  for (const TypeStatus& type : status.node_types) {
+    const double price = type.price_per_hour.value_or(0);
+    const int64_t workers = type.running + type.Pending();
+    if (workers >= type.min_workers || price <= 0 ||
+        status.price_per_hour.value_or(0) + price <= budget) {
       continue;
     }
-    problems.push_back(absl::StrCat(
-        type["name"].AsString(), " has ", workers, " of its ", type["min_workers"].AsInt(),
-        " min_workers, because another would cost more than max_price_per_hour (", budget,
-        ") leaves."));
+    problems.push_back(
+        absl::StrCat(type.name, " has ", workers, " of its ", type.min_workers,
+                     " min_workers, because another would cost more than max_price_per_hour (",
+                     budget, ") leaves."));
   }
 }
 
-void AddUnknownPrices(const Value& status, std::vector<std::string>& problems) {
-  const absl::string_view fix = status["provider"] == "kuberay"
-                                    ? "Set the annotation autoscaler/price-per-hour."
-                                    : "Set price_per_hour.";
+void AddUnknownPrices(const Status& status, std::vector<std::string>& problems) {
+  const std::string fix = AdviceOnUnknownPrices(status);
   std::set<std::string> names;
-  for (const Value& type : status["node_types"].AsList()) {
-    if (IsLaunchableButUnpriced(type)) names.insert(type["name"].AsString());
+  for (const TypeStatus& type : status.node_types) {
+    if (IsLaunchableButUnpriced(type)) names.insert(type.name);
   }
   if (!names.empty()) {
     problems.push_back(
@@ -52,11 +51,11 @@ void AddUnknownPrices(const Value& status, std::vector<std::string>& problems) {
                      "not launched: ",
                      absl::StrJoin(names, ", "), ". ", fix));
   }
-  const int64_t unpriced = status["unpriced_nodes"].AsInt();
+  const int64_t unpriced = status.unpriced_nodes;
   if (unpriced == 0) return;
   names.clear();
-  for (const Value& node : status["nodes"].AsList()) {
-    if (node["price_per_hour"].IsNull()) names.insert(node["node_type"].AsString());
+  for (const NodeStatus& node : status.nodes) {
+    if (!node.price_per_hour) names.insert(node.node_type);
   }
   problems.push_back(absl::StrCat("max_price_per_hour leaves out ", CountOfNodes(unpriced),
                                   " whose price is unknown (", absl::StrJoin(names, ", "), "). ",
@@ -65,48 +64,48 @@ void AddUnknownPrices(const Value& status, std::vector<std::string>& problems) {
 
 }  // namespace
 
-bool HasPrices(const Value& status) {
-  const auto has_price = [](const Value& entry) { return entry["price_per_hour"].IsNumber(); };
-  return std::ranges::any_of(status["node_types"].AsList(), has_price) ||
-         std::ranges::any_of(status["nodes"].AsList(), has_price);
+bool HasPrices(const Status& status) {
+  const auto has_price = [](const auto& entry) { return entry.price_per_hour.has_value(); };
+  return std::ranges::any_of(status.node_types, has_price) ||
+         std::ranges::any_of(status.nodes, has_price);
 }
 
-std::string PriceOfCluster(const Value& status) {
-  return DollarsOrMore(status["price_per_hour"].AsDouble(), status["unpriced_nodes"].AsInt() == 0);
+std::string PriceOfCluster(const Status& status) {
+  return DollarsOrMore(status.price_per_hour.value_or(0), status.unpriced_nodes == 0);
 }
 
-std::string PriceOfType(const Value& status, const Value& type) {
+std::string PriceOfType(const Status& status, const TypeStatus& type) {
   double known = 0;
   int64_t nodes = 0;
   bool is_whole = true;
-  for (const Value& node : status["nodes"].AsList()) {
-    if (node["node_type"] != type["name"]) continue;
-    const Value& price = (node["price_per_hour"].IsNull() ? type : node)["price_per_hour"];
-    known += price.AsDouble();
-    is_whole &= price.IsNumber();
+  for (const NodeStatus& node : status.nodes) {
+    if (node.node_type != type.name) continue;
+    const std::optional<double> price =
+        node.price_per_hour ? node.price_per_hour : type.price_per_hour;
+    known += price.value_or(0);
+    is_whole &= price.has_value();
     ++nodes;
   }
-  return DollarsOrMore(known, nodes > 0 ? is_whole : type["price_per_hour"].IsNumber());
+  return DollarsOrMore(known, nodes > 0 ? is_whole : type.price_per_hour.has_value());
 }
 
-std::string SpendOfCluster(const Value& status) {
+std::string SpendOfCluster(const Status& status) {
   // Nodes of an unpriced type may have come and gone.
-  return DollarsOrMore(
-      status["spend"].AsDouble(),
-      status["unpriced_nodes"].AsInt() == 0 &&
-          std::ranges::none_of(status["node_types"].AsList(), IsLaunchableButUnpriced));
+  return DollarsOrMore(status.spend.value_or(0),
+                       status.unpriced_nodes == 0 &&
+                           std::ranges::none_of(status.node_types, IsLaunchableButUnpriced));
 }
 
-std::string UnpricedNote(const Value& status) {
-  const int64_t unpriced = status["unpriced_nodes"].AsInt();
+std::string UnpricedNote(const Status& status) {
+  const int64_t unpriced = status.unpriced_nodes;
   return unpriced == 0 ? "" : absl::StrCat(" (", CountOfNodes(unpriced), " unpriced)");
 }
 
-std::vector<std::string> BudgetProblems(const Value& status) {
+std::vector<std::string> BudgetProblems(const Status& status) {
   std::vector<std::string> problems;
-  if (status["max_price_per_hour"].IsNull()) return problems;
-  const double budget = status["max_price_per_hour"].AsDouble();
-  if (status["price_per_hour"].AsDouble() > budget + kPriceRounding) {
+  if (!status.max_price_per_hour) return problems;
+  const double budget = status.max_price_per_hour.value_or(0);
+  if (status.price_per_hour.value_or(0) > budget + kPriceRounding) {
     problems.push_back(absl::StrCat(
         "The cluster costs ", PriceOfCluster(status), " an hour, above its budget (",
         "max_price_per_hour: ", budget,

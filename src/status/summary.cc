@@ -12,77 +12,71 @@
 
 namespace autoscaler::status {
 
-absl::Time TimeOf(const Value& unix_seconds) {
-  return absl::UnixEpoch() + absl::Seconds(unix_seconds.AsDouble());
-}
-
-int64_t PendingCount(const Value& type) {
-  return type["requested"].AsInt() + type["booting"].AsInt();
-}
-
-std::vector<std::string> Problems(const Value& status) {
+std::vector<std::string> Problems(const Status& status) {
   std::vector<std::string> problems;
-  if (!status["daemon"]["running"].AsBool()) {
+  if (!status.daemon.running) {
     problems.emplace_back(
         "No daemon is running, so nothing scales; this is its last report. Start it with "
         "`autoscaler up --no-restart` or `autoscaler daemon`.");
   }
-  const auto add = [&](absl::string_view lead, const Value& cause) {
-    if (cause.IsString()) problems.push_back(absl::StrCat(lead, cause.AsString()));
+  const auto add = [&](absl::string_view lead, const std::string& cause) {
+    if (!cause.empty()) problems.push_back(absl::StrCat(lead, cause));
   };
   add("The last good config stays in force, because the edited one has errors:\n",
-      status["config_error"]);
-  if (const Value& edit = status["held_edit"]; edit.IsMap()) {
-    const size_t busy = edit["busy_nodes"].AsList().size();
+      status.config_error);
+  if (status.held_edit) {
+    const HeldEditStatus& edit = *status.held_edit;
+    const size_t busy = edit.busy_nodes.size();
     problems.push_back(
         absl::StrCat("The edited config would end the work on ", busy,
-                     busy == 1 ? " busy node: " : " busy nodes: ", edit["reason"].AsString(),
-                     ". Draining begins in ",
-                     BriefDuration(TimeOf(edit["until"]) - TimeOf(status["updated_at"])),
+                     busy == 1 ? " busy node: " : " busy nodes: ", edit.reason,
+                     ". Draining begins in ", BriefDuration(edit.until - status.updated_at),
                      ". Undo the edit to keep that work, or confirm it with `autoscaler up`."));
   }
-  if (status["launch_hold"] == status["removal_hold"]) {
-    add("Nothing is launched or removed: ", status["launch_hold"]);
+  if (status.launch_hold == status.removal_hold) {
+    add("Nothing is launched or removed: ", status.launch_hold);
   } else {
-    add("Nothing is launched: ", status["launch_hold"]);
-    add("Nothing is removed: ", status["removal_hold"]);
+    add("Nothing is launched: ", status.launch_hold);
+    add("Nothing is removed: ", status.removal_hold);
   }
-  for (const Value& type : status["node_types"].AsList()) {
-    const Value& back_off = type["back_off"];
-    add(absl::StrCat(type["name"].AsString(), " is not launched for another ",
-                     BriefDuration(TimeOf(back_off["until"]) - TimeOf(status["updated_at"])), ": "),
-        back_off["reason"]);
+  const auto add_backoff = [&](const std::string& name, const BackoffStatus& backoff) {
+    add(absl::StrCat(name, " is not launched for another ",
+                     BriefDuration(backoff.until - status.updated_at), ": "),
+        backoff.reason);
+  };
+  for (const TypeStatus& type : status.node_types) {
+    if (type.backoff) add_backoff(type.name, *type.backoff);
+    for (const auto& [offering, backoff] : type.offering_backoffs) add_backoff(offering, backoff);
   }
   for (std::string& problem : BudgetProblems(status)) problems.push_back(std::move(problem));
   return problems;
 }
 
-TableRows NodeTypeTable(const Value& status) {
+TableRows NodeTypeTable(const Status& status) {
   constexpr size_t kManyTypes = 12;
-  const Value::List& types = status["node_types"].AsList();
+  const std::vector<TypeStatus>& types = status.node_types;
   const bool has_prices = HasPrices(status);
   TableRows rows = {{"Node type", "Running", "Idle", "Pending", "Leaving", "Min-max"}};
   if (has_prices) rows[0].emplace_back("Per hour");
-  for (const Value& type : types) {
-    const int64_t running = type["running"].AsInt();
-    const int64_t pending = PendingCount(type);
-    const int64_t leaving = type["draining"].AsInt() + type["terminating"].AsInt();
+  for (const TypeStatus& type : types) {
+    const int64_t running = type.running;
+    const int64_t pending = type.Pending();
+    const int64_t leaving = type.draining + type.terminating;
     if (types.size() > kManyTypes && running + pending + leaving == 0) continue;
-    const int64_t max_workers = type["max_workers"].AsInt();
-    rows.push_back(
-        {type["name"].AsString(), absl::StrCat(running), absl::StrCat(type["idle"].AsInt()),
-         absl::StrCat(pending), absl::StrCat(leaving),
-         max_workers == 0 ? "-" : absl::StrCat(type["min_workers"].AsInt(), "-", max_workers)});
+    const int64_t max_workers = type.max_workers;
+    rows.push_back({type.name, absl::StrCat(running), absl::StrCat(type.idle),
+                    absl::StrCat(pending), absl::StrCat(leaving),
+                    max_workers == 0 ? "-" : absl::StrCat(type.min_workers, "-", max_workers)});
     if (has_prices) rows.back().push_back(PriceOfType(status, type));
   }
   return rows;
 }
 
-TableRows UsageTable(const Value& status) {
+TableRows UsageTable(const Status& status) {
   TableRows rows = {{"Resource", "Used", "Total", "Share"}};
-  for (const auto& [name, usage] : status["usage"].AsMap()) {
-    const double used = usage["used"].AsDouble();
-    const double total = usage["total"].AsDouble();
+  for (const auto& [name, usage] : status.usage) {
+    const double used = usage.used;
+    const double total = usage.total;
     if (total <= 0) continue;
     rows.push_back({name, FormatAmount(name, used), FormatAmount(name, total),
                     absl::StrFormat("%.0f%%", 100 * used / total)});
@@ -90,45 +84,38 @@ TableRows UsageTable(const Value& status) {
   return rows;
 }
 
-std::string RequestSentence(const Value& request, absl::Time now) {
-  if (request.IsNull()) return "";
-  std::vector<std::string> bundles;
-  for (const Value& entry : request["bundles"].AsList()) {
-    Resources resources;
-    for (const auto& [name, units] : entry["resources"].AsMap()) {
-      resources.Set(name, Amount::FromDouble(units.AsDouble()).value_or(Amount()));
-    }
-    bundles.push_back(absl::StrCat(entry["count"].AsInt(), " x ", resources.ToString()));
-  }
-  return absl::StrCat("`autoscaler request` keeps room for ", absl::StrJoin(bundles, " + "), " ",
-                      ExpiryPhrase(request, now), ".");
+std::string RequestSentence(const RequestStatus& request, absl::Time now) {
+  const auto append = [](std::string* out, const Bundles& bundles) {
+    absl::StrAppend(out, bundles.count, " x ", bundles.resources.ToString());
+  };
+  return absl::StrCat("`autoscaler request` keeps room for ",
+                      absl::StrJoin(request.bundles, " + ", append), " ",
+                      ExpiryPhrase(request.expires_at, now), ".");
 }
 
-std::string ExpiryPhrase(const Value& request, absl::Time now) {
-  if (request["expires_at"].IsNull()) return "until it is cleared";
-  const absl::Time end = TimeOf(request["expires_at"]);
-  return absl::StrCat("for another ", BriefDuration(std::max(end - now, absl::ZeroDuration())),
-                      absl::FormatTime(", until %F %H:%M:%S UTC", end, absl::UTCTimeZone()));
+std::string ExpiryPhrase(std::optional<absl::Time> end, absl::Time now) {
+  if (!end) return "until it is cleared";
+  return absl::StrCat("for another ", BriefDuration(*end - now),
+                      absl::FormatTime(", until %F %H:%M:%S UTC", *end, absl::UTCTimeZone()));
 }
 
-bool IsMetFloor(const Value& entry) {
-  return entry["kind"] == "floor" &&
-         std::ranges::all_of(entry["why"].AsList(),
-                             [](const Value& reason) { return reason["cause"] == "fits"; });
+bool IsMetFloor(const DemandStatus& entry) {
+  return entry.kind == EntryKind::kFloor &&
+         std::ranges::all_of(entry.why, [](const DemandReason& reason) {
+           return reason.cause == decltype(reason.cause)(Progress::kFits);
+         });
 }
 
-std::string DemandTitle(const Value& entry) {
+std::string DemandTitle(const DemandStatus& entry) {
   constexpr size_t kIdLength = 8;
-  const std::string kind = entry["kind"].AsString();
-  if (kind == "group") {
-    return absl::StrCat("placement group ", entry["id"].AsString().substr(0, kIdLength), ": ",
-                        entry["shape"].AsString());
+  if (entry.kind == EntryKind::kGroup) {
+    return absl::StrCat("placement group ", entry.id.substr(0, kIdLength), ": ", entry.shape);
   }
-  const char* asker =
-      entry["source"] == "operator" ? "autoscaler request: " : "request_resources: ";
-  const char* lead = entry["source"] == "preemption" ? "on a node that is being preempted: " : "";
-  return absl::StrCat(kind == "floor" ? asker : lead, entry["count"].AsInt(), " x ",
-                      entry["shape"].AsString());
+  const char* asker = entry.source == Source::kOperator     ? "autoscaler request: "
+                      : entry.source == Source::kPreemption ? "on a node that is being preempted: "
+                      : entry.kind == EntryKind::kFloor     ? "request_resources: "
+                                                            : "";
+  return absl::StrCat(asker, entry.count, " x ", entry.shape);
 }
 
 }  // namespace autoscaler::status

@@ -5,12 +5,18 @@
 
 #include "absl/status/statusor.h"
 #include "autoscaler/value.h"
+#include "status/status.h"
 
 namespace autoscaler::status {
 
-// The document that `why --json` prints: the reasons in the status, each with what to change.
-// `node`, an instance id or an address, narrows it to that node; NotFound if there is none.
-absl::StatusOr<Value> Explain(const Value& status, const std::string& node = "");
+// `node` is an instance id or an address that narrows the answer to one node, or else empty.
+
+// NotFound if the status has no such node.
+absl::Status CheckHasNode(const Status& status, const std::string& node);
+
+// What `why` prints: the reasons in the status, each with what to change.
+std::string WhyText(const Status& status, const std::string& node);
+Value WhyValue(const Status& status, const std::string& node);
 
 // One pending demand, or the nodes that stay for the same cause.
 struct WhyItem {
@@ -19,10 +25,8 @@ struct WhyItem {
   std::vector<std::string> advice;
 };
 
-// Of the document that Explain gives. The lists stay short on a cluster of any size.
-std::vector<WhyItem> DemandItems(const Value& why);
-std::vector<WhyItem> NodeItems(const Value& why);
-
-std::string WhyText(const Value& why);
+// The lists stay short on a cluster of any size.
+std::vector<WhyItem> DemandItems(const Status& status);
+std::vector<WhyItem> NodeItems(const Status& status, const std::string& node = "");
 
 }  // namespace autoscaler::status

@@ -100,6 +100,14 @@ Value ToValue(const Resources& resources) {
   return map;
 }
 
+Resources ResourcesFromValue(const Value& amounts) {
+  Resources resources;
+  for (const auto& [name, units] : amounts.AsMap()) {
+    resources.Set(name, Amount::FromDouble(units.AsDouble()).value_or(Amount()));
+  }
+  return resources;
+}
+
 Value ToValue(const Labels& labels) { return Value::Map(labels.begin(), labels.end()); }
 
 }  // namespace autoscaler

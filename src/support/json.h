@@ -25,5 +25,7 @@ std::string ToPythonJson(const Value& value);
 // Whole amounts become integers.
 Value ToValue(const Resources& resources);
 Value ToValue(const Labels& labels);
+// The reverse, for a map that has been checked or that we wrote. A bad amount becomes zero.
+Resources ResourcesFromValue(const Value& amounts);
 
 }  // namespace autoscaler

@@ -10,6 +10,7 @@
 #include "config/cluster_config.h"
 #include "model/status_macros.h"
 #include "providers/aws/aws_provider.h"
+#include "providers/registry/registry.h"
 #include "support/cluster_paths.h"
 #include "support/json.h"
 #include "support/launch_hash.h"
@@ -105,6 +106,7 @@ absl::StatusOr<Value> Drive(const std::string& text) {
 }  // namespace autoscaler
 
 int main() {
+  autoscaler::registry::RegisterAll();
   using autoscaler::Value;
   const auto results = autoscaler::Drive({std::istreambuf_iterator<char>(std::cin), {}});
   const Value failure = Value::Map{{"error", autoscaler::ErrorToValue(results.status())}};

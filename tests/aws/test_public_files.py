@@ -1,4 +1,4 @@
-"""Cluster files go through set-up, a launch and a termination. Their commands never run."""
+"""Cluster files go through setup, a launch and a termination. Their commands never run."""
 
 import csv
 import re

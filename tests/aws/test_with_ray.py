@@ -1,4 +1,4 @@
-"""Our provider and Ray's own take each other's set-up and instances for their own."""
+"""Our provider and Ray's own take each other's setup and instances for their own."""
 
 import json
 import subprocess

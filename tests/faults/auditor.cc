@@ -16,6 +16,8 @@ constexpr absl::Duration kOldestListing = absl::Seconds(30);
 constexpr int64_t kMachinesPerBusyDrain = 10;
 constexpr absl::Duration kEditHold = absl::Minutes(2);
 constexpr absl::Duration kGrace = absl::Minutes(10);
+// An edit counts once it has been read twice, a second apart.
+constexpr absl::Duration kTimeToReadEdit = absl::Seconds(3);
 // By which a node's clock may be behind.
 constexpr absl::Duration kClockSkew = absl::Seconds(3);
 
@@ -65,7 +67,7 @@ void Auditor::OnStarted(const std::optional<Records>& records) {
   });
 }
 
-void Auditor::OnEvent(const reconciler::Event& event) {
+void Auditor::OnInput(const reconciler::Input& event) {
   if (const auto* taken = std::get_if<reconciler::SnapshotTaken>(&event)) {
     if (!taken->snapshot.ok() || taken->asked_at < snapshot_at_) return;
     snapshot_at_ = taken->asked_at;
@@ -85,10 +87,12 @@ void Auditor::OnCommand(const reconciler::Command& command) {
   std::visit([this](const auto& order) { Check(order); }, command);
 }
 
-void Auditor::OnNotice(const reconciler::Notice& notice) {
-  Trace(notice.message);
-  if (notice.kind == reconciler::NoticeKind::kDrain)
-    leaving_since_.try_emplace(notice.instance_id, stage_.now());
+void Auditor::OnEvent(const Event& event) {
+  Trace(event.message);
+  if (event.kind == EventKind::kBootFailed && absl::StrContains(event.message, "file sync")) {
+    Fail("a failed file sync is no boot failure", event.instance_id);
+  }
+  if (event.kind == EventKind::kDrain) leaving_since_.try_emplace(event.instance_id, stage_.now());
 }
 
 void Auditor::OnSaved(const Records& records) {
@@ -104,7 +108,7 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
   }
   // An edit cannot call back a launch that is on its way.
   if (std::ranges::none_of(eras_, [&](const Era& era) {
-        return era.until >= commanded_at && IsWithinLimits(era.policy, request);
+        return era.until + kTimeToReadEdit >= commanded_at && IsWithinLimits(era.policy, request);
       })) {
     Fail("no launch exceeds a limit or the budget", request.request_id);
   }
@@ -117,7 +121,7 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
   }
   const auto& count_by_type = stage_.cloud.count_by_type();
   if (scenario_.workers_needed && count_by_type.at(type) > *scenario_.workers_needed) {
-    // Set-ups fail while calls are flaky, and the replacement may overlap with what it replaces.
+    // Setups fail while calls are flaky, and the replacement may overlap with what it replaces.
     if (!scenario_.rig.driver.provider.needs_bootstrap) {
       Fail("no demand is launched for twice", request.request_id);
     }
@@ -156,7 +160,7 @@ void Auditor::Check(const reconciler::Launch& launch) {
   }
 }
 
-void Auditor::Check(const reconciler::SetUp& setup) {
+void Auditor::Check(const reconciler::SetUpNode& setup) {
   const world::Vm* machine = stage_.cloud.Find(setup.worker.id);
   if (machine != nullptr && !IsOurWorker(machine->instance)) {
     Fail("only our own workers are touched", setup.worker.id);
@@ -261,7 +265,9 @@ void Auditor::CheckRayletMayEnd(const std::string& instance_id, const std::strin
 bool Auditor::IsWithinLimits(const Policy& policy, const LaunchRequest& request) const {
   const std::string& node_type = request.node_type.name;
   int64_t workers = 0;
+  const std::string offering(Instance{.tags = request.tags}.Tag(tag::kOffering));
   int64_t of_type = 0;
+  int64_t of_offering = 0;
   double price = 0;
   for (const auto& [id, machine] : stage_.cloud.machines()) {
     if (!IsOurLaunch(machine.instance)) continue;
@@ -272,9 +278,12 @@ bool Auditor::IsWithinLimits(const Policy& policy, const LaunchRequest& request)
                             machine.instance.Tag(tag::kSpec) == request.node_type.spec_hash;
     const bool is_same = machine.instance.NodeTypeName() == node_type && !has_renames_;
     of_type += is_same || is_renamed ? 1 : 0;
+    of_offering +=
+        (is_same || is_renamed) && machine.instance.Tag(tag::kOffering) == offering ? 1 : 0;
   }
-  const NodeType* type = policy.FindType(node_type);
-  return type != nullptr && of_type <= type->max_workers && workers <= policy.max_workers &&
+  const std::optional<OfferingRef> bought = FindOffering(policy, {node_type, offering});
+  return bought && of_offering <= bought->own_limit().value_or(of_offering) &&
+         of_type <= bought->type().max_workers && workers <= policy.max_workers &&
          price <= policy.max_price_per_hour.value_or(price) + 1e-6;
 }
 

@@ -33,9 +33,9 @@ class Auditor final : public harness::Observer {
   absl::Time last_action_at() const { return last_action_at_; }
 
   void OnStarted(const std::optional<Records>& records) override;
-  void OnEvent(const reconciler::Event& event) override;
+  void OnInput(const reconciler::Input& event) override;
   void OnCommand(const reconciler::Command& command) override;
-  void OnNotice(const reconciler::Notice& notice) override;
+  void OnEvent(const Event& event) override;
   void OnSaved(const Records& records) override;
   void OnLaunched(const LaunchRequest& request, int64_t count, absl::Time commanded_at) override;
 
@@ -49,7 +49,7 @@ class Auditor final : public harness::Observer {
 
   void Check(const reconciler::Save& /*save*/) {}
   void Check(const reconciler::Launch& launch);
-  void Check(const reconciler::SetUp& setup);
+  void Check(const reconciler::SetUpNode& setup);
   void Check(const reconciler::Drain& drain);
   void Check(const reconciler::Terminate& terminate);
   // Null if it is gone already.

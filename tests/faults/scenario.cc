@@ -290,6 +290,15 @@ void DrawStandingEdit(world::Random& random, Scenario& scenario) {
   if (random.Chance(0.5)) DrawFaults(random, FaultsOfTheDaemon(), scenario);
 }
 
+// The type `cpu` is bought as fixed hosts, or in a few zones that each have room for some of it.
+void DrawOfferings(world::Random& random, Policy& policy) {
+  NodeType& type = *std::ranges::find(policy.node_types, "cpu", &NodeType::name);
+  const int64_t each = random.Between(1, 3);
+  for (int64_t room = 0; room <= type.max_workers; room += each) {
+    type.offerings.push_back({.id = absl::StrCat("place", room), .limit = each});
+  }
+}
+
 void DrawAnything(world::Random& random, Scenario& scenario) {
   DrawWork(random, scenario);
   if (random.Chance(0.15)) HideResources(scenario.policy.node_types.front());
@@ -298,6 +307,7 @@ void DrawAnything(world::Random& random, Scenario& scenario) {
       last.name == "spot" && last.min_workers == 0 && random.Chance(0.3)) {
     last.price_per_hour.reset();
   }
+  if (random.Chance(0.2)) DrawOfferings(random, scenario.policy);
   if (random.Chance(0.2)) scenario.rig.capacity["spot"] = random.Between(0, 3);
   std::vector<FaultKind> kinds(3, FaultKind::kFlakyCalls);
   for (size_t kind = 0; kind < harness::kFaultNames.size(); ++kind) {

@@ -9,7 +9,7 @@
 namespace autoscaler::faults {
 namespace {
 
-// From the end of the faults. The longest back-off, the longest drain of a busy node and a boot
+// From the end of the faults. The longest backoff, the longest drain of a busy node and a boot
 // time-out can follow one another, and then the work itself may have to run on a single node.
 constexpr absl::Duration kTimeToRecover = absl::Hours(3);
 // With work waiting, some must start or finish this often.
@@ -90,7 +90,7 @@ class Storm {
   void LoadPolicy(const Edit& edit) {
     auditor_.Trace("EDIT of the cluster file");
     auditor_.PolicyChanged(edit);
-    rig_.driver().LoadPolicy(edit.policy);
+    rig_.driver().EditConfig(edit.policy);
   }
 
   void Admit(const Stranger& stranger) {
@@ -147,7 +147,7 @@ class Storm {
     while (stage_.now() - std::max(done_at, auditor_.last_action_at()) < kQuietPeriod) {
       if (!Advance("churn ends")) return;
     }
-    // A minimum may have to wait for a back-off to end.
+    // A minimum may have to wait for a backoff to end.
     for (std::string flaw; !(flaw = FleetFlaw()).empty();) {
       if (stage_.now() > deadline_) auditor_.Fail("exactly the minimum is left", flaw);
       if (!Advance("exactly the minimum is left")) return;
@@ -174,7 +174,7 @@ class Storm {
       }
     }
     const reconciler::Reconciler* daemon = rig_.driver().reconciler();
-    const bool remembers_too_much = daemon == nullptr || daemon->state().machines.size() != managed;
+    const bool remembers_too_much = daemon == nullptr || daemon->state().nodes.size() != managed;
     return remembers_too_much ? "the daemon's records differ from the machines" : "";
   }
 

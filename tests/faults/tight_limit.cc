@@ -115,7 +115,7 @@ class TightLimitTrial final : public harness::Observer {
     return std::move(verdict_);
   }
 
-  void OnNotice(const reconciler::Notice& notice) override { Trace(notice.message); }
+  void OnEvent(const Event& event) override { Trace(event.message); }
 
  private:
   void Trace(absl::string_view line) {

@@ -8,6 +8,7 @@
 #include "config/secrets.h"
 #include "config/summary.h"
 #include "config/yaml.h"
+#include "providers/registry/registry.h"
 #include "support/json.h"
 
 namespace autoscaler::config {
@@ -43,6 +44,11 @@ void CheckProperties(absl::string_view text) {
 
 }  // namespace
 }  // namespace autoscaler::config
+
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  autoscaler::registry::RegisterAll();
+  return 0;
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   autoscaler::config::CheckProperties({reinterpret_cast<const char*>(data), size});

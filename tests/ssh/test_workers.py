@@ -44,7 +44,7 @@ def test_running_workers_follow_files_and_setup_without_a_restart(make_cluster, 
     wait_for("the new command", lambda: "new" in lines_of(worker.home / "order"))
     assert len(ray_starts(worker)) == 1
 
-    # The daemon must have recorded the set-up before it is stopped.
+    # The daemon must have recorded the setup before it is stopped.
     table = head.disk / "ray" / "cluster-test.state"
     wait_for("the record", lambda: "unfinished" not in table.read_text())
     cluster.up()

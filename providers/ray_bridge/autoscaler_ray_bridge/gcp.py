@@ -68,7 +68,7 @@ class GcpAdapter(Adapter):
         try:
             return self.bootstrap(config), []
         except _WouldCreate as creation:
-            return config, [f"{creation}, and whatever else Ray's GCP set-up then finds missing"]
+            return config, [f"{creation}, and whatever else Ray's GCP setup then finds missing"]
         finally:
             _PREVIEWING.reset(previewing)
 

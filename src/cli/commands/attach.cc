@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
-#include "cli/launcher/session.h"
+#include "cli/shared_arguments.h"
+#include "launcher/session.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::cli {
@@ -8,14 +9,14 @@ namespace {
 class AttachCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return session_.With({
-        {"-N,--new", &new_, "Open a new screen or tmux session"},
-        {"--node-ip", &node_ip_, "Attach to this node, not the head"},
-    });
+    return WithSession(session_, {
+                                     {"-N,--new", &new_, "Open a new screen or tmux session"},
+                                     {"--node-ip", &node_ip_, "Attach to this node, not the head"},
+                                 });
   }
 
   absl::StatusOr<int> Run() override {
-    if (new_ && !session_.screen() && !session_.tmux()) {
+    if (new_ && !session_.screen && !session_.tmux) {
       return absl::InvalidArgumentError("--new goes with --screen or --tmux");
     }
     ASSIGN_OR_RETURN(node_setup::RemoteHost node, session_.Open(/*update=*/false, node_ip_));
@@ -24,12 +25,12 @@ class AttachCommand : public Command {
 
  private:
   std::string Program() const {
-    if (session_.tmux()) return new_ ? "tmux new" : "tmux attach || tmux new";
-    if (session_.screen()) return new_ ? "screen -L" : "screen -L -xRR";
+    if (session_.tmux) return new_ ? "tmux new" : "tmux attach || tmux new";
+    if (session_.screen) return new_ ? "screen -L" : "screen -L -xRR";
     return R"("$SHELL")";
   }
 
-  Session session_;
+  launcher::Session session_;
   bool new_ = false;
   std::string node_ip_;
 };

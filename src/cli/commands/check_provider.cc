@@ -4,11 +4,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "cli/cluster/cluster.h"
 #include "cli/commands/commands.h"
-#include "cli/console.h"
-#include "cli/providers.h"
+#include "cli/shared_arguments.h"
 #include "conformance/conformance.h"
+#include "launcher/cluster.h"
+#include "launcher/console.h"
 #include "model/status_macros.h"
 #include "support/json.h"
 
@@ -26,11 +26,13 @@ const NodeType& CheapestWorkerType(const Policy& policy) {
 class CheckProviderCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.With({
-        {"-y,--yes", &yes_, "Do not ask before launching machines"},
-        {"--node-type", &node_type_, "The type of the workers (default: the cheapest worker type)"},
-        {"--json", &json_, "Print the report as JSON"},
-    });
+    return WithClusterFile(arguments_,
+                           {
+                               {"-y,--yes", &yes_, "Do not ask before launching machines"},
+                               {"--node-type", &node_type_,
+                                "The type of the workers (default: the cheapest worker type)"},
+                               {"--json", &json_, "Print the report as JSON"},
+                           });
   }
 
   absl::StatusOr<int> Run() override {
@@ -39,12 +41,13 @@ class CheckProviderCommand : public Command {
     arguments_.overrides.cluster_name = described.cluster_name + "-check";
     ASSIGN_OR_RETURN(const config::ClusterConfig config, arguments_.Load());
     ASSIGN_OR_RETURN(conformance::Subject subject, Describe(config));
-    Tell(absl::StrCat("This launches machines, which may cost money, and then terminates them: 1 ",
-                      subject.head_type->name, " and ", subject.workers, " ",
-                      subject.worker_type.name, ", as the cluster ", config.cluster_name, "."));
-    RETURN_IF_ERROR(Confirm("Go ahead?", yes_));
+    launcher::PrintNote(
+        absl::StrCat("This launches machines, which may cost money, and then terminates them: 1 ",
+                     subject.head_type->name, " and ", subject.workers, " ",
+                     subject.worker_type.name, ", as the cluster ", config.cluster_name, "."));
+    RETURN_IF_ERROR(launcher::Confirm("Go ahead?", yes_));
 
-    const Interruption interruption;
+    const launcher::Interruption interruption;
     ASSIGN_OR_RETURN(const config::ClusterConfig prepared, Prepare());
     ASSIGN_OR_RETURN(subject, Describe(prepared));
     subject.stop = interruption.token();
@@ -60,10 +63,10 @@ class CheckProviderCommand : public Command {
 
  private:
   absl::StatusOr<config::ClusterConfig> Prepare() const {
-    ASSIGN_OR_RETURN(Cluster cluster, Cluster::Open(arguments_));
+    ASSIGN_OR_RETURN(launcher::Cluster cluster, launcher::Cluster::Open(arguments_));
     ASSIGN_OR_RETURN(const auto creations, cluster.Prepare(/*dry_run=*/false));
     for (const std::string& creation : creations)
-      Tell("Created " + creation + ", which will stay.");
+      launcher::PrintNote("Created " + creation + ", which will stay.");
     return std::move(cluster.config);
   }
 
@@ -82,13 +85,13 @@ class CheckProviderCommand : public Command {
                                       config::ClusterConfig renamed = config;
                                       renamed.cluster_name = name;
                                       renamed.resolved.Set("cluster_name", name);
-                                      return OpenProvider(renamed);
+                                      return launcher::OpenProvider(renamed);
                                     },
                                 .head_type = *head,
                                 .worker_type = *worker};
   }
 
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
   bool yes_ = false;
   std::optional<std::string> node_type_;
   bool json_ = false;

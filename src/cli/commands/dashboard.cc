@@ -2,11 +2,11 @@
 
 #include "absl/strings/str_replace.h"
 #include "cli/commands/commands.h"
-#include "cli/console.h"
-#include "cli/launcher/daemon_status.h"
-#include "cli/launcher/login.h"
-#include "cli/launcher/site.h"
-#include "cli/ray_flags.h"
+#include "cli/shared_arguments.h"
+#include "launcher/console.h"
+#include "launcher/daemon_status.h"
+#include "launcher/login.h"
+#include "launcher/site.h"
 #include "model/status_macros.h"
 #include "node_setup/head_files.h"
 #include "support/json.h"
@@ -15,53 +15,42 @@ namespace autoscaler::cli {
 namespace {
 
 // Where the page is, as seen from the daemon's own machine.
-absl::StatusOr<std::string> PageAddress(const absl::StatusOr<Value>& status) {
+absl::StatusOr<std::string> PageAddress(const absl::StatusOr<status::Status>& status) {
   RETURN_IF_ERROR(status.status());
-  const Value& daemon = (*status)["daemon"];
-  if (!daemon["running"].AsBool()) {
+  const status::DaemonStatus& daemon = status->daemon;
+  if (!daemon.running) {
     return absl::FailedPreconditionError(
         "no daemon is running; start it with `autoscaler up --no-restart`");
   }
-  if (daemon["page_address"].IsNull()) {
+  if (daemon.page_address.empty()) {
     return absl::FailedPreconditionError(
         "the daemon serves no page: that was turned off, or its log says what failed");
   }
-  return absl::StrReplaceAll(daemon["page_address"].AsString(),
-                             {{"0.0.0.0:", "127.0.0.1:"}, {"[::]", "[::1]"}});
-}
-
-absl::StatusOr<Value> StatusOnHead(node_setup::RemoteHost& head, const std::string& cluster_name) {
-  ASSIGN_OR_RETURN(
-      const ProcessResult result,
-      head.Exec(node_setup::HeadCommand("status", {"--cluster-name=" + cluster_name, "--json"}),
-                node_setup::Place::kRay, node_setup::Shell::kLogin, {}));
-  // A login shell may print before the command does.
-  const size_t start = ("\n" + result.out).rfind("\n{\n");
-  if (result.exit_code != 0 || start == std::string::npos) {
-    return absl::UnavailableError("cannot read the status on the head: " + result.err);
-  }
-  return ParseJson(result.out.substr(start));
+  return absl::StrReplaceAll(daemon.page_address, {{"0.0.0.0:", "127.0.0.1:"}, {"[::]", "[::1]"}});
 }
 
 class DashboardCommand final : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return ray_flags_.After(cluster_.With({
-        {"-p,--port", &port_, "The port here for the page of a remote head (default: 44218)"},
-        {"--remote-port", &remote_port_,
-         "Reach this port of the head instead: 8265 is Ray's dashboard"},
-    }));
+    return WithRayFlags(WithClusterFile(
+        cluster_,
+        {
+            {"-p,--port", &port_, "The port here for the page of a remote head (default: 44218)"},
+            {"--remote-port", &remote_port_,
+             "Reach this port of the head instead: 8265 is Ray's dashboard"},
+        }));
   }
 
   absl::StatusOr<int> Run() override {
     for (const int64_t port : {port_, remote_port_.value_or(port_)}) {
       if (port < 1 || port > 65535) return absl::InvalidArgumentError("a port must be 1 to 65535");
     }
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(cluster_));
-    if (!OpenSite(cluster)->IsHere()) return Forward(cluster);
+    ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::OpenAsRunning(cluster_));
+    if (!launcher::OpenSite(cluster)->IsHere()) return Forward(cluster);
     ASSIGN_OR_RETURN(const std::string address,
-                     remote_port_ ? ChosenAddress()
-                                  : PageAddress(ReadDaemonStatus(cluster.config.cluster_name)));
+                     remote_port_
+                         ? ChosenAddress()
+                         : PageAddress(launcher::ReadDaemonStatus(cluster.config.cluster_name)));
     std::cout << "http://" << address << "/\n";
     return 0;
   }
@@ -69,13 +58,13 @@ class DashboardCommand final : public Command {
  private:
   std::string ChosenAddress() const { return absl::StrCat("localhost:", *remote_port_); }
 
-  absl::StatusOr<int> Forward(const Cluster& cluster) const {
-    ASSIGN_OR_RETURN(node_setup::RemoteHost head, OpenHead(cluster));
-    ASSIGN_OR_RETURN(const std::string address,
-                     remote_port_ ? ChosenAddress()
-                                  : PageAddress(StatusOnHead(head, cluster.config.cluster_name)));
+  absl::StatusOr<int> Forward(const launcher::Cluster& cluster) const {
+    ASSIGN_OR_RETURN(node_setup::RemoteHost head, launcher::OpenHead(cluster));
+    ASSIGN_OR_RETURN(
+        const std::string address,
+        remote_port_ ? ChosenAddress() : PageAddress(launcher::OpenSite(cluster)->ReadStatus()));
     std::cout << "http://127.0.0.1:" << port_ << "/\n" << std::flush;
-    Tell("Forwarding until Ctrl-C");
+    launcher::PrintNote("Forwarding until Ctrl-C");
     // On the shared connection, the forwarding would outlive this command.
     ASSIGN_OR_RETURN(
         const ProcessResult result,
@@ -88,8 +77,7 @@ class DashboardCommand final : public Command {
         "the forwarding ended; if the port is taken, choose one with --port");
   }
 
-  ClusterArguments cluster_;
-  RayFlags ray_flags_;
+  launcher::ClusterFile cluster_;
   int64_t port_ = 44218;
   std::optional<int64_t> remote_port_;
 };

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
-#include "cli/launcher/session.h"
+#include "cli/shared_arguments.h"
+#include "launcher/session.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::cli {
@@ -8,14 +9,15 @@ namespace {
 class ExecCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return session_.WithJobFlags({
-        {"CMD", &command_, "The shell command; with '' and -p it only forwards ports", true},
-        {"--run-env",
-         &run_env_,
-         "Where to run it, if the cluster uses a container",
-         false,
-         {"auto", "host", "docker"}},
-    });
+    return WithJob(session_, {
+                                 {"CMD", &command_,
+                                  "The shell command; with '' and -p it only forwards ports", true},
+                                 {"--run-env",
+                                  &run_env_,
+                                  "Where to run it, if the cluster uses a container",
+                                  false,
+                                  {"auto", "host", "docker"}},
+                             });
   }
 
   absl::StatusOr<int> Run() override {
@@ -27,7 +29,7 @@ class ExecCommand : public Command {
   }
 
  private:
-  Session session_;
+  launcher::Session session_;
   std::string command_;
   std::string run_env_ = "auto";
 };

@@ -1,9 +1,10 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
-#include "cli/cluster/cluster.h"
 #include "cli/commands/commands.h"
+#include "cli/shared_arguments.h"
 #include "gcs/address.h"
+#include "launcher/cluster.h"
 #include "model/status_macros.h"
 #include "support/json.h"
 
@@ -13,11 +14,12 @@ namespace {
 class GetHeadIpCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.With({{"--json", &json_, "Print the head and its GCS address as JSON"}});
+    return WithClusterFile(arguments_,
+                           {{"--json", &json_, "Print the head and its GCS address as JSON"}});
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(arguments_));
+    ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::OpenAsRunning(arguments_));
     ASSIGN_OR_RETURN(const Instance head, cluster.Head());
     Value described = cluster.Describe(head);
     if (described["ip"].IsNull()) {
@@ -29,7 +31,7 @@ class GetHeadIpCommand : public Command {
   }
 
  private:
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
   bool json_ = false;
 };
 

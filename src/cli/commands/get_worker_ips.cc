@@ -1,7 +1,8 @@
 #include <iostream>
 
-#include "cli/cluster/cluster.h"
 #include "cli/commands/commands.h"
+#include "cli/shared_arguments.h"
+#include "launcher/cluster.h"
 #include "model/status_macros.h"
 #include "support/json.h"
 
@@ -11,11 +12,11 @@ namespace {
 class GetWorkerIpsCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.With({{"--json", &json_, "Print the workers as JSON"}});
+    return WithClusterFile(arguments_, {{"--json", &json_, "Print the workers as JSON"}});
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(arguments_));
+    ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::OpenAsRunning(arguments_));
     ASSIGN_OR_RETURN(const std::vector<Instance> workers, cluster.Workers());
     Value::List described;
     for (const Instance& worker : workers) described.push_back(cluster.Describe(worker));
@@ -30,7 +31,7 @@ class GetWorkerIpsCommand : public Command {
   }
 
  private:
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
   bool json_ = false;
 };
 

@@ -2,10 +2,11 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "cli/cluster/cluster.h"
 #include "cli/commands/commands.h"
-#include "cli/console.h"
-#include "cli/launcher/site.h"
+#include "cli/shared_arguments.h"
+#include "launcher/cluster.h"
+#include "launcher/console.h"
+#include "launcher/site.h"
 #include "model/status_macros.h"
 #include "support/json.h"
 
@@ -15,25 +16,27 @@ namespace {
 class KillRandomNodeCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.With({
-        {"-y,--yes", &yes_, "Do not ask"},
-        {"--hard", &hard_, "Terminate the machine, rather than stop Ray on it"},
-        {"--json", &json_, "Print the worker as JSON"},
-    });
+    return WithClusterFile(
+        arguments_, {
+                        {"-y,--yes", &yes_, "Do not ask"},
+                        {"--hard", &hard_, "Terminate the machine, rather than stop Ray on it"},
+                        {"--json", &json_, "Print the worker as JSON"},
+                    });
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(arguments_));
+    ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::OpenAsRunning(arguments_));
     RETURN_IF_ERROR(cluster.CheckChangeable());
     ASSIGN_OR_RETURN(const Instance victim, ChooseVictim(cluster));
     const std::string ip = cluster.AddressOf(victim.hosts.front());
-    RETURN_IF_ERROR(Confirm(absl::StrCat(hard_ ? "Terminate" : "Stop Ray on", " the worker ",
-                                         victim.id, " at ", ip, ", whatever it is running?"),
-                            yes_));
+    RETURN_IF_ERROR(
+        launcher::Confirm(absl::StrCat(hard_ ? "Terminate" : "Stop Ray on", " the worker ",
+                                       victim.id, " at ", ip, ", whatever it is running?"),
+                          yes_));
     if (hard_) {
-      RETURN_IF_ERROR(cluster.provider->Terminate({victim.id}, CallDeadline()));
+      RETURN_IF_ERROR(cluster.provider->Terminate({victim.id}, launcher::CallDeadline()));
     } else {
-      RETURN_IF_ERROR(OpenSite(cluster)->StopRay(victim));
+      RETURN_IF_ERROR(launcher::OpenSite(cluster)->StopRay(victim));
     }
     std::cout << (json_ ? ToPrettyJson(cluster.Describe(victim)) : "Killed node with IP " + ip)
               << '\n';
@@ -41,7 +44,7 @@ class KillRandomNodeCommand : public Command {
   }
 
  private:
-  static absl::StatusOr<Instance> ChooseVictim(const Cluster& cluster) {
+  static absl::StatusOr<Instance> ChooseVictim(const launcher::Cluster& cluster) {
     ASSIGN_OR_RETURN(std::vector<Instance> workers, cluster.Workers());
     const size_t starting = std::erase_if(
         workers, [](const Instance& worker) { return !worker.running || worker.hosts.empty(); });
@@ -54,7 +57,7 @@ class KillRandomNodeCommand : public Command {
     return workers[std::uniform_int_distribution<size_t>(0, workers.size() - 1)(entropy)];
   }
 
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
   bool yes_ = false;
   bool hard_ = false;
   bool json_ = false;

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "cli/cluster/ray_cluster_manifest.h"
 #include "cli/commands/commands.h"
-#include "cli/kubernetes.h"
 #include "config/yaml.h"
 #include "daemon/daemon.h"
 #include "model/status_macros.h"
+#include "providers/kuberay/access.h"
 #include "providers/kuberay/kuberay_provider.h"
+#include "providers/kuberay/manifest.h"
 #include "support/cluster_paths.h"
 #include "support/environment.h"
 #include "support/files.h"
@@ -34,7 +34,8 @@ class KubeRayAutoscaler final : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(const kuberay::Api api, OpenRayClusterApi(name_, namespace_, kubeconfig_));
+    ASSIGN_OR_RETURN(const kuberay::Api api,
+                     kuberay::OpenRayClusterApi(name_, namespace_, kubeconfig_));
     options_.stateless = true;
     options_.edits_are_deliberate = true;
     options_.load_config = [&] { return LoadRayCluster(api); };
@@ -59,7 +60,7 @@ class KubeRayAutoscaler final : public Command {
  private:
   absl::StatusOr<config::ClusterConfig> LoadRayCluster(const kuberay::Api& api) {
     ASSIGN_OR_RETURN(const Value object, api.GetCluster(absl::Now() + kRayClusterReadTimeout));
-    config::Reading reading = ReadRayCluster(
+    config::Reading reading = kuberay::ReadRayCluster(
         object, config::Problems(absl::StrCat("RayCluster ", namespace_, "/", name_)));
     if (!reading.config) return reading.problems.ToStatus();
     if (!options_.dry_run) Publish(reading.modern);

@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/commands/commands.h"
-#include "cli/launcher/daemon_status.h"
-#include "cli/launcher/supervision.h"
-#include "cli/ray_flags.h"
+#include "cli/shared_arguments.h"
+#include "launcher/daemon_status.h"
+#include "launcher/supervision.h"
 #include "model/status_macros.h"
 #include "support/cluster_paths.h"
 #include "support/subprocess.h"
@@ -15,11 +15,12 @@ namespace {
 class MonitorCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return ray_flags_.After(arguments_.With({
-        {"--lines", &lines_, "How many earlier lines to show (default: 100)"},
-        {"--no-follow", &no_follow_, "End after those lines"},
-        {"--json", &json_, "Show the events, as JSON lines"},
-    }));
+    return WithRayFlags(WithClusterFile(
+        arguments_, {
+                        {"--lines", &lines_, "How many earlier lines to show (default: 100)"},
+                        {"--no-follow", &no_follow_, "End after those lines"},
+                        {"--json", &json_, "Show the events, as JSON lines"},
+                    }));
   }
 
   absl::StatusOr<int> Run() override {
@@ -27,8 +28,8 @@ class MonitorCommand : public Command {
     std::vector<std::string> flags = {absl::StrCat("--lines=", lines_)};
     if (no_follow_) flags.emplace_back("--no-follow");
     if (json_) flags.emplace_back("--json");
-    return RunBesideDaemon(arguments_, "monitor", flags,
-                           std::bind_front(&MonitorCommand::Tail, this));
+    return launcher::RunBesideDaemon(arguments_, "monitor", flags,
+                                     std::bind_front(&MonitorCommand::Tail, this));
   }
 
  private:
@@ -38,18 +39,17 @@ class MonitorCommand : public Command {
     if (!no_follow_) tail.argv.emplace_back("-F");
     const size_t without_logs = tail.argv.size();
     const ClusterPaths paths(cluster_name);
-    for (const auto& log : json_
-                               ? std::vector{paths.Events()}
-                               : std::vector{Supervision(cluster_name).Log(), paths.DaemonLog()}) {
+    for (const auto& log :
+         json_ ? std::vector{paths.Events()}
+               : std::vector{launcher::Supervision(cluster_name).Log(), paths.DaemonLog()}) {
       if (access(log.c_str(), F_OK) == 0) tail.argv.push_back(log);
     }
-    if (tail.argv.size() == without_logs) return NoDaemonError(cluster_name);
+    if (tail.argv.size() == without_logs) return launcher::NoDaemonError(cluster_name);
     ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(tail, absl::InfiniteFuture()));
     return result.exit_code;
   }
 
-  ClusterArguments arguments_;
-  RayFlags ray_flags_;
+  launcher::ClusterFile arguments_;
   int64_t lines_ = 100;
   bool no_follow_ = false;
   bool json_ = false;

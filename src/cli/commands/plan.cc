@@ -5,20 +5,20 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "cli/cluster/cluster.h"
-#include "cli/cluster/type_lookup.h"
 #include "cli/commands/commands.h"
-#include "cli/console.h"
-#include "cli/launcher/daemon_status.h"
-#include "cli/launcher/login.h"
-#include "cli/launcher/site.h"
-#include "cli/launcher/worker_setup.h"
-#include "cli/plan/daemons_view.h"
-#include "cli/plan/plan_report.h"
-#include "cli/plan/what_if.h"
+#include "cli/shared_arguments.h"
+#include "daemon/describe_types.h"
+#include "daemon/plan/plan_report.h"
+#include "daemon/plan/plan_request.h"
+#include "daemon/plan/what_if.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
 #include "gcs/snapshot_file.h"
+#include "launcher/cluster.h"
+#include "launcher/console.h"
+#include "launcher/last_good_config.h"
+#include "launcher/login.h"
+#include "launcher/site.h"
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
 #include "store/request_file.h"
@@ -50,30 +50,55 @@ class PlanCommand final : public Command {
         {"--save-state", &save_state_, "Also write the snapshot to this file, for --state"},
         {"--json", &json_, "Print JSON"},
     };
-    std::ranges::move(what_if_.Arguments(), std::back_inserter(own));
-    return cluster_.With(std::move(own));
+    std::ranges::move(WhatIfArguments(), std::back_inserter(own));
+    return WithClusterFile(cluster_, std::move(own));
   }
 
   absl::StatusOr<int> Run() override {
     if (state_ && (live_ || address_)) {
       return absl::InvalidArgumentError("--state excludes --live and --address");
     }
-    if (!state_ && (live_ || address_ || what_if_.Flags().empty())) return RunLive();
-    ASSIGN_OR_RETURN(config::ClusterConfig config, cluster_.Load());
+    if (!state_ && (live_ || address_ || WhatIfFlags().empty())) return RunLive();
+    ASSIGN_OR_RETURN(const config::ClusterConfig config, cluster_.Load());
     absl::StatusOr<Snapshot> snapshot =
         state_ ? gcs::ReadSnapshotFile(ExpandHome(*state_)) : HeadAlone(config.policy);
     if (!snapshot.ok()) return absl::InvalidArgumentError(snapshot.status().message());
-    return Report(std::move(config.policy), *std::move(snapshot), {});
+    return Report(config.policy, config.StoredFacts(), *std::move(snapshot),
+                  /*is_real=*/state_.has_value());
   }
 
  private:
+  std::vector<Argument> WhatIfArguments() {
+    return {
+        {"--demand", &what_if_.requests,
+         "Suppose pending tasks or actors: '100 x {CPU: 1, GPU: 0.5}'"},
+        {"--group", &what_if_.groups,
+         "Suppose a placement group: 'STRICT_SPREAD {CPU: 1}; 4 x {GPU: 1}'"},
+        {"--request-resources", &what_if_.floor, "Suppose a floor on capacity: '64 x {CPU: 1}'"},
+        {"--booting", &what_if_.booting, "Suppose booting replicas: TYPE=COUNT"},
+        {"--unavailable", &what_if_.unavailable, "Suppose that this node type cannot be launched"},
+    };
+  }
+
+  // The same again, for a command line.
+  std::vector<std::string> WhatIfFlags() {
+    std::vector<std::string> flags;
+    for (const Argument& argument : WhatIfArguments()) {
+      for (const std::string& value : *std::get<std::vector<std::string>*>(argument.target)) {
+        flags.push_back(absl::StrCat(argument.names, "=", value));
+      }
+    }
+    return flags;
+  }
+
   absl::StatusOr<int> RunLive() {
-    ASSIGN_OR_RETURN(Cluster cluster, Cluster::Open(cluster_));
-    Policy policy = cluster.config.policy;
-    Fleet supposed;
-    Value status;
+    ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::Open(cluster_));
+    catalog::Facts facts = cluster.config.StoredFacts();
     if (!address_) {
-      if (!OpenSite(cluster)->IsHere()) return HandOverToHead(cluster);
+      if (!launcher::OpenSite(cluster)->IsHere()) return HandOverToHead(cluster);
+      if (absl::StatusOr<int> asked = AskDaemon(cluster.config);
+          !absl::IsUnavailable(asked.status()))
+        return asked;
       const absl::StatusOr<Instance> head = cluster.Head();
       if (absl::IsNotFound(head.status())) {
         return absl::NotFoundError(absl::StrCat(
@@ -81,67 +106,71 @@ class PlanCommand final : public Command {
       }
       RETURN_IF_ERROR(head.status());
       address_ = gcs::AddressOf(*head, cluster.config.resolved);
-      status = ReadDaemonStatus(cluster.config.cluster_name).value_or(Value());
-      if (!status["daemon"]["running"].AsBool()) status = {};
-      if (!status.IsNull()) cluster.config = AsDaemonSees(std::move(cluster.config));
-      policy = LookUpTypes(cluster).policy;
-      AddDaemonsView(status, policy, supposed);
-      if (status["held_edit"].IsMap())
-        Tell("The daemon holds these removals back for now; `why` says until when.");
+      facts = daemon::DescribeTypes(cluster.config, *cluster.provider).facts;
     }
     ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(*address_));
-    ASSIGN_OR_RETURN(Snapshot snapshot, client->GetSnapshot(CallDeadline()));
-    for (const std::string& problem : snapshot.problems) Tell("Malformed: " + problem);
-    if (status.IsNull()) LearnFromSnapshot(snapshot, policy);
-    const OperatorRequest request =
-        store::LoadRequest(ClusterPaths(cluster.config.cluster_name).Request())
-            .value_or(OperatorRequest());
-    if (request.IsInForce(absl::Now())) {
-      std::set<std::string> failing_types;
-      for (const auto& [name, reason] : supposed.unavailable_types) failing_types.insert(name);
-      AddOperatorRequest(request.bundles, policy, failing_types, snapshot);
-    }
-    return Report(std::move(policy), std::move(snapshot), std::move(supposed), status);
+    ASSIGN_OR_RETURN(Snapshot snapshot, client->GetSnapshot(launcher::CallDeadline()));
+    for (const std::string& problem : snapshot.problems)
+      launcher::PrintNote("Malformed: " + problem);
+    const auto request = store::LoadRequest(ClusterPaths(cluster.config.cluster_name).Request());
+    if (request.ok() && request->IsInForce(absl::Now()))
+      AddOperatorRequest(request->bundles, cluster.config.policy, {}, snapshot);
+    return Report(cluster.config.policy, facts, std::move(snapshot), /*is_real=*/true);
   }
 
-  absl::StatusOr<int> HandOverToHead(const Cluster& cluster) {
-    std::vector<std::string> flags = what_if_.Flags();
+  absl::StatusOr<int> AskDaemon(const config::ClusterConfig& config) const {
+    // Another file than the daemon's own shows what that file would do to the cluster.
+    const bool is_daemons_file =
+        std::ranges::count(launcher::ClustersRunFrom(cluster_), config.cluster_name) > 0;
+    ASSIGN_OR_RETURN(
+        const daemon::PlanReply reply,
+        daemon::AskDaemonForPlan(config.cluster_name,
+                                 {what_if_, is_daemons_file ? Value() : config.resolved, json_,
+                                  save_state_.has_value()}));
+    if (save_state_) RETURN_IF_ERROR(WriteFileAtomically(ExpandHome(*save_state_), reply.snapshot));
+    if (!reply.note.empty()) launcher::PrintNote(reply.note);
+    std::cout << reply.report;
+    return 0;
+  }
+
+  absl::StatusOr<int> HandOverToHead(const launcher::Cluster& cluster) {
+    std::vector<std::string> flags = WhatIfFlags();
     flags.emplace_back("--live");
     if (json_) flags.emplace_back("--json");
     if (save_state_) {
       flags.push_back("--save-state=" + *save_state_);
-      Tell("The snapshot is written on the head; `autoscaler rsync-down` fetches it.");
+      launcher::PrintNote(
+          "The snapshot is written on the head; `autoscaler rsync-down` fetches it.");
     }
-    return RunOnHead(cluster, "plan", flags);
+    return launcher::RunOnHead(cluster, "plan", flags);
   }
 
-  // `supposed` and the daemon's `status` have what the snapshot does not show.
-  absl::StatusOr<int> Report(Policy policy, Snapshot snapshot, Fleet supposed,
-                             const Value& status = {}) const {
+  // Plans from the snapshot alone. A head that is only supposed shows nothing of its type.
+  absl::StatusOr<int> Report(Policy declared, const catalog::Facts& facts, Snapshot snapshot,
+                             bool is_real) const {
+    Fleet supposed;
     RETURN_IF_ERROR(what_if_.AddDemand(snapshot.demand));
-    RETURN_IF_ERROR(what_if_.AddToFleet(policy, supposed));
+    RETURN_IF_ERROR(what_if_.AddToFleet(declared, supposed));
     if (save_state_) RETURN_IF_ERROR(gcs::WriteSnapshotFile(ExpandHome(*save_state_), snapshot));
 
     const absl::Time start = absl::Now();
-    // A supposed head shows nothing of its type, and a live cluster has been learned from already.
-    if (state_) LearnFromSnapshot(snapshot, policy);
+    const Learned learned = is_real ? catalog::LearnedFromSnapshot(declared, snapshot) : Learned();
+    const Policy policy = catalog::PolicyInForce(std::move(declared), facts, learned);
     Fleet fleet = FleetFromSnapshot(policy, snapshot);
-    AddSupposedReplicas(supposed.replicas, fleet);
+    std::ranges::move(supposed.replicas, std::back_inserter(fleet.replicas));
     fleet.unavailable_types = std::move(supposed.unavailable_types);
-    const std::vector<Unplaced> held_back = AdjustDemand(status, snapshot.demand);
-    Plan plan = MakePlan(policy, snapshot, fleet);
-    plan.unplaced.insert(plan.unplaced.end(), held_back.begin(), held_back.end());
-    const PlanReport report{policy, snapshot, fleet, plan, absl::Now() - start};
+    const Plan plan = MakePlan(policy, snapshot, fleet);
+    const daemon::PlanReport report{policy, snapshot, fleet, plan, absl::Now() - start};
     std::cout << (json_ ? ToPrettyJson(report.ToValue()) + "\n" : report.ToText());
     return 0;
   }
 
-  ClusterArguments cluster_;
+  launcher::ClusterFile cluster_;
   std::optional<std::string> state_;
   bool live_ = false;
   std::optional<std::string> address_;
   std::optional<std::string> save_state_;
-  WhatIf what_if_;
+  daemon::WhatIf what_if_;
   bool json_ = false;
 };
 

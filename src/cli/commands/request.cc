@@ -3,15 +3,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "cli/cluster/cluster.h"
-#include "cli/cluster/last_good_config.h"
 #include "cli/commands/commands.h"
-#include "cli/console.h"
-#include "cli/launcher/daemon_status.h"
-#include "cli/launcher/login.h"
-#include "cli/launcher/site.h"
+#include "cli/shared_arguments.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
+#include "launcher/cluster.h"
+#include "launcher/console.h"
+#include "launcher/daemon_status.h"
+#include "launcher/last_good_config.h"
+#include "launcher/login.h"
+#include "launcher/site.h"
 #include "model/status_macros.h"
 #include "status/summary.h"
 #include "store/request_file.h"
@@ -65,41 +66,44 @@ std::string BundleLines(const std::vector<Request>& bundles) {
 class RequestCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.With({
-        {"--cpus,--num-cpus", &cpus_, "Keep room for this many CPUs"},
-        {"--gpus,--num-gpus", &gpus_, "Keep room for this many GPUs"},
-        {"--bundles", &bundles_, R"(Keep room for these shapes, in JSON: '[{"GPU": 1}]')"},
-        {"--clear", &clear_, "Withdraw the request or, if there is none, that of programs"},
-        {"--for", &hold_for_, "Let the request expire after this long, such as 30m"},
-        {"--address", &address_, "HOST:PORT of the GCS (default: the head's)"},
-        {"--json", &json_, "Print the request as JSON"},
-    });
+    return WithClusterFile(
+        arguments_,
+        {
+            {"--cpus,--num-cpus", &cpus_, "Keep room for this many CPUs"},
+            {"--gpus,--num-gpus", &gpus_, "Keep room for this many GPUs"},
+            {"--bundles", &bundles_, R"(Keep room for these shapes, in JSON: '[{"GPU": 1}]')"},
+            {"--clear", &clear_, "Withdraw the request or, if there is none, that of programs"},
+            {"--for", &hold_for_, "Let the request expire after this long, such as 30m"},
+            {"--address", &address_, "HOST:PORT of the GCS (default: the head's)"},
+            {"--json", &json_, "Print the request as JSON"},
+        });
   }
 
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(OperatorRequest wanted, Wanted());
-    ASSIGN_OR_RETURN(const config::ClusterConfig config, LoadInForce(arguments_));
+    ASSIGN_OR_RETURN(const config::ClusterConfig config, launcher::LoadInForce(arguments_));
     const ClusterPaths paths(config.cluster_name);
     const bool has_daemon = FileLock::Holder(paths.DaemonLock()).has_value();
     std::string address = address_;
     if (address.empty() && has_daemon) {
-      address = ReadJsonOrNull(paths.Status())["gcs"]["address"].AsString();
+      address = launcher::LastStatusOrEmpty(config.cluster_name).gcs.address;
     }
-    if (config.provider_type == "kuberay") {
-      if (!has_daemon) return InSidecarError("request", config.cluster_name);
-    } else {
-      ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(arguments_));
+    if (!has_daemon) RETURN_IF_ERROR(launcher::CheckDaemonIsInReach(config, "request"));
+    if (config.provider().daemon_elsewhere.empty()) {
+      ASSIGN_OR_RETURN(const launcher::Cluster cluster,
+                       launcher::Cluster::OpenAsRunning(arguments_));
       RETURN_IF_ERROR(cluster.CheckChangeable());
-      const bool is_here = OpenSite(cluster)->IsHere();
+      const bool is_here = launcher::OpenSite(cluster)->IsHere();
       if (!address_.empty() && !hold_for_ && !(is_here && has_daemon)) return RunOnGcs(wanted);
-      if (!is_here) return RunOnHead(cluster, "request", Flags());
+      if (!is_here) return launcher::RunOnHead(cluster, "request", Flags());
       if (address.empty()) {
         ASSIGN_OR_RETURN(const Instance head, cluster.Head());
         address = gcs::AddressOf(head, cluster.config.resolved);
       }
     }
     RETURN_IF_ERROR(RunOnFile(paths.Request(), std::move(wanted), address));
-    if (!has_daemon && AsksForRoom()) Tell("warning: no daemon is running to act on it yet");
+    if (!has_daemon && AsksForRoom())
+      launcher::PrintNote("warning: no daemon is running to act on it yet");
     return 0;
   }
 
@@ -112,7 +116,8 @@ class RequestCommand : public Command {
     ASSIGN_OR_RETURN(const std::vector<Request> standing, ExchangeWithGcs(address_, replacement));
     Print({}, standing);
     if (AsksForRoom()) {
-      Tell("warning: any program's request_resources replaces this; without --address, none does");
+      launcher::PrintNote(
+          "warning: any program's request_resources replaces this; without --address, none does");
     }
     return 0;
   }
@@ -133,7 +138,7 @@ class RequestCommand : public Command {
     if (programs.ok() || is_done || had_one)
       Print(request, programs.value_or(std::vector<Request>()));
     if (programs.ok() || !is_done) return programs.status();
-    Tell(absl::StrCat("warning: ", programs.status().message()));
+    launcher::PrintNote(absl::StrCat("warning: ", programs.status().message()));
     return absl::OkStatus();
   }
 
@@ -190,7 +195,7 @@ class RequestCommand : public Command {
     value.Set("request_resources", of_programs["bundles"]);
     std::string text;
     if (has_own) {
-      text = absl::StrCat("Requested ", status::ExpiryPhrase(value, absl::Now()), ":\n",
+      text = absl::StrCat("Requested ", status::ExpiryPhrase(own.expires_at, absl::Now()), ":\n",
                           BundleLines(own.bundles));
     }
     if (!programs.empty()) {
@@ -200,7 +205,7 @@ class RequestCommand : public Command {
     std::cout << (json_ ? ToPrettyJson(value) + "\n" : text) << std::flush;
   }
 
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
   std::optional<int64_t> cpus_;
   std::optional<int64_t> gpus_;
   std::optional<std::string> bundles_;

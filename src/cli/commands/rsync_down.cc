@@ -1,19 +1,20 @@
 #include "cli/commands/commands.h"
-#include "cli/launcher/transfer.h"
+#include "cli/shared_arguments.h"
+#include "launcher/transfer.h"
 
 namespace autoscaler::cli {
 namespace {
 
 class RsyncDownCommand : public Command {
  public:
-  std::vector<Argument> Arguments() override { return transfer_.With({}); }
+  std::vector<Argument> Arguments() override { return WithTransfer(transfer_, {}); }
 
   absl::StatusOr<int> Run() override {
-    return transfer_.Run(Direction::kDown, /*all_nodes=*/false);
+    return transfer_.Run(launcher::Direction::kDown, /*all_nodes=*/false);
   }
 
  private:
-  TransferArguments transfer_;
+  launcher::FileTransfer transfer_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
-#include "cli/launcher/transfer.h"
+#include "cli/shared_arguments.h"
+#include "launcher/transfer.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -7,13 +8,13 @@ namespace {
 class RsyncUpCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return transfer_.With({{"-A,--all-nodes", &all_nodes_, "Copy to the workers too"}});
+    return WithTransfer(transfer_, {{"-A,--all-nodes", &all_nodes_, "Copy to the workers too"}});
   }
 
-  absl::StatusOr<int> Run() override { return transfer_.Run(Direction::kUp, all_nodes_); }
+  absl::StatusOr<int> Run() override { return transfer_.Run(launcher::Direction::kUp, all_nodes_); }
 
  private:
-  TransferArguments transfer_;
+  launcher::FileTransfer transfer_;
   bool all_nodes_ = false;
 };
 

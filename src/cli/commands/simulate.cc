@@ -3,8 +3,8 @@
 #include <fstream>
 #include <iostream>
 
-#include "cli/cluster/cluster_arguments.h"
 #include "cli/commands/commands.h"
+#include "cli/shared_arguments.h"
 #include "config/yaml.h"
 #include "model/status_macros.h"
 #include "simulator/harness/report/report.h"
@@ -19,12 +19,14 @@ constexpr size_t kMaxWorkloadBytes = size_t{16} << 20;
 class SimulateCommand final : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return cluster_.With({
-        {"OTHER_CONFIG", &other_path_, "A second cluster file, to compare with the first"},
-        {"--workload", &workload_path_, "The work that arrives, and any faults", true},
-        {"--json", &json_, "Print the results as JSON"},
-        {"--html", &html_path_, "Also write a report with charts to this file"},
-    });
+    return WithClusterFile(
+        cluster_,
+        {
+            {"OTHER_CONFIG", &other_path_, "A second cluster file, to compare with the first"},
+            {"--workload", &workload_path_, "The work that arrives, and any faults", true},
+            {"--json", &json_, "Print the results as JSON"},
+            {"--html", &html_path_, "Also write a report with charts to this file"},
+        });
   }
 
   absl::StatusOr<int> Run() override {
@@ -52,7 +54,7 @@ class SimulateCommand final : public Command {
   }
 
  private:
-  ClusterArguments cluster_;
+  launcher::ClusterFile cluster_;
   std::string other_path_;
   std::string workload_path_;
   std::string html_path_;

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
-#include "cli/launcher/local_site.h"
+#include "cli/shared_arguments.h"
+#include "launcher/local_site.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::cli {
@@ -8,23 +9,24 @@ namespace {
 class StartDaemonCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.WithLimits(
+    return WithFileAndLimits(
+        arguments_,
         {{"--restart", &restart_, "Replace a running daemon"},
          {"--confirm-edit", &confirm_edit_, "Have it act at once on limits that end work"},
          {"--check", &check_, "Only exit with 0 if one runs, else 1"}});
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(arguments_));
-    if (check_) return Supervision(cluster.config.cluster_name).DaemonPid() ? 0 : 1;
+    ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::Open(arguments_));
+    if (check_) return launcher::Supervision(cluster.config.cluster_name).DaemonPid() ? 0 : 1;
     ASSIGN_OR_RETURN(const Instance head, cluster.Head());
-    RETURN_IF_ERROR(LocalSite(cluster).StartHead(head, {.restart_only = restart_}));
-    if (confirm_edit_) RETURN_IF_ERROR(LocalSite(cluster).ConfirmEdit());
+    RETURN_IF_ERROR(launcher::LocalSite(cluster).StartHead(head, {.restart_only = restart_}));
+    if (confirm_edit_) RETURN_IF_ERROR(launcher::LocalSite(cluster).ConfirmEdit());
     return 0;
   }
 
  private:
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
   bool restart_ = false;
   bool confirm_edit_ = false;
   bool check_ = false;

@@ -4,8 +4,10 @@
 
 #include "absl/time/clock.h"
 #include "cli/commands/commands.h"
-#include "cli/launcher/daemon_status.h"
+#include "cli/shared_arguments.h"
+#include "launcher/daemon_status.h"
 #include "model/status_macros.h"
+#include "status/status_json.h"
 #include "status/status_text.h"
 #include "support/json.h"
 
@@ -15,38 +17,40 @@ namespace {
 class StatusCommand final : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return cluster_.With({
-        {"--json", &json_, "Print JSON; with --watch, one line each time"},
-        {"--watch", &watch_, "Show it again every two seconds"},
-    });
+    return WithClusterFile(cluster_,
+                           {
+                               {"--json", &json_, "Print JSON; with --watch, one line each time"},
+                               {"--watch", &watch_, "Show it again every two seconds"},
+                           });
   }
 
   absl::StatusOr<int> Run() override {
     std::vector<std::string> flags;
     if (json_) flags.emplace_back("--json");
     if (watch_) flags.emplace_back("--watch");
-    return RunBesideDaemon(cluster_, "status", flags, std::bind_front(&StatusCommand::Show, this));
+    return launcher::RunBesideDaemon(cluster_, "status", flags,
+                                     std::bind_front(&StatusCommand::Show, this));
   }
 
  private:
   absl::StatusOr<int> Show(const std::string& cluster_name) const {
     while (true) {
-      ASSIGN_OR_RETURN(const Value status, ReadDaemonStatus(cluster_name));
+      ASSIGN_OR_RETURN(const status::Status status, launcher::ReadDaemonStatus(cluster_name));
       std::cout << Render(status) << std::flush;
       if (!watch_ || !std::cout) return 0;
       absl::SleepFor(absl::Seconds(2));
     }
   }
 
-  std::string Render(const Value& status) const {
+  std::string Render(const status::Status& status) const {
     constexpr char kClearScreen[] = "\x1b[H\x1b[2J";
-    if (json_) return (watch_ ? ToJson(status) : ToPrettyJson(status)) + "\n";
+    if (json_) return (watch_ ? ToJson(ToValue(status)) : ToPrettyJson(ToValue(status))) + "\n";
     const std::string text = status::StatusText(status, absl::Now());
     if (!watch_) return text;
     return isatty(STDOUT_FILENO) != 0 ? kClearScreen + text : text + "\n";
   }
 
-  ClusterArguments cluster_;
+  launcher::ClusterFile cluster_;
   bool json_ = false;
   bool watch_ = false;
 };

@@ -1,7 +1,8 @@
 #include "cli/commands/commands.h"
-#include "cli/console.h"
-#include "cli/launcher/site.h"
-#include "cli/launcher/supervision.h"
+#include "cli/shared_arguments.h"
+#include "launcher/console.h"
+#include "launcher/site.h"
+#include "launcher/supervision.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::cli {
@@ -10,7 +11,8 @@ namespace {
 class StopDaemonCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return arguments_.With({{"--here", &here_, "Stop the one on this machine, not the head's"},
+    return WithClusterFile(arguments_,
+                           {{"--here", &here_, "Stop the one on this machine, not the head's"},
                             {"--forget", &forget_, "With --here: also delete what it remembers"}});
   }
 
@@ -22,10 +24,10 @@ class StopDaemonCommand : public Command {
 
  private:
   absl::Status StopOnHead() const {
-    ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(arguments_));
-    RETURN_IF_ERROR(OpenSite(cluster)->StopDaemon());
-    Tell("No daemon runs for the cluster " + cluster.config.cluster_name +
-         " now; its nodes stay as they are.");
+    ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::OpenAsRunning(arguments_));
+    RETURN_IF_ERROR(launcher::OpenSite(cluster)->StopDaemon());
+    launcher::PrintNote("No daemon runs for the cluster " + cluster.config.cluster_name +
+                        " now; its nodes stay as they are.");
     return absl::OkStatus();
   }
 
@@ -36,13 +38,13 @@ class StopDaemonCommand : public Command {
       ASSIGN_OR_RETURN(const config::ClusterConfig config, arguments_.Load());
       name = config.cluster_name;
     }
-    const Supervision supervision(name);
+    const launcher::Supervision supervision(name);
     RETURN_IF_ERROR(supervision.Stop());
     if (forget_) supervision.Forget();
     return absl::OkStatus();
   }
 
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
   bool here_ = false;
   bool forget_ = false;
 };

@@ -2,8 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/commands/commands.h"
-#include "cli/launcher/session.h"
-#include "cli/launcher/transfer.h"
+#include "cli/shared_arguments.h"
+#include "launcher/session.h"
+#include "launcher/transfer.h"
 #include "model/status_macros.h"
 #include "support/files.h"
 #include "support/shell.h"
@@ -14,12 +15,14 @@ namespace {
 class SubmitCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return session_.WithJobFlags({
-        {"SCRIPT", &script_, "The Python file to upload to the home folder and run", true},
-        {"ARGS", &script_arguments_, "Its arguments, after --"},
-        {"--args", &argument_text_, "Its arguments as shell text"},
-        {"--extra-screen-args", &screen_options_, "Options for screen, as shell text"},
-    });
+    return WithJob(
+        session_,
+        {
+            {"SCRIPT", &script_, "The Python file to upload to the home folder and run", true},
+            {"ARGS", &script_arguments_, "Its arguments, after --"},
+            {"--args", &argument_text_, "Its arguments as shell text"},
+            {"--extra-screen-args", &screen_options_, "Options for screen, as shell text"},
+        });
   }
 
   absl::StatusOr<int> Run() override {
@@ -27,7 +30,7 @@ class SubmitCommand : public Command {
       return absl::InvalidArgumentError(
           "give the script's arguments after -- or in --args, not both");
     }
-    if (!screen_options_.empty() && !session_.screen()) {
+    if (!screen_options_.empty() && !session_.screen) {
       return absl::InvalidArgumentError("--extra-screen-args goes with --screen");
     }
     const std::filesystem::path script = ExpandHome(script_);
@@ -37,8 +40,8 @@ class SubmitCommand : public Command {
     ASSIGN_OR_RETURN(node_setup::RemoteHost head, session_.Open(/*update=*/true));
     const std::string name = script.filename();
     // An edit may leave the size, and the time in seconds, as they were.
-    RETURN_IF_ERROR(Transfer(
-        head, Direction::kUp,
+    RETURN_IF_ERROR(launcher::Transfer(
+        head, launcher::Direction::kUp,
         {.source = script, .target = "~/" + name, .options = {"--copy-links", "--ignore-times"}}));
     const std::string command = absl::StrCat(R"(python "$HOME"/)", ShellQuote(name), " ",
                                              ShellJoin(script_arguments_), argument_text_);
@@ -46,7 +49,7 @@ class SubmitCommand : public Command {
   }
 
  private:
-  Session session_;
+  launcher::Session session_;
   std::string script_;
   std::vector<std::string> script_arguments_;
   std::string argument_text_;

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
-#include "cli/launcher/supervision.h"
+#include "cli/shared_arguments.h"
+#include "launcher/supervision.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::cli {
@@ -7,16 +8,16 @@ namespace {
 
 class SuperviseCommand : public Command {
  public:
-  std::vector<Argument> Arguments() override { return arguments_.WithLimits({}); }
+  std::vector<Argument> Arguments() override { return WithFileAndLimits(arguments_, {}); }
 
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const config::ClusterConfig config, arguments_.Load());
-    RETURN_IF_ERROR(Supervision(config.cluster_name).Supervise(arguments_));
+    RETURN_IF_ERROR(launcher::Supervision(config.cluster_name).Supervise(arguments_));
     return 0;
   }
 
  private:
-  ClusterArguments arguments_;
+  launcher::ClusterFile arguments_;
 };
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "cli/cluster/ray_cluster_manifest.h"
 #include "cli/commands/commands.h"
 #include "config/local_files.h"
 #include "config/reading.h"
@@ -59,7 +58,7 @@ class ValidateCommand : public Command {
   absl::StatusOr<int> Run() override {
     bool all_valid = true;
     for (const std::string& path : paths_) {
-      config::Reading reading = ReadClusterFileOrManifest(path, overrides_);
+      config::Reading reading = config::ReadClusterFileOrManifest(path, overrides_);
       if (reading.config) config::WarnOfLocalFiles(*reading.config, reading.problems);
       all_valid = all_valid && reading.config;
       if (json_) {

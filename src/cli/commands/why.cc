@@ -3,7 +3,8 @@
 #include <iostream>
 
 #include "cli/commands/commands.h"
-#include "cli/launcher/daemon_status.h"
+#include "cli/shared_arguments.h"
+#include "launcher/daemon_status.h"
 #include "model/status_macros.h"
 #include "support/json.h"
 
@@ -13,28 +14,31 @@ namespace {
 class WhyCommand final : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return cluster_.With({
-        {"--node", &node_, "Explain only the node with this instance id or address"},
-        {"--json", &json_, "Print JSON"},
-    });
+    return WithClusterFile(
+        cluster_, {
+                      {"--node", &node_, "Explain only the node with this instance id or address"},
+                      {"--json", &json_, "Print JSON"},
+                  });
   }
 
   absl::StatusOr<int> Run() override {
     std::vector<std::string> flags;
     if (!node_.empty()) flags.push_back("--node=" + node_);
     if (json_) flags.emplace_back("--json");
-    return RunBesideDaemon(cluster_, "why", flags, std::bind_front(&WhyCommand::Show, this));
+    return launcher::RunBesideDaemon(cluster_, "why", flags,
+                                     std::bind_front(&WhyCommand::Show, this));
   }
 
  private:
   absl::StatusOr<int> Show(const std::string& cluster_name) const {
-    ASSIGN_OR_RETURN(const Value status, ReadDaemonStatus(cluster_name));
-    ASSIGN_OR_RETURN(const Value why, status::Explain(status, node_));
-    std::cout << (json_ ? ToPrettyJson(why) + "\n" : status::WhyText(why));
+    ASSIGN_OR_RETURN(const status::Status status, launcher::ReadDaemonStatus(cluster_name));
+    RETURN_IF_ERROR(status::CheckHasNode(status, node_));
+    std::cout << (json_ ? ToPrettyJson(status::WhyValue(status, node_)) + "\n"
+                        : status::WhyText(status, node_));
     return 0;
   }
 
-  ClusterArguments cluster_;
+  launcher::ClusterFile cluster_;
   std::string node_;
   bool json_ = false;
 };

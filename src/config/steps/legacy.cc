@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "config/steps/local_hosts.h"
+#include "config/provider_descriptor.h"
 #include "config/steps/node_types.h"
 #include "config/steps/shape.h"
 #include "config/tables/defaults.h"
@@ -88,7 +88,7 @@ void RewriteScalingMode(Value& config, Problems& problems) {
 }  // namespace
 
 void RewriteLegacyKeys(Value& config, const Value& defaults, Problems& problems) {
-  const bool lists_hosts = ListsHostsOnly(config);
+  const bool lists_hosts = !config.Has(kNodeTypes) && ProviderOf(config).add_node_types != nullptr;
   if (lists_hosts) {
     for (const char* section : {"head_node", "worker_nodes"}) {
       if (config[section].AsMap().empty()) continue;

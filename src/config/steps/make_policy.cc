@@ -4,31 +4,25 @@
 #include <optional>
 #include <string>
 
+#include "config/provider_descriptor.h"
 #include "config/steps/node_types.h"
 #include "config/steps/spot.h"
-#include "config/tables/providers.h"
+#include "model/launched_as.h"
+#include "support/json.h"
 
 namespace autoscaler::config {
 namespace {
-
-Resources DeclaredResources(const Value& amounts) {
-  Resources resources;
-  for (const auto& [name, amount] : amounts.AsMap()) {
-    resources.Set(name, Amount::FromDouble(amount.AsDouble()).value_or(Amount()));
-  }
-  return resources;
-}
 
 std::optional<double> DeclaredPrice(const Value& price) {
   return price.IsNumber() ? std::optional(price.AsDouble()) : std::nullopt;
 }
 
 NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duration idle_timeout,
-                      const ProviderSpec& provider) {
+                      const ProviderDescriptor& provider) {
   NodeType type{
       .name = name,
-      .resources = DeclaredResources(entry["resources"]),
-      .first_host_resources = DeclaredResources(entry["first_host_resources"]),
+      .resources = ResourcesFromValue(entry["resources"]),
+      .first_host_resources = ResourcesFromValue(entry["first_host_resources"]),
       .min_workers = entry["min_workers"].AsInt(),
       .max_workers = entry["max_workers"].AsInt(),
       .hosts_per_replica = static_cast<int>(entry["hosts_per_replica"].AsInt(1)),
@@ -61,9 +55,12 @@ Policy MakePolicy(const Value& config) {
       .upscaling_speed = config["upscaling_speed"].AsDouble(),
   };
   const absl::Duration idle_timeout = absl::Minutes(config["idle_timeout_minutes"].AsDouble());
-  const ProviderSpec& provider = *FindProvider(config["provider"]["type"].AsString());
+  const ProviderDescriptor& provider = ProviderOf(config);
   for (const auto& [name, entry] : config[kNodeTypes].AsMap()) {
-    policy.node_types.push_back(MakeNodeType(name, entry, idle_timeout, provider));
+    NodeType& type =
+        policy.node_types.emplace_back(MakeNodeType(name, entry, idle_timeout, provider));
+    type.spec_hash = SpecHash(type);
+    if (provider.offerings != nullptr) type.offerings = provider.offerings(config, name);
   }
   std::sort(policy.node_types.begin(), policy.node_types.end(),
             [](const NodeType& a, const NodeType& b) { return a.name < b.name; });

@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "config/node_updaters.h"
+#include "config/provider_descriptor.h"
 #include "config/steps/node_types.h"
 #include "config/steps/spelling.h"
 
@@ -82,7 +82,7 @@ void CheckResourceNames(const std::string& type, const Value& resources, Problem
   }
 }
 
-void CheckPriceCap(const Value& config, const ProviderSpec& provider, Problems& problems) {
+void CheckPriceCap(const Value& config, const ProviderDescriptor& provider, Problems& problems) {
   if (!config.Has("max_price_per_hour")) return;
   const Value& head = config[kNodeTypes][config["head_node_type"].AsString()];
   double least = head["price_per_hour"].AsDouble();
@@ -126,7 +126,8 @@ void WarnOfRemovedRayFlags(const Value& config, Problems& problems) {
   }
 }
 
-void WarnOfUnusedSwitches(const Value& config, const ProviderSpec& provider, Problems& problems) {
+void WarnOfUnusedSwitches(const Value& config, const ProviderDescriptor& provider,
+                          Problems& problems) {
   const Value& section = config["provider"];
   if (section["disable_launch_config_check"] == Value(false)) {
     problems.Warn({"provider", "disable_launch_config_check"},
@@ -137,13 +138,12 @@ void WarnOfUnusedSwitches(const Value& config, const ProviderSpec& provider, Pro
     problems.Warn(
         {"provider", "disable_node_updaters"},
         "has no effect: workers are set up over SSH, since nothing else starts Ray on them",
-        provider.type == "aws"
-            ? "Remove it, or run `ray start` from the UserData of every worker type"
-            : "Remove it");
+        provider.node_updaters_fix);
   }
 }
 
-void WarnOfUnusedSetup(const Value& config, const ProviderSpec& provider, Problems& problems) {
+void WarnOfUnusedSetup(const Value& config, const ProviderDescriptor& provider,
+                       Problems& problems) {
   const auto warn = [&](const Value& section, const KeyPath& path, const char* key) {
     const bool is_empty = section[key].AsList().empty() && section[key].AsMap().empty();
     if (is_empty || !problems.Spelling(path / key)) return;
@@ -166,7 +166,7 @@ void WarnOfUnusedSetup(const Value& config, const ProviderSpec& provider, Proble
 
 }  // namespace
 
-void CheckMeaning(const Value& config, const ProviderSpec& provider, Problems& problems) {
+void CheckMeaning(const Value& config, const ProviderDescriptor& provider, Problems& problems) {
   CheckClusterName(config["cluster_name"].AsString(), problems);
   CheckHeadType(config, problems);
   CheckDocker(config["docker"], problems);

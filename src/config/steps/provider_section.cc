@@ -33,7 +33,7 @@ void ReportUnknownProvider(const std::string& type, Problems& problems) {
     return;
   }
   std::vector<std::string> types;
-  for (const ProviderSpec& spec : ProviderSpecs()) types.emplace_back(spec.type);
+  for (const ProviderDescriptor& spec : RegisteredProviders()) types.emplace_back(spec.type);
   problems.Error(path,
                  type.empty() ? "is missing" : absl::StrCat("unknown provider ", Quoted(type)),
                  SuggestAmong(type, types));
@@ -82,12 +82,12 @@ void CheckProviderKeys(const Value& section, const std::vector<Key>& keys, Probl
 
 }  // namespace
 
-const ProviderSpec& CheckProviderSection(const Value& section, Problems& problems) {
+const ProviderDescriptor& CheckProviderSection(const Value& section, Problems& problems) {
   const std::string type = section["type"].AsString();
-  const ProviderSpec* spec = FindProvider(type);
+  const ProviderDescriptor* spec = FindProvider(type);
   if (spec == nullptr) {
     if (!problems.InDoubt({"provider"})) ReportUnknownProvider(type, problems);
-    return *FindProvider("external");
+    return ProviderOf({});
   }
   std::vector<Key> keys = spec->keys;
   keys.insert(keys.end(), CommonProviderKeys().begin(), CommonProviderKeys().end());

@@ -1,26 +1,27 @@
 #include "config/yaml/builder.h"
 
 #include <algorithm>
+#include <locale>
 #include <memory>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "config/yaml/scalar.h"
-#include "support/json.h"
 
 namespace autoscaler::config {
 namespace {
 
 constexpr size_t kWeightOfNode = 64;
 
-// The JSON writer replaces what is not, and we link no other validator.
 bool IsUtf8(const std::string& text) {
-  return std::all_of(text.begin(), text.end(), absl::ascii_isascii) ||
-         ParseJson(ToJson(text)).value_or(Value()).AsString() == text;
+  const auto& utf8 =
+      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  const auto* bytes = reinterpret_cast<const char8_t*>(text.data());
+  std::mbstate_t state{};
+  return utf8.length(state, bytes, bytes + text.size(), text.size()) == std::ssize(text);
 }
 
 YamlRefusal UnknownTag(Position position, const std::string& tag) {
@@ -75,9 +76,8 @@ std::vector<YamlNode::Child> Merge(const std::vector<YamlNodePtr>& sources, cons
 
 }  // namespace
 
-YamlBuilder::YamlBuilder(absl::string_view text, bool is_json, size_t max_weight,
-                         Problems& problems)
-    : is_json_(is_json), max_weight_(max_weight), problems_(problems) {
+YamlBuilder::YamlBuilder(absl::string_view text, size_t max_weight, Problems& problems)
+    : max_weight_(max_weight), problems_(problems) {
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
@@ -132,11 +132,6 @@ void YamlBuilder::OnScalar(const YAML::Mark& mark, const std::string& tag, YAML:
                                : tag == "!" ? std::optional(Value(text))
                                             : ResolveTaggedScalar(tag, text);
   if (!value) throw UnknownTag(position, tag);
-  // JSON writes 1e-05, which YAML 1.1 takes for a string.
-  if (double number = 0;
-      is_json_ && tag == "?" && value->IsString() && absl::SimpleAtod(text, &number)) {
-    value = number;
-  }
   Finish({.position = position,
           .scalar = *std::move(value),
           .spelling = text,

@@ -33,7 +33,7 @@ struct YamlRefusal {
 class YamlBuilder : public YAML::EventHandler {
  public:
   // `text` is what the parser reads. Repeated keys are reported to `problems`.
-  YamlBuilder(absl::string_view text, bool is_json, size_t max_weight, Problems& problems);
+  YamlBuilder(absl::string_view text, size_t max_weight, Problems& problems);
 
   const std::vector<YamlNodePtr>& documents() const { return documents_; }
   Position last_position() const { return last_position_; }
@@ -77,7 +77,6 @@ class YamlBuilder : public YAML::EventHandler {
 
   // By line: the column, and whether it holds a tab.
   std::map<int, std::pair<int, bool>> bad_indentation_;
-  bool is_json_;
   size_t max_weight_;
   Problems& problems_;
   size_t weight_ = 0;

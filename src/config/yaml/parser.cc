@@ -4,14 +4,12 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <optional>
 #include <sstream>
 #include <string>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
@@ -58,32 +56,6 @@ void ScreenText(absl::string_view text, size_t max_items) {
                         "Close the brackets"};
     }
   }
-}
-
-// JSON writes a character beyond U+FFFF as two \u escapes, which YAML does not allow.
-std::string JoinSurrogates(absl::string_view json) {
-  std::string joined;
-  while (!json.empty()) {
-    uint32_t high = 0;
-    uint32_t low = 0;
-    if (json.size() >= 12 && absl::StartsWith(json, "\\u") && json.substr(6, 2) == "\\u" &&
-        absl::SimpleHexAtoi(json.substr(2, 4), &high) && high >> 10 == 0x36 &&
-        absl::SimpleHexAtoi(json.substr(8, 4), &low) && low >> 10 == 0x37) {
-      absl::StrAppendFormat(&joined, "\\U%08X", 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
-      json.remove_prefix(12);
-    } else {
-      const absl::string_view unit = json.substr(0, json[0] == '\\' ? 2 : 1);
-      absl::StrAppend(&joined, unit);
-      json.remove_prefix(unit.size());
-    }
-  }
-  return joined;
-}
-
-bool StartsLikeJson(absl::string_view text) {
-  text = absl::StripLeadingAsciiWhitespace(text);
-  return absl::ConsumePrefix(&text, "{") &&
-         absl::StartsWith(absl::StripLeadingAsciiWhitespace(text), "\"");
 }
 
 // yaml-cpp notices an unclosed quote only if the last line is not blank.
@@ -137,10 +109,8 @@ std::vector<YamlNodePtr> ParseOrThrow(absl::string_view original, size_t max_byt
   std::string text =
       absl::StrReplaceAll(absl::StripPrefix(original, "\ufeff"), {{"\r\n", "\n"}, {"\r", "\n"}});
   ScreenText(text, max_bytes / kBytesPerBracketedItem);
-  const bool is_json = StartsLikeJson(text);
-  if (is_json) text = JoinSurrogates(text);
   EndWithComment(text);
-  YamlBuilder builder(text, is_json, max_bytes * kExpansionFactor, problems);
+  YamlBuilder builder(text, max_bytes * kExpansionFactor, problems);
   // The mark keeps yaml-cpp from guessing at another encoding.
   std::istringstream stream("\ufeff" + text);
   try {
@@ -163,15 +133,6 @@ std::vector<YamlNodePtr> ParseYamlTrees(absl::string_view text, size_t max_bytes
     problems.ErrorAt(refusal.position, {}, refusal.message, refusal.fix);
     return {};
   }
-}
-
-YamlNodePtr ParseOneYamlTree(absl::string_view text, size_t max_bytes, Problems& problems) {
-  const std::vector<YamlNodePtr> roots = ParseYamlTrees(text, max_bytes, problems);
-  if (roots.size() > 1) {
-    problems.ErrorAt(roots[1]->position, {}, "a second document starts here",
-                     "Keep one document in the file");
-  }
-  return roots.size() == 1 ? roots[0] : nullptr;
 }
 
 }  // namespace autoscaler::config

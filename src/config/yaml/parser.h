@@ -13,7 +13,4 @@ namespace autoscaler::config {
 std::vector<YamlNodePtr> ParseYamlTrees(absl::string_view text, size_t max_bytes,
                                         Problems& problems);
 
-// A second document is an error. Null if there is none, or after an error.
-YamlNodePtr ParseOneYamlTree(absl::string_view text, size_t max_bytes, Problems& problems);
-
 }  // namespace autoscaler::config

@@ -20,8 +20,8 @@ std::string SizeLine(const Snapshot& snapshot) {
   std::string line;
   for (const char* resource : {"CPU", "GPU", "TPU"}) {
     double total = 0;
-    for (const RayNode& node : snapshot.nodes) {
-      if (node.IsAlive()) total += node.total.Get(resource).ToDouble();
+    for (const RayNode& raylet : snapshot.nodes) {
+      if (raylet.IsAlive()) total += raylet.total.Get(resource).ToDouble();
     }
     if (total == 0 && !line.empty()) continue;
     absl::StrAppend(&line, line.empty() ? "Resized to " : ", ", FormatAmount(resource, total), " ",
@@ -32,20 +32,19 @@ std::string SizeLine(const Snapshot& snapshot) {
 
 }  // namespace
 
-void DriverLines::Add(const reconciler::Notice& notice) {
-  using reconciler::NoticeKind;
+void DriverLines::Add(const Event& event) {
   constexpr size_t kMostLines = 10;
-  const bool is_warning = IsTrouble(notice.kind);
-  if (!is_warning && notice.kind != NoticeKind::kLaunch && notice.kind != NoticeKind::kTerminate)
+  const bool is_warning = IsTrouble(event.kind);
+  if (!is_warning && event.kind != EventKind::kLaunch && event.kind != EventKind::kTerminate)
     return;
   if (lines_.size() >= kMostLines) {
     ++left_out_;
     return;
   }
   lines_.push_back(
-      {notice.kind == NoticeKind::kLaunch
-           ? absl::StrCat("Adding ", notice.count, " node(s) of type ", notice.node_type, ".")
-           : notice.message,
+      {event.kind == EventKind::kLaunch
+           ? absl::StrCat("Adding ", event.count, " node(s) of type ", event.node_type, ".")
+           : event.message,
        is_warning});
 }
 

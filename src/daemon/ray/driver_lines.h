@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "autoscaler/snapshot.h"
-#include "reconciler/notice.h"
+#include "model/event.h"
 
 namespace autoscaler::daemon {
 
@@ -18,7 +18,7 @@ struct DriverLine {
 // Gathers the "(autoscaler +5s)" lines that Ray's drivers print: few, even on a large cluster.
 class DriverLines {
  public:
-  void Add(const reconciler::Notice& notice);
+  void Add(const Event& event);
   // Those since the last call, and the cluster's size if that has changed.
   std::vector<DriverLine> Take(const Snapshot& snapshot);
 

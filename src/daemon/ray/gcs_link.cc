@@ -16,63 +16,60 @@ constexpr absl::Duration kPollTimeout = absl::Seconds(10);
 
 }  // namespace
 
-absl::Duration PollInterval(size_t reply_bytes, absl::Duration reply_time) {
-  constexpr double kBytesPerSecond = 500'000;
-  constexpr int kPausePerReplyTime = 4;
-  const absl::Duration by_size = absl::Seconds(static_cast<double>(reply_bytes) / kBytesPerSecond);
-  return std::clamp(std::max(by_size, reply_time * kPausePerReplyTime), absl::Milliseconds(100),
-                    absl::Seconds(5));
+void GcsLink::PrepareReport(const reconciler::State& state, absl::Time now) {
+  read_only_ = state.settings.observe_only;
+  next_report_ = make_report_(state, now);
 }
 
-GcsLink::Polled GcsLink::Poll(const std::optional<Bulletin>& bulletin) {
-  if (bulletin) exchange_error_ = Exchange(*bulletin, absl::Now() + kPollTimeout);
+GcsLink::Reply GcsLink::TakeSnapshot() {
+  if (const auto report = std::exchange(next_report_, std::nullopt))
+    exchange_error_ = Exchange(*report, absl::Now() + kPollTimeout);
   const absl::Time asked_at = absl::Now();
-  if (!exchange_error_.ok()) return {{asked_at, exchange_error_}, absl::Milliseconds(500)};
+  if (!exchange_error_.ok()) return {{asked_at, exchange_error_}};
   size_t bytes = 0;
   absl::StatusOr<Snapshot> snapshot = client_->GetSnapshot(asked_at + kPollTimeout, &bytes);
-  return {{asked_at, std::move(snapshot), rival_watch_.Describe(asked_at)},
-          PollInterval(bytes, absl::Now() - asked_at)};
+  return {{asked_at, std::move(snapshot), other_autoscaler_.Describe(asked_at)}, bytes};
 }
 
-absl::Status GcsLink::Exchange(const Bulletin& bulletin, absl::Time deadline) {
+absl::Status GcsLink::Exchange(const StatusReport& report, absl::Time deadline) {
   ASSIGN_OR_RETURN(const gcs::ReportStamp stamp, client_->GetReportStamp(deadline));
   if (read_only_) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto v1_status, client_->Get(kV1StatusKey, deadline));
-  rival_watch_.Observe(stamp, v1_status, absl::Now());
-  if (!rival_watch_.Describe(absl::Now()).empty()) return absl::OkStatus();
+  other_autoscaler_.Observe(stamp, v1_status, absl::Now());
+  if (!other_autoscaler_.Describe(absl::Now()).empty()) return absl::OkStatus();
   // Scaling goes on even if Ray's tools cannot be told of it.
-  const absl::Status published = Publish(bulletin, stamp.version, deadline);
+  const absl::Status published = Publish(report, stamp.version, deadline);
   if (!published.ok() && !publishing_fails_)
     spdlog::warn("Cannot report to Ray: {}", std::string(published.message()));
   publishing_fails_ = !published.ok();
   return absl::OkStatus();
 }
 
-absl::Status GcsLink::Publish(const Bulletin& bulletin, int64_t version, absl::Time deadline) {
+absl::Status GcsLink::Publish(const StatusReport& report, int64_t version, absl::Time deadline) {
   RETURN_IF_ERROR(SwitchClientsToV2(deadline));
   // Reusing the version that the GCS holds works after either side restarts. It also lets the
   // reports of Ray's autoscaler through, which is how we notice it.
-  RETURN_IF_ERROR(client_->SendReport(bulletin.report, version, deadline));
-  RETURN_IF_ERROR(PublishKeys(bulletin, deadline));
-  return TellDrivers(bulletin.driver_lines, deadline);
+  RETURN_IF_ERROR(client_->SendReport(report.autoscaling_state, version, deadline));
+  RETURN_IF_ERROR(PublishKeys(report, deadline));
+  return SendToDrivers(report.driver_lines, deadline);
 }
 
-absl::Status GcsLink::PublishKeys(const Bulletin& bulletin, absl::Time deadline) {
-  const Value& status = *bulletin.status;
-  if (status.IsNull()) return absl::OkStatus();
+absl::Status GcsLink::PublishKeys(const StatusReport& report, absl::Time deadline) {
+  if (!report.status) return absl::OkStatus();
+  const status::Status& status = *report.status;
   RETURN_IF_ERROR(client_->Put(kV1StatusKey, AsV1Status(status), deadline));
   RETURN_IF_ERROR(client_->Put("__autoscaling_status_legacy",
                                status::StatusText(status, absl::Now()), deadline));
   // Drivers print this key if it exists at all, so it is not written until there is an error.
-  if (const std::string error = status["config_error"].AsString(); error != published_error_) {
+  if (const std::string& error = status.config_error; error != published_error_) {
     RETURN_IF_ERROR(client_->Put("__autoscaling_error", error, deadline));
     published_error_ = error;
   }
-  if (bulletin.metrics_address.empty()) return absl::OkStatus();
-  return client_->Put("AutoscalerMetricsAddress", bulletin.metrics_address, deadline);
+  if (report.metrics_address.empty()) return absl::OkStatus();
+  return client_->Put("AutoscalerMetricsAddress", report.metrics_address, deadline);
 }
 
-absl::Status GcsLink::TellDrivers(const std::vector<DriverLine>& lines, absl::Time deadline) {
+absl::Status GcsLink::SendToDrivers(const std::vector<DriverLine>& lines, absl::Time deadline) {
   if (lines.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto session_dir, client_->Get("session_dir", deadline, "session"));
   // Away from the head, the lines reach only our own log.

@@ -6,51 +6,52 @@
 #include <vector>
 
 #include "daemon/ray/driver_lines.h"
-#include "daemon/ray/rival_watch.h"
+#include "daemon/ray/other_autoscaler.h"
 #include "gcs/client.h"
-#include "reconciler/events.h"
+#include "loop/environment.h"
+#include "status/status.h"
 
 namespace autoscaler::daemon {
 
-// The pause after a poll: short on a small cluster, and longer as replies grow or slow down, so
-// that the GCS spends little of its time on us.
-absl::Duration PollInterval(size_t reply_bytes, absl::Duration reply_time);
-
 // What Ray's own tools are told.
-struct Bulletin {
-  gcs::Report report;
-  std::shared_ptr<const Value> status;
+struct StatusReport {
+  gcs::Report autoscaling_state;
+  // Null before the first.
+  std::shared_ptr<const status::Status> status;
   std::string metrics_address;
   std::vector<DriverLine> driver_lines;
 };
 
-// The regular traffic with one GCS. Poll is for one thread at a time.
-class GcsLink {
+// The regular traffic with one GCS.
+class GcsLink final : public loop::Gcs {
  public:
-  struct Polled {
-    reconciler::SnapshotTaken event;
-    absl::Duration pause;
-  };
+  using MakeReport = std::function<StatusReport(const reconciler::State&, absl::Time)>;
 
-  GcsLink(std::unique_ptr<gcs::Client> client, bool read_only)
-      : client_(std::move(client)), read_only_(read_only) {}
+  GcsLink(std::unique_ptr<gcs::Client> client, MakeReport make_report)
+      : client_(std::move(client)), make_report_(std::move(make_report)) {}
 
-  gcs::Client& client() { return *client_; }
+  const std::string& address() const { return client_->address(); }
 
-  // Takes a snapshot. With a bulletin, it first looks for another autoscaler and, if there is none,
-  // publishes it. The first call needs one.
-  Polled Poll(const std::optional<Bulletin>& bulletin);
+  void PrepareReport(const reconciler::State& state, absl::Time now) override;
+  // If a report has been prepared, it first looks for another autoscaler and, if there is none,
+  // publishes the report.
+  Reply TakeSnapshot() override;
+  absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) override {
+    return client_->Drain(request, deadline);
+  }
 
  private:
-  absl::Status Exchange(const Bulletin& bulletin, absl::Time deadline);
-  absl::Status Publish(const Bulletin& bulletin, int64_t version, absl::Time deadline);
-  absl::Status PublishKeys(const Bulletin& bulletin, absl::Time deadline);
-  absl::Status TellDrivers(const std::vector<DriverLine>& lines, absl::Time deadline);
+  absl::Status Exchange(const StatusReport& report, absl::Time deadline);
+  absl::Status Publish(const StatusReport& report, int64_t version, absl::Time deadline);
+  absl::Status PublishKeys(const StatusReport& report, absl::Time deadline);
+  absl::Status SendToDrivers(const std::vector<DriverLine>& lines, absl::Time deadline);
   absl::Status SwitchClientsToV2(absl::Time deadline);
 
   const std::unique_ptr<gcs::Client> client_;
-  const bool read_only_;
-  RivalWatch rival_watch_;
+  const MakeReport make_report_;
+  std::optional<StatusReport> next_report_;
+  bool read_only_ = false;
+  OtherAutoscalerWatch other_autoscaler_;
   absl::Status exchange_error_;
   std::string published_error_;
   bool publishing_fails_ = false;

@@ -38,16 +38,15 @@ gcs::Report MakeRayReport(const reconciler::State& state, absl::Time now) {
     report.requested.push_back(
         {launch.record.node_type, launch.Outstanding(), launch.record.requested_at});
   }
-  for (const auto& [id, machine] : state.machines) {
-    if (machine.record.phase != Phase::kBooting || machine.is_head) continue;
-    report.booting.push_back({machine.record.node_type, id,
-                              std::string(machine.instance.InternalIp()),
-                              std::string(BootStage(machine))});
+  for (const auto& [id, node] : state.nodes) {
+    if (node.record.phase != Phase::kBooting || node.is_head) continue;
+    report.booting.push_back({node.record.node_type, id, std::string(node.instance.InternalIp()),
+                              std::string(BootStage(node))});
   }
-  for (const reconciler::Notice& failure : state.failures) {
-    if (now - failure.at > reconciler::kFailureIsRecentFor) continue;
+  for (const Event& failure : state.failures) {
+    if (now - failure.at > kFailureIsRecentFor) continue;
     // Ray would show it as a node that failed to start.
-    if (failure.kind == reconciler::NoticeKind::kUpdateFailed) continue;
+    if (failure.kind == EventKind::kUpdateFailed) continue;
     report.failed.push_back({failure.node_type, failure.count, failure.message, failure.at});
   }
   return report;

@@ -5,24 +5,23 @@
 namespace autoscaler::daemon {
 namespace {
 
-Value V1Load(const Value& status) {
+Value V1Load(const status::Status& status) {
   Value load = Value::Map{{"usage", Value::Map()},
                           {"resource_demand", Value::List()},
                           {"pg_demand", Value::List()},
                           {"request_demand", Value::List()},
                           {"node_types", Value::List()}};
-  for (const auto& [name, usage] : status["usage"].AsMap()) {
-    load.Edit("usage").Set(name, Value::List{usage["used"], usage["total"]});
-  }
-  for (const Value& entry : status["demand"].AsList()) {
-    if (entry["kind"] == "group") continue;
-    load.Edit(entry["kind"] == "floor" ? "request_demand" : "resource_demand")
-        .Append(Value::List{entry["resources"], entry["count"]});
+  for (const auto& [name, usage] : status.usage)
+    load.Edit("usage").Set(name, Value::List{usage.used, usage.total});
+  for (const status::DemandStatus& entry : status.demand) {
+    if (!entry.resources) continue;
+    load.Edit(entry.kind == status::EntryKind::kFloor ? "request_demand" : "resource_demand")
+        .Append(Value::List{ToValue(*entry.resources), entry.count});
   }
   return load;
 }
 
-Value V1Nodes(const Value& status) {
+Value V1Nodes(const status::Status& status) {
   Value nodes =
       Value::Map{{"active_nodes", Value::Map()},
                  {"idle_nodes", Value()},
@@ -30,17 +29,15 @@ Value V1Nodes(const Value& status) {
                  {"pending_launches", Value::Map()},
                  {"failed_nodes", Value::List()},
                  {"node_availability_summary", Value::Map{{"node_availabilities", Value::Map()}}}};
-  for (const Value& type : status["node_types"].AsList()) {
-    const std::string name = type["name"].AsString();
-    if (type["running"].AsInt() > 0) nodes.Edit("active_nodes").Set(name, type["running"]);
-    if (type["requested"].AsInt() > 0) nodes.Edit("pending_launches").Set(name, type["requested"]);
+  for (const status::TypeStatus& type : status.node_types) {
+    if (type.running > 0) nodes.Edit("active_nodes").Set(type.name, type.running);
+    if (type.requested > 0) nodes.Edit("pending_launches").Set(type.name, type.requested);
   }
-  for (const Value& node : status["nodes"].AsList()) {
-    const std::string ip = node["ip"].AsString();
-    if (node["state"] == "booting") {
-      nodes.Edit("pending_nodes").Append(Value::List{ip, node["node_type"], node["reason"]});
-    } else if (node["cause"] == "unhealthy") {
-      nodes.Edit("failed_nodes").Append(Value::List{ip, node["node_type"]});
+  for (const status::NodeStatus& node : status.nodes) {
+    if (node.state == Phase::kBooting) {
+      nodes.Edit("pending_nodes").Append(Value::List{node.ip, node.node_type, node.reason});
+    } else if (node.cause == status::NodeCause::kUnhealthy) {
+      nodes.Edit("failed_nodes").Append(Value::List{node.ip, node.node_type});
     }
   }
   return nodes;
@@ -48,9 +45,9 @@ Value V1Nodes(const Value& status) {
 
 }  // namespace
 
-std::string AsV1Status(const Value& status) {
+std::string AsV1Status(const status::Status& status) {
   return ToJson(Value::Map{{kV1WriterKey, "autoscaler"},
-                           {"time", status["updated_at"]},
+                           {"time", absl::ToDoubleSeconds(status.updated_at - absl::UnixEpoch())},
                            {"load_metrics_report", V1Load(status)},
                            {"autoscaler_report", V1Nodes(status)}});
 }
@@ -59,10 +56,7 @@ std::vector<Request> ParseV1Floor(const std::string& text) {
   const Value bundles = ParseJson(text).value_or(Value());
   std::vector<Request> floor;
   for (const Value& bundle : bundles.AsList()) {
-    Shape shape;
-    for (const auto& [name, units] : bundle.AsMap()) {
-      shape.resources.Set(name, Amount::FromDouble(units.AsDouble()).value_or(Amount()));
-    }
+    Shape shape{ResourcesFromValue(bundle)};
     if (floor.empty() || floor.back().shape != shape) floor.push_back({.shape = std::move(shape)});
     ++floor.back().count;
   }

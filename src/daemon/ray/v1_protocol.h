@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "autoscaler/snapshot.h"
-#include "autoscaler/value.h"
+#include "status/status.h"
 
 // The JSON that Ray's v1 autoscaler and its clients keep in the GCS's key-value store.
 namespace autoscaler::daemon {
@@ -15,7 +15,7 @@ inline constexpr char kV1WriterKey[] = "written_by";
 
 // Our status document as Ray's v1 autoscaler would have it. The dashboard's node metrics read only
 // this form.
-std::string AsV1Status(const Value& status);
+std::string AsV1Status(const status::Status& status);
 
 // What `request_resources` stores: a JSON list of bundles.
 std::vector<Request> ParseV1Floor(const std::string& text);

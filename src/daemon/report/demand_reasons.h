@@ -2,16 +2,14 @@
 
 #include <vector>
 
-#include "autoscaler/value.h"
 #include "reconciler/state.h"
+#include "status/status.h"
 
 namespace autoscaler::daemon {
 
-// Each pending demand, with what every part of it waits for. `covered` are the bundles of one
-// request for resources that the other has room for.
-Value DemandStatus(const reconciler::State& state, const std::vector<Request>& covered,
-                   absl::Time now);
-// The part of it that no launch will serve.
-Value UnplacedStatus(const reconciler::State& state, absl::Time now);
+// Fills in the status's `demand`, with what every part of it waits for, and its `unplaced`.
+// `covered` are the bundles of one request for resources that the other has room for.
+void AddDemand(const reconciler::State& state, const std::vector<Request>& covered,
+               status::Status& status);
 
 }  // namespace autoscaler::daemon

@@ -22,16 +22,16 @@ class Journal {
  public:
   explicit Journal(const std::optional<std::filesystem::path>& event_file);
 
-  void Record(const reconciler::Notice& notice);
+  void Record(const Event& event);
   // A warning for each demand that has become infeasible since the last call.
-  std::vector<reconciler::Notice> NewlyInfeasible(const reconciler::State& state, absl::Time now);
+  std::vector<Event> NewlyInfeasible(const reconciler::State& state, absl::Time now);
 
   // Oldest first.
-  Value Recent() const { return Value::List(recent_.begin(), recent_.end()); }
+  std::vector<Event> Recent() const { return {recent_.begin(), recent_.end()}; }
 
  private:
   std::shared_ptr<spdlog::logger> event_log_;
-  std::deque<Value> recent_;
+  std::deque<Event> recent_;
   // When each shape was last seen to be infeasible.
   std::map<Shape, absl::Time> infeasible_;
 };

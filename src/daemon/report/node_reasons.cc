@@ -3,24 +3,33 @@
 #include <algorithm>
 #include <set>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "daemon/report/status_report.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
 #include "model/operator_request.h"
 #include "model/resource_kinds.h"
 #include "reconciler/reconciler.h"
+#include "support/millionths.h"
 
 namespace autoscaler::daemon {
 namespace {
 
-using reconciler::Machine;
+using reconciler::Node;
 using reconciler::State;
+using status::NodeCause;
 
-absl::Duration IdleTime(const State& state, const Machine& machine) {
+struct Reason {
+  NodeCause cause;
+  std::string text;
+};
+
+absl::Duration IdleTime(const State& state, const Node& node) {
   absl::Duration shortest = absl::InfiniteDuration();
-  for (const size_t node : machine.live) {
-    shortest = std::min(shortest, state.snapshot.nodes[node].idle_for);
+  for (const size_t raylet : node.live) {
+    shortest = std::min(shortest, state.snapshot.nodes[raylet].idle_for);
   }
   return shortest;
 }
@@ -32,19 +41,19 @@ absl::string_view NameRequesters(const State& state) {
                                                  : "`autoscaler request` or request_resources";
 }
 
-}  // namespace
-
-std::string DescribeWork(const State& state, const Machine& machine) {
+// "busy, using {CPU: 4}"
+std::string DescribeWork(const State& state, const Node& node) {
   Resources used;
   std::set<std::string> notes;
-  for (const size_t index : machine.live) {
-    const RayNode& node = state.snapshot.nodes[index];
-    for (const auto& [name, total] : node.total) {
-      const Amount taken = total - node.available.Get(name);
+  for (const size_t index : node.live) {
+    const RayNode& raylet = state.snapshot.nodes[index];
+    for (const auto& [name, total] : raylet.total) {
+      const Amount taken = total - raylet.available.Get(name);
       if (taken > Amount() && !IsGroupResource(name.text())) used.Set(name, used.Get(name) + taken);
     }
-    for (const std::string& id : node.group_ids) notes.insert("placement group " + id.substr(0, 8));
-    for (const std::string& activity : node.activity) {
+    for (const std::string& id : raylet.group_ids)
+      notes.insert("placement group " + id.substr(0, 8));
+    for (const std::string& activity : raylet.activity) {
       // Amounts in use say the same, and more.
       if (used.empty()) notes.insert(activity);
     }
@@ -55,93 +64,123 @@ std::string DescribeWork(const State& state, const Machine& machine) {
   return text;
 }
 
-absl::string_view BootStage(const Machine& machine) {
-  if (!machine.instance.running) return "starting the machine";
-  if (machine.awaits_setup_slot) return "waiting for a setup slot on the head";
-  return machine.IsSettingUp() ? "setting up" : "waiting for Ray to join";
-}
-
-NodeReasons::NodeReasons(const State& state, absl::Time now)
-    : state_(state), now_(now), held_edit_(FindHeldEdit(state, now)) {
-  for (const Kept& kept : state.plan.kept) {
-    kept_[state.fleet.replicas[kept.replica].instance_id] = kept.cause;
+Reason OfKept(const State& state, const Node& node, KeepCause cause) {
+  const auto idle = [&] { return "idle for " + BriefDuration(IdleTime(state, node)); };
+  switch (cause) {
+    case KeepCause::kHead:
+      return {NodeCause::kHead, "it is the head"};
+    case KeepCause::kBusy:
+      return {NodeCause::kBusy, DescribeWork(state, node)};
+    case KeepCause::kNotIdleLongEnough: {
+      const NodeType* type = state.policy.FindType(node.record.node_type);
+      return {NodeCause::kNotIdleLongEnough,
+              idle() + (type ? " of " + BriefDuration(type->idle_timeout) : "")};
+    }
+    case KeepCause::kMinimum:
+      return {NodeCause::kMinimum, idle() + ", but min_workers keeps it"};
+    case KeepCause::kFloor:
+      return {NodeCause::kFloor,
+              absl::StrCat(idle(), ", but ", NameRequesters(state), " keeps it")};
+    case KeepCause::kDemand:
+      break;
   }
-  for (const Removal& removal : state.plan.terminate) unwanted_[removal.instance_id] = &removal;
+  return {NodeCause::kDemand, idle() + ", but pending demand counts on it"};
 }
 
-Reason NodeReasons::Of(const Machine& machine) const {
-  const InstanceRecord& record = machine.record;
-  if (machine.is_head) return {"head", "it is the head"};
+Reason OfRunning(const State& state, const Node& node, std::optional<KeepCause> kept,
+                 const status::Status& status) {
+  if (node.unhealthy_since) {
+    return {NodeCause::kUnhealthy,
+            absl::StrCat(
+                "without a raylet for ", BriefDuration(status.updated_at - *node.unhealthy_since),
+                node.record.held_by_breaker ? "; kept because many nodes lost Ray at once" : "")};
+  }
+  // The plan is about what the cluster file could launch, which is nothing here.
+  if (state.settings.provider.read_only && !node.live.empty()) {
+    if (!state.IsIdle(node)) return OfKept(state, node, KeepCause::kBusy);
+    return {NodeCause::kHeld, absl::StrCat("idle for ", BriefDuration(IdleTime(state, node)),
+                                           ", but this provider removes nothing")};
+  }
+  const absl::Duration since_refusal = status.updated_at - node.drain_refused_at;
+  if (since_refusal < absl::Minutes(1) && kept.value_or(KeepCause::kBusy) == KeepCause::kBusy) {
+    return {NodeCause::kDrainRefused,
+            absl::StrCat(node.drain_refusal, " (", BriefDuration(since_refusal), " ago)")};
+  }
+  if (kept) return OfKept(state, node, *kept);
+  // No round is made while the views are in doubt, so the hold is newer than what was recorded.
+  const std::string& hold = status.removal_hold;
+  if (!node.passed_over) return {NodeCause::kHeld, hold.empty() ? "it has just joined" : hold};
+  return {NodeCause::kHeld, absl::StrCat("due to go: ", node.passed_over->reason, "; ",
+                                         hold.empty() ? node.passed_over->obstacle : hold)};
+}
+
+Reason ReasonOf(const State& state, const Node& node, std::optional<KeepCause> kept,
+                const status::Status& status) {
+  const InstanceRecord& record = node.record;
+  const absl::Time now = status.updated_at;
+  if (node.is_head) return OfKept(state, node, KeepCause::kHead);
   switch (record.phase) {
     case Phase::kBooting:
-      return {"booting", absl::StrCat(BootStage(machine), ", ",
-                                      BriefDuration(now_ - record.phase_since), " so far")};
+      return {
+          NodeCause::kBooting,
+          absl::StrCat(BootStage(node), ", ", BriefDuration(now - record.phase_since), " so far")};
     case Phase::kRunning:
-      return OfRunning(machine);
+      return OfRunning(state, node, kept, status);
     case Phase::kDraining:
-      return {"draining",
+      return {NodeCause::kDraining,
               absl::StrCat("draining: ", record.reason,
                            record.drain_deadline ? "; its work has another " +
-                                                       BriefDuration(*record.drain_deadline - now_)
+                                                       BriefDuration(*record.drain_deadline - now)
                                                  : "")};
     case Phase::kTerminating:
       break;
   }
-  return {"terminating", absl::StrCat(machine.termination.failures > 0
-                                          ? "the provider has failed to terminate it: "
-                                          : "terminating: ",
-                                      record.reason)};
+  return {NodeCause::kTerminating,
+          absl::StrCat(node.termination.failures > 0 ? "the provider has failed to terminate it: "
+                                                     : "terminating: ",
+                       record.reason)};
 }
 
-Reason NodeReasons::OfRunning(const Machine& machine) const {
-  if (machine.unhealthy_since) {
-    return {
-        "unhealthy",
-        absl::StrCat(
-            "without a raylet for ", BriefDuration(now_ - *machine.unhealthy_since),
-            machine.record.held_by_breaker ? "; kept because many nodes lost Ray at once" : "")};
-  }
-  // The plan is about what the cluster file could launch, which is nothing here.
-  if (state_.settings.provider.read_only && !machine.live.empty()) {
-    if (!state_.IsIdle(machine)) return OfKept(machine, KeepCause::kBusy);
-    return {"held", absl::StrCat("idle for ", BriefDuration(IdleTime(state_, machine)),
-                                 ", but this provider removes nothing")};
-  }
-  const absl::Duration since_refusal = now_ - machine.drain_refused_at;
-  const auto kept = kept_.find(machine.record.id);
-  if (since_refusal < absl::Minutes(1) &&
-      (kept == kept_.end() || kept->second == KeepCause::kBusy)) {
-    return {"drain_refused",
-            absl::StrCat(machine.drain_refusal, " (", BriefDuration(since_refusal), " ago)")};
-  }
-  if (kept != kept_.end()) return OfKept(machine, kept->second);
-  const std::string hold = RemovalHold(state_, now_);
-  const auto removal = unwanted_.find(machine.record.id);
-  if (removal == unwanted_.end()) return {"held", hold.empty() ? "it has just joined" : hold};
-  std::string obstacle = hold;
-  if (state_.settings.observe_only && hold.empty()) obstacle = "this daemon only watches";
-  if (obstacle.empty() && !IsEviction(removal->second->cause)) {
-    obstacle = "work from a preempted node may be on its way";
-  } else if (obstacle.empty()) {
-    obstacle = held_edit_
-                   ? "the edit must stand for another " + BriefDuration(held_edit_->until - now_)
-                   : "busy nodes go a few at a time";
-  }
-  return {"held", absl::StrCat("due to go: ", removal->second->reason, "; ", obstacle)};
+std::optional<status::WorkStatus> WorkOf(const State& state, const Node& node,
+                                         const Reason& reason) {
+  if (state.IsIdle(node)) return std::nullopt;
+  double load = 0;
+  for (const size_t raylet : node.live) load += LoadOf(state.snapshot.nodes[raylet]);
+  return status::WorkStatus{
+      ToMillionths(load / static_cast<double>(node.live.size())),
+      reason.cause == NodeCause::kBusy ? reason.text : DescribeWork(state, node)};
 }
 
-Reason NodeReasons::OfKept(const Machine& machine, KeepCause cause) const {
-  if (cause == KeepCause::kBusy) return {"busy", DescribeWork(state_, machine)};
-  const std::string idle = "idle for " + BriefDuration(IdleTime(state_, machine));
-  const NodeType* type = state_.policy.FindType(machine.record.node_type);
-  if (cause == KeepCause::kNotIdleLongEnough && type != nullptr) {
-    return {"not_idle_long_enough", absl::StrCat(idle, " of ", BriefDuration(type->idle_timeout))};
+}  // namespace
+
+absl::string_view BootStage(const Node& node) {
+  if (!node.instance.running) return "starting the machine";
+  if (node.awaits_setup_slot) return "waiting for a setup slot on the head";
+  return node.IsSettingUp() ? "setting up" : "waiting for Ray to join";
+}
+
+void AddNodes(const State& state, status::Status& status) {
+  absl::flat_hash_map<absl::string_view, std::optional<KeepCause>> kept;
+  for (const Kept& entry : state.plan.kept)
+    kept[state.fleet.replicas[entry.replica].instance_id] = entry.cause;
+  status.nodes.reserve(state.nodes.size());
+  for (const auto& [id, node] : state.nodes) {
+    const InstanceRecord& record = node.record;
+    const Reason reason = ReasonOf(state, node, kept[id], status);
+    status.nodes.push_back(
+        {.instance_id = id,
+         .node_type = ShownType(state.policy, record.Key()),
+         .offering = record.launched_as.offering,
+         .kind = node.is_head ? status::NodeKind::kHead : status::NodeKind::kWorker,
+         .state = record.phase,
+         .since = record.phase_since,
+         .ip = std::string(node.instance.InternalIp()),
+         .price_per_hour = record.launched_as.price_per_hour,
+         .work = WorkOf(state, node, reason),
+         .cause = reason.cause,
+         .reason = reason.text,
+         .removal = node.passed_over && !record.cause ? node.passed_over->cause : record.cause});
   }
-  if (cause == KeepCause::kMinimum) return {"minimum", idle + ", but min_workers keeps it"};
-  if (cause == KeepCause::kFloor) {
-    return {"floor", absl::StrCat(idle, ", but ", NameRequesters(state_), " keeps it")};
-  }
-  return {"demand", idle + ", but pending demand counts on it"};
 }
 
 }  // namespace autoscaler::daemon

@@ -1,180 +1,132 @@
 #include "daemon/report/status_report.h"
 
-#include <unistd.h>
-
-#include <map>
-
 #include "daemon/report/demand_reasons.h"
 #include "daemon/report/node_reasons.h"
 #include "model/known_price.h"
 #include "model/resource_kinds.h"
-#include "reconciler/reconciler.h"
-#include "store/request_file.h"
-#include "support/json.h"
 #include "support/millionths.h"
 
 namespace autoscaler::daemon {
+
 namespace {
 
-using reconciler::Machine;
 using reconciler::State;
+using status::TypeStatus;
 
-constexpr int kStatusVersion = 1;
-
-Value UnixSeconds(absl::Time time) { return static_cast<double>(absl::ToUnixMillis(time)) / 1000; }
-
-Value TextOrNull(absl::string_view text) { return text.empty() ? Value() : Value(text); }
-
-// Null unless it is busy.
-Value WorkOf(const State& state, const Machine& machine) {
-  if (state.IsIdle(machine)) return {};
-  double load = 0;
-  for (const size_t node : machine.live) load += LoadOf(state.snapshot.nodes[node]);
-  return Value::Map{{"load", ToMillionths(load / static_cast<double>(machine.live.size()))},
-                    {"description", DescribeWork(state, machine)}};
+bool ShowsHostsAsTypes(const Policy& policy) {
+  if (policy.node_types.size() != 1) return false;
+  return std::ranges::all_of(policy.node_types.front().offerings,
+                             [](const Offering& offering) { return offering.limit == 1; });
 }
 
-Value HeldEditStatus(const State& state, absl::Time now) {
+std::optional<status::HeldEditStatus> HeldEditOf(const State& state, absl::Time now) {
   const std::optional<reconciler::HeldEdit> held = FindHeldEdit(state, now);
-  if (!held) return {};
-  Value::List busy;
-  for (const Removal* removal : held->busy) busy.emplace_back(removal->instance_id);
-  return Value::Map{{"until", UnixSeconds(held->until)},
-                    {"reason", held->busy.front()->reason},
-                    {"busy_nodes", std::move(busy)}};
+  if (!held) return std::nullopt;
+  status::HeldEditStatus edit{held->until, held->busy.front()->reason};
+  for (const Removal* removal : held->busy) edit.busy_nodes.push_back(removal->instance_id);
+  return edit;
 }
 
-Value NodeStatusOf(const State& state, const Machine& machine, Reason reason) {
-  const InstanceRecord& record = machine.record;
-  return Value::Map{{"instance_id", record.id},
-                    {"node_type", record.node_type},
-                    {"kind", machine.is_head ? tag::kHead : tag::kWorker},
-                    {"state", Name(record.phase)},
-                    {"since", UnixSeconds(record.phase_since)},
-                    {"ip", TextOrNull(machine.instance.InternalIp())},
-                    {"price_per_hour", record.launched_as.price_per_hour},
-                    {"work", WorkOf(state, machine)},
-                    {"cause", reason.cause},
-                    {"reason", std::move(reason.text)}};
-}
-
-Value NodeTypeStatuses(const State& state, absl::Time now) {
-  std::map<std::string, std::map<absl::string_view, int64_t>> counts;
+std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
+  std::map<std::string, TypeStatus> types;
+  const bool shows_hosts = ShowsHostsAsTypes(state.policy);
+  for (const NodeType& type : state.policy.node_types) {
+    types[type.name] = {.min_workers = type.min_workers,
+                        .max_workers = type.max_workers,
+                        .hosts_per_replica = type.hosts_per_replica,
+                        .resources = type.HostResources(),
+                        .price_per_hour = type.price_per_hour,
+                        .spec = type.spec_hash};
+    for (size_t index = 0; shows_hosts && index < type.offerings.size(); ++index) {
+      const OfferingRef host(type, &type.offerings[index]);
+      types[type.name].resources = type.resources;
+      types[host.id()] = {.max_workers = 1,
+                          .resources = host.IsSeen() ? host.HostResources() : host.resources(),
+                          .price_per_hour = host.price_per_hour()};
+    }
+  }
+  // A node's type may have left the config, or, if the provider only observes, never have been in
+  // it.
   for (const auto& [id, launch] : state.launches) {
-    counts[launch.record.node_type]["requested"] += launch.Outstanding();
+    types[ShownType(state.policy, launch.record.Key())].requested += launch.Outstanding();
   }
-  for (const auto& [id, machine] : state.machines) {
-    ++counts[machine.record.node_type][Name(machine.record.phase)];
-    if (machine.record.phase == Phase::kRunning && !machine.live.empty() && state.IsIdle(machine)) {
-      ++counts[machine.record.node_type]["idle"];
-    }
+  for (const auto& [id, node] : state.nodes) {
+    TypeStatus& type = types[ShownType(state.policy, node.record.Key())];
+    const Phase phase = node.record.phase;
+    ++(phase == Phase::kBooting    ? type.booting
+       : phase == Phase::kRunning  ? type.running
+       : phase == Phase::kDraining ? type.draining
+                                   : type.terminating);
+    if (phase == Phase::kRunning && !node.live.empty() && state.IsIdle(node)) ++type.idle;
   }
-  Value::List types;
-  // A machine's type may have left the config, or, under `readonly`, never have been in it.
-  std::vector<NodeType> shown = state.policy.node_types;
-  for (const auto& [name, phases] : counts) {
-    if (state.policy.FindType(name) == nullptr) shown.push_back({.name = name});
+  for (const auto& [offering, backoff] : state.backoffs) {
+    if (now >= backoff.until) continue;
+    TypeStatus& type = types[ShownType(state.policy, offering)];
+    (shows_hosts || offering.id.empty()
+         ? type.backoff.emplace()
+         : type.offering_backoffs[offering.id]) = {backoff.until, backoff.reason};
   }
-  for (const NodeType& type : shown) {
-    Value entry = Value::Map{
-        {"name", type.name},
-        {"min_workers", type.min_workers},
-        {"max_workers", type.max_workers},
-        {"hosts_per_replica", type.hosts_per_replica},
-        {"resources", ToValue(type.HostResources())},
-        {"learned_resources", ToValue(type.learned_resources)},
-        {"labels", ToValue(type.labels)},
-        {"price_per_hour", type.price_per_hour},
-        {"spec",
-         TextOrNull(state.specs.contains(type.name) ? state.specs.at(type.name).spec_hash : "")},
-        {"back_off", Value()}};
-    for (const char* phase :
-         {"requested", "booting", "running", "idle", "draining", "terminating"}) {
-      entry.Set(phase, counts[type.name][phase]);
-    }
-    const auto back_off = state.back_offs.find(type.name);
-    if (back_off != state.back_offs.end() && now < back_off->second.until) {
-      entry.Set("back_off", Value::Map{{"until", UnixSeconds(back_off->second.until)},
-                                       {"reason", back_off->second.reason}});
-    }
-    types.push_back(std::move(entry));
+  std::vector<TypeStatus> in_order;
+  for (auto& [name, type] : types) {
+    type.name = name;
+    if (state.specs.contains(name)) type.spec = state.specs.at(name).spec_hash;
+    in_order.push_back(std::move(type));
   }
-  return types;
+  return in_order;
 }
 
-Value UsageStatus(const Snapshot& snapshot) {
-  std::map<ResourceName, std::pair<double, double>> used_and_total;
-  for (const RayNode& node : snapshot.nodes) {
-    if (!node.IsAlive()) continue;
-    for (const auto& [name, total] : node.total) {
+std::map<std::string, status::ResourceUsage> UsageOf(const Snapshot& snapshot) {
+  std::map<std::string, status::ResourceUsage> usage;
+  for (const RayNode& raylet : snapshot.nodes) {
+    if (!raylet.IsAlive()) continue;
+    for (const auto& [name, total] : raylet.total) {
       if (!IsTypeResource(name.text())) continue;
-      auto& sums = used_and_total[name];
-      sums.first += (total - node.available.Get(name)).ToDouble();
-      sums.second += total.ToDouble();
+      status::ResourceUsage& sums = usage[name.text()];
+      sums.used += (total - raylet.available.Get(name)).ToDouble();
+      sums.total += total.ToDouble();
     }
-  }
-  Value::Map usage;
-  for (const auto& [name, sums] : used_and_total) {
-    usage.emplace_back(name.text(), Value::Map{{"used", sums.first}, {"total", sums.second}});
   }
   return usage;
 }
 
-Value FailureStatuses(const State& state) {
-  Value::List failures;
-  for (const reconciler::Notice& failure : state.failures) failures.push_back(EventOf(failure));
-  return failures;
-}
-
 }  // namespace
 
-Value EventOf(const reconciler::Notice& notice) {
-  return Value::Map{{"at", UnixSeconds(notice.at)},
-                    {"event", Name(notice.kind)},
-                    {"severity", IsTrouble(notice.kind) ? "warning" : "info"},
-                    {"node_type", TextOrNull(notice.node_type)},
-                    {"instance_id", TextOrNull(notice.instance_id)},
-                    {"count", notice.count},
-                    {"message", notice.message}};
+const std::string& ShownType(const Policy& policy, const OfferingKey& offering) {
+  return !offering.id.empty() && ShowsHostsAsTypes(policy) ? offering.id : offering.node_type;
 }
 
-Value MakeStatus(const State& state, const LoopFacts& facts, absl::Time now) {
-  const int64_t unpriced = state.UnpricedMachines();
-  Value status = Value::Map{
-      {"version", kStatusVersion},
-      {"cluster_name", state.settings.cluster_name},
-      {"provider", state.settings.provider.name},
-      {"updated_at", UnixSeconds(now)},
-      {"daemon", Value::Map{{"running", true},
-                            {"pid", getpid()},
-                            {"started_at", UnixSeconds(facts.started_at)},
-                            {"round_ms", absl::ToDoubleMilliseconds(facts.round_time)},
-                            {"poll_interval_ms", absl::ToDoubleMilliseconds(facts.poll_interval)}}},
-      {"gcs",
-       Value::Map{{"address", TextOrNull(facts.gcs_address)},
-                  {"session_name", TextOrNull(state.ray_session)},
-                  {"connected", state.snapshot_view.asked_at && state.snapshot_view.error.ok()}}},
-      {"config_error", TextOrNull(facts.config_error)},
-      {"held_edit", HeldEditStatus(state, now)},
-      {"launch_hold", TextOrNull(LaunchHold(state, now))},
-      {"removal_hold", TextOrNull(RemovalHold(state, now))},
-      {"price_per_hour", KnownPrice(ToMillionths(state.PricePerHour()), unpriced)},
-      {"unpriced_nodes", unpriced},
-      {"max_price_per_hour", state.policy.max_price_per_hour},
-      {"spend", KnownPrice(ToMillionths(state.spend), unpriced)}};
-  status.Set("node_types", NodeTypeStatuses(state, now));
-  status.Set("usage", UsageStatus(state.snapshot));
-  const OperatorRequest& request = facts.standing_request.request();
-  status.Set("request", request.IsInForce(now) ? store::RequestToValue(request) : Value());
-  status.Set("demand", DemandStatus(state, facts.standing_request.covered(), now));
-  status.Set("unplaced", UnplacedStatus(state, now));
-  status.Set("failures", FailureStatuses(state));
-  Value::List nodes;
-  const NodeReasons reasons(state, now);
-  for (const auto& [id, machine] : state.machines) {
-    nodes.push_back(NodeStatusOf(state, machine, reasons.Of(machine)));
+status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl::Time now) {
+  const int64_t unpriced = state.UnpricedNodes();
+  status::Status status{
+      .cluster_name = state.settings.cluster_name,
+      .provider = state.settings.provider.name,
+      .updated_at = now,
+      .daemon = {.running = true,
+                 .started_at = facts.started_at,
+                 .round_ms = absl::ToDoubleMilliseconds(facts.round_time),
+                 .poll_interval_ms = absl::ToDoubleMilliseconds(facts.poll_interval)},
+      .gcs = {.session_name = state.ray_session,
+              .connected = state.snapshot_view.asked_at && state.snapshot_view.error.ok()},
+      .config_error = facts.config_error,
+      .held_edit = HeldEditOf(state, now),
+      .launch_hold = LaunchHold(state, now),
+      .removal_hold = RemovalHold(state, now),
+      .price_per_hour = KnownPrice(ToMillionths(state.PricePerHour()), unpriced),
+      .unpriced_nodes = unpriced,
+      .max_price_per_hour = state.policy.max_price_per_hour,
+      .spend = KnownPrice(ToMillionths(state.spend), unpriced),
+      .node_types = TypesOf(state, now),
+      .usage = UsageOf(state.snapshot),
+      .failures = {state.failures.begin(), state.failures.end()}};
+  for (Event& failure : status.failures)
+    failure.node_type = ShownType(state.policy, {failure.node_type, failure.offering});
+  if (const OperatorRequest& request = facts.standing_request.request(); request.IsInForce(now)) {
+    status.request = {.expires_at = request.expires_at};
+    for (const Request& entry : request.bundles)
+      status.request->bundles.push_back({entry.shape.resources, entry.count});
   }
-  status.Set("nodes", std::move(nodes));
+  AddDemand(state, facts.standing_request.covered(), status);
+  AddNodes(state, status);
   return status;
 }
 

@@ -1,30 +1,16 @@
 #pragma once
 
-#include <string>
-
-#include "absl/time/time.h"
-#include "autoscaler/value.h"
-#include "daemon/standing_request.h"
-#include "reconciler/state.h"
+#include "loop/loop.h"
+#include "status/status.h"
 
 namespace autoscaler::daemon {
 
-// What the loop knows and the reconciler does not.
-struct LoopFacts {
-  absl::Time started_at;
-  std::string gcs_address;
-  // Why the config on disk is not the one in force.
-  std::string config_error;
-  // From asking for the last snapshot to having acted on it, and the pause before the next.
-  absl::Duration round_time;
-  absl::Duration poll_interval;
-  StandingRequest standing_request;
-};
+// All of the status that the loop knows: not the daemon's process, its addresses or the events.
+status::Status MakeStatus(const reconciler::State& state, const loop::LoopFacts& facts,
+                          absl::Time now);
 
-// The document that `status --json` prints.
-Value MakeStatus(const reconciler::State& state, const LoopFacts& facts, absl::Time now);
-
-// A notice as an entry of that document, and as a line of the event log.
-Value EventOf(const reconciler::Notice& notice);
+// The node type under which an offering is shown. Where the cluster file only lists hosts, and so
+// has one type for them and the head, each host is shown as a type of its own.
+const std::string& ShownType(const Policy& policy, const OfferingKey& offering);
 
 }  // namespace autoscaler::daemon

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "status/summary.h"
+#include "status/status.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -20,14 +20,14 @@ constexpr char kMetricPrefix[] = "autoscaler_";
 // Gauges are built anew for each scrape, so those of a type that is gone do not linger.
 class Gauges {
  public:
-  void Add(const std::string& name, const char* help, double amount,
+  void Add(const std::string& name, const char* help, auto amount,
            const prometheus::Labels& labels = {}) {
     prometheus::BuildGauge()
         .Name(kMetricPrefix + name)
         .Help(help)
         .Register(registry_)
         .Add(labels)
-        .Increment(amount);
+        .Increment(static_cast<double>(amount));
   }
   std::vector<prometheus::MetricFamily> Collect() const { return registry_.Collect(); }
 
@@ -35,67 +35,63 @@ class Gauges {
   prometheus::Registry registry_;
 };
 
-void AddNodeTypeGauges(const Value& status, const Value& type, Gauges& gauges) {
-  const prometheus::Labels labels = {{"NodeType", type["name"].AsString()}};
-  const auto pending = static_cast<double>(status::PendingCount(type));
-  gauges.Add("active_nodes", "Nodes that have joined Ray", type["running"].AsDouble(), labels);
+void AddNodeTypeGauges(const status::Status& status, const status::TypeStatus& type,
+                       Gauges& gauges) {
+  const prometheus::Labels labels = {{"NodeType", type.name}};
+  const auto pending = static_cast<double>(type.Pending());
+  gauges.Add("active_nodes", "Nodes that have joined Ray", type.running, labels);
   gauges.Add("pending_nodes", "Nodes requested or starting", pending, labels);
-  double failed = 0;
-  for (const Value& failure : status["failures"].AsList()) {
-    const bool is_recent = status::TimeOf(status["updated_at"]) - status::TimeOf(failure["at"]) <
-                           reconciler::kFailureIsRecentFor;
-    if (failure["event"] == Name(reconciler::NoticeKind::kUpdateFailed)) continue;
-    if (is_recent && failure["node_type"] == type["name"]) failed += failure["count"].AsDouble();
+  int64_t failed = 0;
+  for (const Event& failure : status.failures) {
+    if (failure.kind == EventKind::kUpdateFailed || failure.node_type != type.name) continue;
+    if (status.updated_at - failure.at < kFailureIsRecentFor) failed += failure.count;
   }
   gauges.Add("recently_failed_nodes", "Nodes that failed to start in the last 30 minutes", failed,
              labels);
-  const Value& until = type["back_off"]["until"];
   gauges.Add("back_off_seconds", "Time until the type may be launched again",
-             until.IsNull() ? 0 : until.AsDouble() - status["updated_at"].AsDouble(), labels);
-  for (const auto& [name, amount] : type["resources"].AsMap()) {
+             type.backoff ? absl::ToDoubleSeconds(type.backoff->until - status.updated_at) : 0,
+             labels);
+  for (const auto& [name, amount] : type.resources) {
     gauges.Add("pending_resources", "Resources of the nodes that are pending",
-               pending * type["hosts_per_replica"].AsDouble() * amount.AsDouble(),
-               {{"resource", name}});
+               pending * static_cast<double>(type.hosts_per_replica) * amount.ToDouble(),
+               {{"resource", name.text()}});
   }
 }
 
-void AddClusterGauges(const Value& status, Gauges& gauges) {
-  for (const auto& [name, usage] : status["usage"].AsMap()) {
-    gauges.Add("cluster_resources", "Resources of the nodes that have joined",
-               usage["total"].AsDouble(), {{"resource", name}});
+void AddClusterGauges(const status::Status& status, Gauges& gauges) {
+  for (const auto& [name, usage] : status.usage) {
+    gauges.Add("cluster_resources", "Resources of the nodes that have joined", usage.total,
+               {{"resource", name}});
   }
   double workers = 0;
   double booting = 0;
-  for (const Value& node : status["nodes"].AsList()) {
-    workers += node["kind"] == "worker" ? 1 : 0;
-    booting += node["state"] == "booting" ? 1 : 0;
+  for (const status::NodeStatus& node : status.nodes) {
+    workers += node.kind == status::NodeKind::kWorker ? 1 : 0;
+    booting += node.state == Phase::kBooting ? 1 : 0;
   }
   gauges.Add("running_workers_nodes", "Worker machines that exist", workers);
   gauges.Add("updating_nodes", "Machines that exist but have not joined", booting);
   constexpr char kUnplacedHelp[] = "Requests and groups that no launch will serve";
-  for (const char* cause : {"infeasible", "limit", "budget", "back_off", "node_too_small"}) {
-    gauges.Add("unplaced_demand", kUnplacedHelp, 0, {{"cause", cause}});
+  using enum UnplacedCause;
+  for (const UnplacedCause cause : {kInfeasible, kLimit, kBudget, kBackOff, kNodeTooSmall}) {
+    gauges.Add("unplaced_demand", kUnplacedHelp, 0, {{"cause", std::string(Name(cause))}});
   }
-  for (const Value& entry : status["unplaced"].AsList()) {
-    gauges.Add("unplaced_demand", kUnplacedHelp, entry["count"].AsDouble(),
-               {{"cause", entry["cause"].AsString()}});
+  for (const status::UnplacedStatus& entry : status.unplaced) {
+    gauges.Add("unplaced_demand", kUnplacedHelp, entry.count,
+               {{"cause", std::string(Name(entry.cause))}});
   }
-  if (const Value& price = status["price_per_hour"]; price.IsNumber()) {
+  if (status.price_per_hour) {
     gauges.Add("price_per_hour_dollars", "What the machines of known price cost now",
-               price.AsDouble());
+               *status.price_per_hour);
   }
-  if (const Value& spend = status["spend"]; spend.IsNumber()) {
-    gauges.Add("spend_dollars", "What the machines of known price have cost so far",
-               spend.AsDouble());
-  }
-  gauges.Add("unpriced_nodes", "Machines whose price is unknown",
-             status["unpriced_nodes"].AsDouble());
-  for (const std::string action : {"launch", "removal"}) {
-    gauges.Add("held", "1 while nothing can be launched, or removed",
-               status[action + "_hold"].IsNull() ? 0 : 1, {{"action", action}});
-  }
+  if (status.spend)
+    gauges.Add("spend_dollars", "What the machines of known price have cost so far", *status.spend);
+  gauges.Add("unpriced_nodes", "Machines whose price is unknown", status.unpriced_nodes);
+  constexpr char kHeldHelp[] = "1 while nothing can be launched, or removed";
+  gauges.Add("held", kHeldHelp, !status.launch_hold.empty(), {{"action", "launch"}});
+  gauges.Add("held", kHeldHelp, !status.removal_hold.empty(), {{"action", "removal"}});
   gauges.Add("config_valid", "0 while an edit of the config is refused",
-             status["config_error"].IsNull() ? 1 : 0);
+             status.config_error.empty() ? 1 : 0);
 }
 
 }  // namespace
@@ -125,8 +121,8 @@ struct Metrics::Tallies {
       Counter("failed_create_nodes", "Nodes that the provider refused");
   prometheus::Counter& launch_errors =
       Counter("node_launch_exceptions", "Launch calls that failed");
-  prometheus::Counter& setups = Counter("successful_updates", "Node set-ups that succeeded");
-  prometheus::Counter& failed_setups = Counter("failed_updates", "Node set-ups that failed");
+  prometheus::Counter& setups = Counter("successful_updates", "Node setups that succeeded");
+  prometheus::Counter& failed_setups = Counter("failed_updates", "Node setups that failed");
   prometheus::Counter& config_errors =
       Counter("config_validation_exceptions", "Config edits refused");
   prometheus::Counter& drain_errors = Counter("drain_node_exceptions", "Drain calls that failed");
@@ -135,7 +131,7 @@ struct Metrics::Tallies {
   prometheus::Histogram& launch_time =
       Histogram("worker_create_node_time", "Time of a launch call", node_buckets);
   prometheus::Histogram& setup_time =
-      Histogram("worker_update_time", "Time of a node's set-up", node_buckets);
+      Histogram("worker_update_time", "Time of a node's setup", node_buckets);
   prometheus::Histogram& round_time =
       Histogram("update_time", "Time of a round, from the poll on", {0.01, 0.1, 1, 10, 100, 1000});
   prometheus::Histogram& planning_time =
@@ -146,11 +142,11 @@ Metrics::Metrics() : tallies_(std::make_unique<Tallies>()) {}
 
 Metrics::~Metrics() = default;
 
-void Metrics::Count(const reconciler::Notice& notice) {
-  const auto count = static_cast<double>(notice.count);
-  if (notice.kind == reconciler::NoticeKind::kJoined) tallies_->started.Increment(count);
-  if (notice.kind == reconciler::NoticeKind::kTerminate) tallies_->stopped.Increment(count);
-  if (notice.kind == reconciler::NoticeKind::kLaunchFailed) tallies_->not_created.Increment(count);
+void Metrics::Count(const Event& event) {
+  const auto count = static_cast<double>(event.count);
+  if (event.kind == EventKind::kJoined) tallies_->started.Increment(count);
+  if (event.kind == EventKind::kTerminate) tallies_->stopped.Increment(count);
+  if (event.kind == EventKind::kLaunchFailed) tallies_->not_created.Increment(count);
 }
 
 void Metrics::CountConfigError() { tallies_->config_errors.Increment(); }
@@ -175,15 +171,15 @@ void Metrics::ObserveRound(absl::Duration round_time, absl::Duration planning_ti
   tallies_->planning_time.Observe(absl::ToDoubleSeconds(planning_time));
 }
 
-std::string Metrics::Render(const Value& status) const {
+std::string Metrics::Render(const status::Status& status) const {
   Gauges gauges;
-  for (const Value& type : status["node_types"].AsList()) AddNodeTypeGauges(status, type, gauges);
+  for (const status::TypeStatus& type : status.node_types) AddNodeTypeGauges(status, type, gauges);
   AddClusterGauges(status, gauges);
   std::vector<prometheus::MetricFamily> families = gauges.Collect();
   std::ranges::move(tallies_->registry.Collect(), std::back_inserter(families));
   for (prometheus::MetricFamily& family : families) {
     for (prometheus::ClientMetric& metric : family.metric) {
-      metric.label.push_back({"SessionName", status["gcs"]["session_name"].AsString()});
+      metric.label.push_back({"SessionName", status.gcs.session_name});
     }
   }
   return prometheus::TextSerializer().Serialize(families);

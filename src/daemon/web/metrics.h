@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "autoscaler/value.h"
-#include "reconciler/notice.h"
+#include "model/event.h"
+#include "status/status.h"
 
 namespace autoscaler::daemon {
 
@@ -15,7 +15,7 @@ class Metrics {
   Metrics();
   ~Metrics();
 
-  void Count(const reconciler::Notice& notice);
+  void Count(const Event& event);
   void CountConfigError();
   void CountDrainError();
   void ObserveLaunchCall(absl::Duration time, bool ok);
@@ -23,7 +23,7 @@ class Metrics {
   void ObserveRound(absl::Duration round_time, absl::Duration planning_time);
 
   // The text format. Gauges are read from the status document, and so is the SessionName label.
-  std::string Render(const Value& status) const;
+  std::string Render(const status::Status& status) const;
 
  private:
   struct Tallies;

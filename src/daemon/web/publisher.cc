@@ -5,7 +5,7 @@
 #include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "status/page.h"
-#include "status/summary.h"
+#include "status/status_json.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -27,8 +27,16 @@ absl::StatusOr<std::unique_ptr<WebServer>> Serve(const std::string& what, const 
   return server;
 }
 
-Value AddressOrNull(const std::unique_ptr<WebServer>& server) {
-  return server ? Value(server->address().ToString()) : Value();
+WebServer::Reply Health(const status::Status& status) {
+  if (absl::Now() - status.updated_at > absl::Minutes(1))
+    return {.code = 503, .body = "the loop has not reported for a minute\n"};
+  return {.body = "ok\n"};
+}
+
+// The cause is left to `status`, since this port may be open to the network.
+WebServer::Reply Readiness(const status::Status& status) {
+  if (status.launch_hold.empty() && status.removal_hold.empty()) return Health(status);
+  return {.code = 503, .body = "scaling is held back; see `autoscaler why`\n"};
 }
 
 }  // namespace
@@ -38,10 +46,10 @@ absl::Status Publisher::Listen(const Options& options, bool on_cluster) {
                          const std::string& fallback) {
     return flag.empty() ? EnvVariable(variable, fallback) : flag;
   };
-  const auto metrics = [this] {
+  const auto metrics = Route([this](const status::Status& status) {
     return WebServer::Reply{.content_type = "text/plain; version=0.0.4; charset=utf-8",
-                            .body = metrics_.Render(*Latest())};
-  };
+                            .body = metrics_.Render(status)};
+  });
   const std::string rays_address = absl::StrCat(on_cluster ? "0.0.0.0:" : "127.0.0.1:",
                                                 EnvVariable("AUTOSCALER_METRIC_PORT", "44217"));
   ASSIGN_OR_RETURN(
@@ -49,31 +57,32 @@ absl::Status Publisher::Listen(const Options& options, bool on_cluster) {
       Serve("metrics", chosen(options.metrics_address, "AUTOSCALER_METRICS_ADDRESS", rays_address),
             {{"/", metrics},
              {"/metrics", metrics},
-             {"/healthz", [this] { return Health(); }},
-             {"/readyz", [this] { return Readiness(); }}},
+             {"/healthz", Route(Health)},
+             {"/readyz", Route(Readiness)}},
             /*checks_host=*/false));
-  const auto json = [this] {
-    return WebServer::Reply{.content_type = "application/json", .body = ToJson(*Latest())};
-  };
-  ASSIGN_OR_RETURN(page_server_,
-                   Serve("the status page",
-                         chosen(options.page_address, "AUTOSCALER_PAGE_ADDRESS", "127.0.0.1:44218"),
-                         {{"/", [this] { return Page(); }}, {"/status.json", json}},
-                         /*checks_host=*/true));
+  const auto json = Route([](const status::Status& status) {
+    return WebServer::Reply{.content_type = "application/json", .body = ToJson(ToValue(status))};
+  });
+  ASSIGN_OR_RETURN(
+      page_server_,
+      Serve("the status page",
+            chosen(options.page_address, "AUTOSCALER_PAGE_ADDRESS", "127.0.0.1:44218"),
+            {{"/", Route(std::bind_front(&Publisher::Page, this))}, {"/status.json", json}},
+            /*checks_host=*/true));
   return absl::OkStatus();
 }
 
-void Publisher::Publish(Value status) {
-  status.Edit("daemon").Set("metrics_address", AddressOrNull(metrics_server_));
-  status.Edit("daemon").Set("page_address", AddressOrNull(page_server_));
-  const auto latest = std::make_shared<const Value>(std::move(status));
+void Publisher::Publish(status::Status status) {
+  if (metrics_server_) status.daemon.metrics_address = metrics_server_->address().ToString();
+  if (page_server_) status.daemon.page_address = page_server_->address().ToString();
+  const auto latest = std::make_shared<const status::Status>(std::move(status));
   {
     const std::scoped_lock lock(mutex_);
     history_.Add(*latest);
     latest_ = latest;
   }
   // A full disk is reported by the save that it also stops.
-  WriteFileAtomically(status_file_, ToJson(*latest), Durability::kCached).IgnoreError();
+  WriteFileAtomically(status_file_, ToJson(ToValue(*latest)), Durability::kCached).IgnoreError();
 }
 
 std::string Publisher::MetricsAddress(absl::string_view gcs_address) const {
@@ -85,34 +94,25 @@ std::string Publisher::MetricsAddress(absl::string_view gcs_address) const {
   return address.ToString();
 }
 
-std::shared_ptr<const Value> Publisher::Latest() const {
+std::shared_ptr<const status::Status> Publisher::Latest() const {
   const std::scoped_lock lock(mutex_);
   return latest_;
 }
 
-WebServer::Reply Publisher::Health() const {
-  if (absl::Now() - status::TimeOf((*Latest())["updated_at"]) > absl::Minutes(1)) {
-    return {.code = 503, .body = "the loop has not reported for a minute\n"};
-  }
-  return {.body = "ok\n"};
+std::function<WebServer::Reply()> Publisher::Route(
+    std::function<WebServer::Reply(const status::Status&)> render) const {
+  return [this, render = std::move(render)] {
+    const auto status = Latest();
+    return status ? render(*status)
+                  : WebServer::Reply{.code = 503, .body = "The daemon is starting.\n"};
+  };
 }
 
-// The cause is left to `status`, since this port may be open to the network.
-WebServer::Reply Publisher::Readiness() const {
-  const auto status = Latest();
-  if ((*status)["launch_hold"].IsString() || (*status)["removal_hold"].IsString()) {
-    return {.code = 503, .body = "scaling is held back; see `autoscaler why`\n"};
-  }
-  return Health();
-}
-
-WebServer::Reply Publisher::Page() const {
+WebServer::Reply Publisher::Page(const status::Status& status) const {
   std::unique_lock lock(mutex_);
-  const auto status = latest_;
   const status::History history = history_;
   lock.unlock();
-  if (status->IsNull()) return {.code = 503, .body = "The daemon is starting.\n"};
-  return {.content_type = "text/html; charset=utf-8", .body = status::PageHtml(*status, history)};
+  return {.content_type = "text/html; charset=utf-8", .body = status::PageHtml(status, history)};
 }
 
 }  // namespace autoscaler::daemon

@@ -23,23 +23,24 @@ class Publisher {
   // `on_cluster`, metrics are by default open to the cluster's network, as Ray's are.
   absl::Status Listen(const Options& options, bool on_cluster);
 
-  void Publish(Value status);
+  void Publish(status::Status status);
   // Null before the first.
-  std::shared_ptr<const Value> Latest() const;
+  std::shared_ptr<const status::Status> Latest() const;
 
   Metrics& metrics() { return metrics_; }
   // Where Prometheus finds the metrics, given the head's address. Empty if they are not served.
   std::string MetricsAddress(absl::string_view gcs_address) const;
 
  private:
-  WebServer::Reply Health() const;
-  WebServer::Reply Readiness() const;
-  WebServer::Reply Page() const;
+  // A route that renders the latest status.
+  std::function<WebServer::Reply()> Route(
+      std::function<WebServer::Reply(const status::Status&)> render) const;
+  WebServer::Reply Page(const status::Status& status) const;
 
   const std::filesystem::path status_file_;
   Metrics metrics_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const Value> latest_ = std::make_shared<Value>();
+  std::shared_ptr<const status::Status> latest_;
   status::History history_;
   std::unique_ptr<WebServer> metrics_server_;
   std::unique_ptr<WebServer> page_server_;

@@ -1,12 +1,18 @@
 #include "daemon/web/web_server.h"
 
+#include <fcntl.h>
 #include <httplib.h>
+#include <unistd.h>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "support/file_descriptor.h"
+#include "support/files.h"
 
 namespace autoscaler::daemon {
 namespace {
+
+constexpr char kSocketName[] = "daemon.sock";
 
 WebServer::Reply Answer(const httplib::Request& request, const WebServer::Routes& routes) {
   if (request.method != "GET" && request.method != "HEAD") {
@@ -34,6 +40,15 @@ void Configure(httplib::Server& server) {
        {"Cache-Control", "no-store"}});
 }
 
+// The path of a socket has room for only about a hundred bytes, so it goes through the open folder.
+struct SocketPath {
+  explicit SocketPath(const std::filesystem::path& folder)
+      : open_folder(open(folder.c_str(), O_PATH | O_CLOEXEC)) {}
+
+  const FileDescriptor open_folder;
+  const std::string path = absl::StrCat("/proc/self/fd/", open_folder.get(), "/", kSocketName);
+};
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(ListenAddress address, Routes routes,
@@ -58,6 +73,34 @@ absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(ListenAddress addres
     return absl::FailedPreconditionError(absl::StrCat("cannot listen on ", address.host));
   }
   return std::unique_ptr<WebServer>(new WebServer(std::move(server), std::move(address)));
+}
+
+absl::StatusOr<std::unique_ptr<WebServer>> WebServer::StartPrivate(
+    const std::filesystem::path& folder, std::function<Reply(const std::string& body)> answer) {
+  auto server = std::make_unique<httplib::Server>();
+  Configure(*server);
+  server->Post("/", [answer = std::move(answer)](const httplib::Request& request,
+                                                 httplib::Response& response) {
+    const Reply reply = answer(request.body);
+    response.status = reply.code;
+    response.set_content(reply.body, reply.content_type);
+  });
+  const SocketPath socket(folder);
+  unlink(socket.path.c_str());
+  if (!server->set_address_family(AF_UNIX).bind_to_port(socket.path, /*port=*/1))
+    return FileError("listen in", folder);
+  return std::unique_ptr<WebServer>(new WebServer(std::move(server), {}));
+}
+
+absl::StatusOr<WebServer::Reply> WebServer::AskPrivate(const std::filesystem::path& folder,
+                                                       const std::string& body) {
+  const SocketPath socket(folder);
+  httplib::Client client(socket.path, /*port=*/1);
+  client.set_address_family(AF_UNIX);
+  client.set_read_timeout(std::chrono::minutes(2));
+  const httplib::Result result = client.Post("/", body, "application/json");
+  if (!result) return absl::UnavailableError("the daemon does not answer");
+  return Reply{.code = result->status, .body = result->body};
 }
 
 WebServer::WebServer(std::unique_ptr<httplib::Server> server, ListenAddress address)

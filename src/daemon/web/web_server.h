@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -29,6 +30,13 @@ class WebServer {
   // Where the port is taken, as by another cluster's daemon, it takes a free one.
   static absl::StatusOr<std::unique_ptr<WebServer>> Start(ListenAddress address, Routes routes,
                                                           bool checks_host);
+  // Answers each POST request on a Unix socket in `folder`, which only its owner can enter.
+  static absl::StatusOr<std::unique_ptr<WebServer>> StartPrivate(
+      const std::filesystem::path& folder, std::function<Reply(const std::string& body)> answer);
+  // The other end of that. Unavailable if nothing listens there.
+  static absl::StatusOr<Reply> AskPrivate(const std::filesystem::path& folder,
+                                          const std::string& body);
+
   ~WebServer();
 
   const ListenAddress& address() const { return address_; }

@@ -9,7 +9,7 @@
 
 namespace autoscaler::planner {
 
-Contents Knapsack::Fill(const Room& room, const std::vector<Choice>& choices, Care care) {
+Contents Knapsack::Fill(const Room& room, const std::vector<Choice>& choices, SearchDepth depth) {
   fitting_.clear();
   dimensions_.clear();
   scarcity_.assign(room.dimensions(), 0);
@@ -25,22 +25,22 @@ Contents Knapsack::Fill(const Room& room, const std::vector<Choice>& choices, Ca
   effort_.Spend(8 * choices.size());
 
   Weigh(room);
-  anchors_.clear();
+  leads_.clear();
   for (size_t i = 0; i < fitting_.size(); ++i) {
-    if (fitting_[i].is_anchor) anchors_.emplace_back(-Density(fitting_[i]), i);
+    if (fitting_[i].is_lead) leads_.emplace_back(-Density(fitting_[i]), i);
   }
   constexpr std::array kRunsByCare = {1, 4, 12, 12};
   const int runs =
-      std::min(kRunsByCare[static_cast<size_t>(care)], static_cast<int>(anchors_.size()));
-  std::ranges::partial_sort(anchors_, anchors_.begin() + runs);
+      std::min(kRunsByCare[static_cast<size_t>(depth)], static_cast<int>(leads_.size()));
+  std::ranges::partial_sort(leads_, leads_.begin() + runs);
 
   best_.clear();
   best_value_ = std::numeric_limits<double>::lowest();
-  for (int run = 0; run < runs; ++run) Run(room, anchors_[run].second);
+  for (int run = 0; run < runs; ++run) Run(room, leads_[run].second);
   Contents contents;
   contents.reserve(best_.size());
   for (const Portion& portion : best_) AddPortion(contents, portion.item, portion.count);
-  if (care != Care::kSearch || contents.empty() || fitting_.size() == 1) return contents;
+  if (depth != SearchDepth::kSearch || contents.empty() || fitting_.size() == 1) return contents;
   return SearchLoads(room, fitting_, std::move(contents), effort_);
 }
 

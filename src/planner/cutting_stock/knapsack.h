@@ -15,20 +15,20 @@ struct Choice {
   const Needs* needs = nullptr;
   double value = 0;
   int64_t count = 0;
-  // The host is filled only if it gets a unit of some anchor, however little that is worth.
-  bool is_anchor = true;
+  // The host is filled only if it gets a unit of some lead item, however little that is worth.
+  bool is_lead = true;
 };
 
-// How many greedy runs are made, each begun with another anchor. kSearch then searches on.
-enum class Care : uint8_t { kOneRun, kFewRuns, kManyRuns, kSearch };
+// How many greedy runs are made, each begun with another lead item. kSearch then searches on.
+enum class SearchDepth : uint8_t { kOneRun, kFewRuns, kManyRuns, kSearch };
 
 // Fills one host with the most valuable work it can find. An object only holds scratch space.
 class Knapsack {
  public:
   explicit Knapsack(Effort& effort) : effort_(effort) {}
 
-  // Empty if no anchor fits.
-  Contents Fill(const Room& room, const std::vector<Choice>& choices, Care care);
+  // Empty if no lead item fits.
+  Contents Fill(const Room& room, const std::vector<Choice>& choices, SearchDepth depth);
 
  private:
   void Weigh(const Room& room);
@@ -42,7 +42,7 @@ class Knapsack {
   std::vector<int> dimensions_;
   // By dimension: the inverse of what is left.
   std::vector<double> scarcity_;
-  std::vector<std::pair<double, size_t>> anchors_;
+  std::vector<std::pair<double, size_t>> leads_;
 
   // The current run.
   Room room_;

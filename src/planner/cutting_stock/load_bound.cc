@@ -66,7 +66,7 @@ LoadBound BoundLoads(const Room& room, const std::vector<Choice>& choices, Effor
     prices[*row] = std::max(-simplex.duals()[*row], 0.0);
     bound.ceiling += prices[*row];
   }
-  const std::vector<double> units = simplex.Solution();
+  const std::vector<double> units = simplex.ColumnValues();
   for (size_t i = 0; i < choices.size(); ++i) {
     RatedChoice rated{choices[i], choices[i].value};
     rated.count = program.most_units[i];

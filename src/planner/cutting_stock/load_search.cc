@@ -41,7 +41,7 @@ class LoadSearcher {
     double value = 0;
     // What it could come to be worth.
     double ceiling = 0;
-    bool has_anchor = false;
+    bool has_lead = false;
   };
 
   void SearchAround(const Contents& load, int64_t released) {
@@ -64,7 +64,7 @@ class LoadSearcher {
       taken_.push_back({choice.item, kept_[i]});
       partial.value += choice.value * static_cast<double>(kept_[i]);
       partial.ceiling += std::min(choice.profit, 0.0) * static_cast<double>(kept_[i]);
-      partial.has_anchor |= choice.is_anchor;
+      partial.has_lead |= choice.is_lead;
     }
     return partial;
   }
@@ -77,7 +77,7 @@ class LoadSearcher {
 
   // Tries every count of the choices from `from` on.
   void Branch(size_t from, size_t depth, Partial partial) {
-    if (partial.has_anchor && partial.value > best_value_ + 1e-12) {
+    if (partial.has_lead && partial.value > best_value_ + 1e-12) {
       best_value_ = partial.value;
       best_.clear();
       for (const auto& [item, count] : taken_) AddPortion(best_, item, count);
@@ -93,7 +93,7 @@ class LoadSearcher {
         const auto units = static_cast<double>(count);
         const Partial more{.value = partial.value + choice.value * units,
                            .ceiling = partial.ceiling + choice.profit * units,
-                           .has_anchor = partial.has_anchor || choice.is_anchor};
+                           .has_lead = partial.has_lead || choice.is_lead};
         if (!Beats(more.ceiling)) continue;
         rooms_[depth + 1] = room;
         rooms_[depth + 1].Take(*choice.needs, count);

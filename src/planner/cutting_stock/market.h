@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "planner/cutting_stock/knapsack.h"
@@ -26,10 +27,10 @@ struct Good {
 // What a good may do on the replicas of an offer.
 enum class Role : uint8_t {
   kBarred,
-  // May use room that is bought for an anchor.
-  kRider,
+  // May use room that is bought for a lead item.
+  kFiller,
   // May have a replica bought.
-  kAnchor,
+  kLead,
 };
 
 // A kind of replica that can be had.
@@ -46,6 +47,8 @@ struct Offer {
   // It has yet to be launched, so it counts toward the market's limits, with this price.
   bool is_new = false;
   double price = 0;
+  // An index into Market::shared_limits, if it counts toward one.
+  std::optional<int> shared_limit;
 };
 
 struct Market {
@@ -54,6 +57,8 @@ struct Market {
   // Limits on all the new offers together: on their number, and on their price.
   int64_t max_new = kUnbounded;
   double budget = kNoBudget;
+  // Limits on the number of replicas of several offers together.
+  std::vector<int64_t> shared_limits;
 };
 
 // What one replica holds. The items are indexes of goods.
@@ -79,15 +84,16 @@ int64_t Affordable(double budget, double price);
 double Worth(const Contents& contents, const std::vector<double>& values);
 
 // Some orders, and what they leave of the market.
-class Basket {
+class Solution {
  public:
-  explicit Basket(const Market& market);
+  explicit Solution(const Market& market);
 
   const Market& market() const { return *market_; }
   const std::vector<Order>& orders() const { return orders_; }
   // By good.
   const std::vector<int64_t>& wanted() const { return wanted_; }
   int64_t offer_left(int offer) const { return offer_left_[offer]; }
+  const std::vector<int64_t>& shared_left() const { return shared_left_; }
   int64_t new_left() const { return new_left_; }
   double budget_left() const { return budget_left_; }
   double cost() const { return cost_; }
@@ -102,7 +108,7 @@ class Basket {
   // Cuts the pattern down to what is wanted. False if that leaves no reason to buy it.
   bool Trim(Pattern& pattern) const;
   // The most valuable pattern that it finds for the offer; its contents may be empty.
-  Pattern BestPattern(int offer, const std::vector<double>& values, Care care,
+  Pattern BestPattern(int offer, const std::vector<double>& values, SearchDepth depth,
                       Knapsack& knapsack) const;
 
   void Add(Pattern pattern, int64_t copies);
@@ -116,6 +122,7 @@ class Basket {
   std::vector<Order> orders_;
   std::vector<int64_t> wanted_;
   std::vector<int64_t> offer_left_;
+  std::vector<int64_t> shared_left_;
   int64_t new_left_;
   double budget_left_;
   double cost_ = 0;

@@ -22,7 +22,7 @@ constexpr int64_t kRescueSteps = 30'000'000;
 constexpr int64_t kMaxReserve = 4;
 
 // Buys the replica with the most value for its cost until nothing more can be served.
-void CompleteGreedily(Basket& basket, const std::vector<double>& values,
+void CompleteGreedily(Solution& solution, const std::vector<double>& values,
                       const std::vector<double>& costs, Effort& effort) {
   Knapsack knapsack(effort);
   // An offer's yield only falls as goods run out, so a stale one is an upper bound.
@@ -30,61 +30,61 @@ void CompleteGreedily(Basket& basket, const std::vector<double>& values,
   for (int offer = 0; offer < std::ssize(costs); ++offer) {
     yields.emplace(std::numeric_limits<double>::infinity(), offer);
   }
-  while (!yields.empty() && basket.UnitsWanted() > 0) {
+  while (!yields.empty() && solution.UnitsWanted() > 0) {
     const int offer = yields.top().second;
     yields.pop();
-    if (basket.Available(offer) == 0) continue;
-    const Care care = effort.Exhausted() ? Care::kOneRun : Care::kFewRuns;
-    Pattern pattern = basket.BestPattern(offer, values, care, knapsack);
+    if (solution.Available(offer) == 0) continue;
+    const SearchDepth depth = effort.Exhausted() ? SearchDepth::kOneRun : SearchDepth::kFewRuns;
+    Pattern pattern = solution.BestPattern(offer, values, depth, knapsack);
     if (pattern.contents.empty()) continue;
     const double yield = Worth(pattern.contents, values) / costs[offer];
     if (yields.empty() || yield >= yields.top().first) {
-      const int64_t copies = basket.Copies(pattern);
-      basket.Add(std::move(pattern), copies);
+      const int64_t copies = solution.Copies(pattern);
+      solution.Add(std::move(pattern), copies);
     }
     yields.emplace(yield, offer);
   }
 }
 
-// The basket, finished greedily by the values and costs of the relaxation.
-Basket Completed(Basket basket, const Relaxation& relaxation, Effort& effort) {
-  std::vector<double> values = relaxation.values;
+// The solution, finished greedily by the values and costs of the relaxation.
+Solution Completed(Solution solution, const Relaxation& relaxation, Effort& effort) {
+  std::vector<double> values = relaxation.dual_prices;
   for (size_t good = 0; good < values.size(); ++good) {
     // Work that rides for free in the relaxation must still be picked up.
-    values[good] = std::max(values[good], 0.0) + 0.02 * basket.market().goods[good].value;
+    values[good] = std::max(values[good], 0.0) + 0.02 * solution.market().goods[good].value;
   }
-  CompleteGreedily(basket, values, relaxation.costs, effort);
-  return basket;
+  CompleteGreedily(solution, values, relaxation.costs, effort);
+  return solution;
 }
 
 // Buys the whole replicas of the relaxation. False if it has none.
-bool BuyWholeCopies(Basket& basket, const Relaxation& relaxation) {
-  const size_t before = basket.orders().size();
+bool BuyWholeCopies(Solution& solution, const Relaxation& relaxation) {
+  const size_t before = solution.orders().size();
   for (size_t i = 0; i < relaxation.patterns.size(); ++i) {
     const auto whole = static_cast<int64_t>(relaxation.copies[i] + 1e-6);
-    const int64_t copies = whole > 0 ? std::min(whole, basket.Copies(relaxation.patterns[i])) : 0;
-    if (copies > 0) basket.Add(relaxation.patterns[i], copies);
+    const int64_t copies = whole > 0 ? std::min(whole, solution.Copies(relaxation.patterns[i])) : 0;
+    if (copies > 0) solution.Add(relaxation.patterns[i], copies);
   }
-  return basket.orders().size() > before;
+  return solution.orders().size() > before;
 }
 
-bool BuyLargestFraction(Basket& basket, const Relaxation& relaxation) {
+bool BuyLargestFraction(Solution& solution, const Relaxation& relaxation) {
   const auto largest = std::ranges::max_element(relaxation.copies);
   if (largest == relaxation.copies.end() || *largest <= 0) return false;
-  basket.Add(relaxation.patterns[largest - relaxation.copies.begin()], 1);
+  solution.Add(relaxation.patterns[largest - relaxation.copies.begin()], 1);
   return true;
 }
 
-bool IsCloseEnough(const Basket& basket, const Relaxation& root) {
+bool IsCloseEnough(const Solution& solution, const Relaxation& root) {
   int64_t replicas = 0;
-  for (const Order& order : basket.orders()) replicas += order.copies;
+  for (const Order& order : solution.orders()) replicas += order.copies;
   const double tolerance = replicas <= kSmallFleet ? 1e-7 : kCloseEnough;
-  return basket.Objective() - root.objective <= tolerance * basket.cost();
+  return solution.Objective() - root.objective <= tolerance * solution.cost();
 }
 
-// Whether the relaxation leaves nothing of what the basket wants.
-bool ServesAll(const Basket& basket, const Relaxation& relaxation) {
-  auto left = static_cast<double>(basket.UnitsWanted());
+// Whether the relaxation leaves nothing of what the solution wants.
+bool ServesAll(const Solution& solution, const Relaxation& relaxation) {
+  auto left = static_cast<double>(solution.UnitsWanted());
   for (size_t i = 0; i < relaxation.patterns.size(); ++i) {
     for (const Portion& portion : relaxation.patterns[i].contents) {
       left -= relaxation.copies[i] * static_cast<double>(portion.count);
@@ -94,16 +94,16 @@ bool ServesAll(const Basket& basket, const Relaxation& relaxation) {
 }
 
 // Rounds the relaxation a few replicas at a time, solving it again for the rest, and keeps the
-// best of the baskets that a greedy finish makes on the way.
-Basket Dive(const Market& market, const Relaxation& root, Effort& effort) {
+// best of the solutions that a greedy finish makes on the way.
+Solution Dive(const Market& market, const Relaxation& root, Effort& effort) {
   const int64_t start = effort.spent();
-  Basket fixed(market);
+  Solution fixed(market);
   const bool all_might_fit = ServesAll(fixed, root);
-  std::optional<Basket> best;
+  std::optional<Solution> best;
   Relaxation rest;
   for (const Relaxation* current = &root;; current = &rest) {
     const bool bought = BuyWholeCopies(fixed, *current);
-    Basket candidate = Completed(fixed, *current, effort);
+    Solution candidate = Completed(fixed, *current, effort);
     if (!best || candidate.Objective() < best->Objective()) best = std::move(candidate);
     const int64_t steps = all_might_fit && best->UnitsWanted() > 0 ? kRescueSteps : kDivingSteps;
     if (IsCloseEnough(*best, root) || effort.spent() - start > steps) break;
@@ -116,33 +116,33 @@ Basket Dive(const Market& market, const Relaxation& root, Effort& effort) {
 
 // Where the limit on new replicas binds, the relaxation uses every one of them, and rounding it can
 // leave work with none to go to. So this dives with a few held back, which then take what is left.
-void DiveWithReserve(const Relaxation& root, Basket& best, Effort& effort) {
+void DiveWithReserve(const Relaxation& root, Solution& best, Effort& effort) {
   Market smaller = best.market();
   for (int64_t reserve = 1; reserve <= kMaxReserve; reserve *= 2) {
     smaller.max_new = best.market().max_new - reserve;
     if (best.UnitsWanted() == 0 || smaller.max_new <= 0 || effort.Exhausted()) return;
-    const Relaxation relaxation = Relax(Basket(smaller), root.patterns, effort);
-    const Basket bulk = Dive(smaller, relaxation, effort);
-    Basket basket(best.market());
-    for (const Order& order : bulk.orders()) basket.Add(order.pattern, order.copies);
-    basket = Completed(basket, Relax(basket, {}, effort), effort);
-    Repack(basket, root, effort);
-    if (basket.Objective() < best.Objective()) best = std::move(basket);
-    if (!ServesAll(Basket(smaller), relaxation)) return;
+    const Relaxation relaxation = Relax(Solution(smaller), root.patterns, effort);
+    const Solution bulk = Dive(smaller, relaxation, effort);
+    Solution solution(best.market());
+    for (const Order& order : bulk.orders()) solution.Add(order.pattern, order.copies);
+    solution = Completed(solution, Relax(solution, {}, effort), effort);
+    Repack(solution, root, effort);
+    if (solution.Objective() < best.Objective()) best = std::move(solution);
+    if (!ServesAll(Solution(smaller), relaxation)) return;
   }
 }
 
 // Greed alone, with `worth` as the value of a good.
-Basket PurchaseInHaste(const Market& market, double Good::* worth, Effort& effort) {
+Solution PurchaseInHaste(const Market& market, double Good::* worth, Effort& effort) {
   std::vector<double> values;
   std::vector<double> costs;
   values.reserve(market.goods.size());
   costs.reserve(market.offers.size());
   for (const Good& good : market.goods) values.push_back(good.*worth);
   for (const Offer& offer : market.offers) costs.push_back(offer.cost);
-  Basket basket(market);
-  CompleteGreedily(basket, values, costs, effort);
-  return basket;
+  Solution solution(market);
+  CompleteGreedily(solution, values, costs, effort);
+  return solution;
 }
 
 }  // namespace
@@ -151,19 +151,19 @@ std::vector<Order> Purchase(const Market& market, Effort& effort) {
   if (effort.Exhausted() || (market.goods.size() == 1 && market.offers.size() == 1)) {
     return PurchaseInHaste(market, &Good::value, effort).orders();
   }
-  const Basket empty(market);
+  const Solution empty(market);
   const Relaxation root = Relax(empty, {}, effort);
-  Basket basket = Dive(market, root, effort);
+  Solution solution = Dive(market, root, effort);
   // With hundreds of goods, the relaxation may still have replicas that hold only one of them.
   // Greed by value then packs better, and greed by penalty leaves less over.
   for (const auto worth : {&Good::value, &Good::penalty}) {
-    if (!root.was_cut_short || (worth == &Good::penalty && basket.UnitsWanted() == 0)) break;
-    Basket greedy = PurchaseInHaste(market, worth, effort);
-    if (greedy.Objective() < basket.Objective()) basket = std::move(greedy);
+    if (!root.was_cut_short || (worth == &Good::penalty && solution.UnitsWanted() == 0)) break;
+    Solution greedy = PurchaseInHaste(market, worth, effort);
+    if (greedy.Objective() < solution.Objective()) solution = std::move(greedy);
   }
-  if (!IsCloseEnough(basket, root)) Repack(basket, root, effort);
-  if (basket.new_left() == 0 && ServesAll(empty, root)) DiveWithReserve(root, basket, effort);
-  return basket.orders();
+  if (!IsCloseEnough(solution, root)) Repack(solution, root, effort);
+  if (solution.new_left() == 0 && ServesAll(empty, root)) DiveWithReserve(root, solution, effort);
+  return solution.orders();
 }
 
 }  // namespace autoscaler::planner

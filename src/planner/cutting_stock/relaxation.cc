@@ -20,18 +20,21 @@ constexpr size_t kFewGoods = 8;
 
 // The rows of the linear program. A limit that cannot bind has none.
 struct RowLayout {
-  explicit RowLayout(const Basket& basket) {
-    const Market& market = basket.market();
+  explicit RowLayout(const Solution& solution) {
+    const Market& market = solution.market();
     for (size_t good = 0; good < market.goods.size(); ++good) {
-      rows.push_back({static_cast<double>(basket.wanted()[good]), market.goods[good].penalty});
+      rows.push_back({static_cast<double>(solution.wanted()[good]), market.goods[good].penalty});
     }
-    const int64_t units = basket.UnitsWanted();
+    const int64_t units = solution.UnitsWanted();
     for (int offer = 0; offer < std::ssize(market.offers); ++offer) {
-      const int64_t left = basket.offer_left(offer);
+      const int64_t left = solution.offer_left(offer);
       of_offer.push_back(AddIf(left > 0 && left < units, static_cast<double>(left)));
     }
-    of_new = AddIf(basket.new_left() < units, static_cast<double>(basket.new_left()));
-    of_budget = AddIf(market.budget != kNoBudget, std::max(basket.budget_left(), 0.0));
+    for (const int64_t left : solution.shared_left()) {
+      of_shared.push_back(AddIf(left < units, static_cast<double>(left)));
+    }
+    of_new = AddIf(solution.new_left() < units, static_cast<double>(solution.new_left()));
+    of_budget = AddIf(market.budget != kNoBudget, std::max(solution.budget_left(), 0.0));
   }
 
   std::optional<size_t> AddIf(bool binds, double bound) {
@@ -43,37 +46,38 @@ struct RowLayout {
   // The goods come first.
   std::vector<Simplex::Row> rows;
   std::vector<std::optional<size_t>> of_offer;
+  std::vector<std::optional<size_t>> of_shared;
   std::optional<size_t> of_new;
   std::optional<size_t> of_budget;
 };
 
 class ColumnGenerator {
  public:
-  ColumnGenerator(const Basket& basket, Effort& effort)
-      : basket_(basket),
-        market_(basket.market()),
+  ColumnGenerator(const Solution& solution, Effort& effort)
+      : solution_(solution),
+        market_(solution.market()),
         effort_(effort),
         knapsack_(effort),
-        layout_(basket),
+        layout_(solution),
         simplex_(layout_.rows),
         rest_(market_.offers.size()) {}
 
   Relaxation Run(std::vector<Pattern> known) && {
     const int64_t until = effort_.spent() + kRelaxationSteps;
     for (Pattern& pattern : known) {
-      if (basket_.Trim(pattern)) Add(std::move(pattern));
+      if (solution_.Trim(pattern)) Add(std::move(pattern));
     }
     AddUniformPatterns();
     Solve(until);
     while (effort_.spent() < until) {
-      const bool gained = AddBetterPatterns(Care::kOneRun) || AddBetterPatterns(Care::kManyRuns) ||
-                          SearchForPatterns();
+      const bool gained = AddBetterPatterns(SearchDepth::kOneRun) ||
+                          AddBetterPatterns(SearchDepth::kManyRuns) || SearchForPatterns();
       Solve(until);
       if (!gained) break;
     }
     result_.was_cut_short = effort_.spent() >= until;
-    result_.copies = simplex_.Solution();
-    result_.objective = basket_.cost() + simplex_.Objective();
+    result_.copies = simplex_.ColumnValues();
+    result_.objective = solution_.cost() + simplex_.Objective();
     return std::move(result_);
   }
 
@@ -83,6 +87,8 @@ class ColumnGenerator {
     entries_.clear();
     if (layout_.of_offer[offer]) entries_.push_back({*layout_.of_offer[offer], 1});
     if (!market_.offers[offer].is_new) return;
+    const std::optional<int> shared = market_.offers[offer].shared_limit;
+    if (shared && layout_.of_shared[*shared]) entries_.push_back({*layout_.of_shared[*shared], 1});
     if (layout_.of_new) entries_.push_back({*layout_.of_new, 1});
     if (layout_.of_budget) entries_.push_back({*layout_.of_budget, market_.offers[offer].price});
   }
@@ -103,11 +109,11 @@ class ColumnGenerator {
       double best_yield = 0;
       for (int offer = 0; offer < std::ssize(market_.offers); ++offer) {
         const Offer& terms = market_.offers[offer];
-        if (terms.roles[good] != Role::kAnchor || !terms.is_new || terms.hosts > 1) continue;
+        if (terms.roles[good] != Role::kLead || !terms.is_new || terms.hosts > 1) continue;
         const int64_t count = std::min(terms.first_host->Capacity(*market_.goods[good].needs),
-                                       basket_.wanted()[good]);
+                                       solution_.wanted()[good]);
         const double yield = static_cast<double>(count) / terms.cost;
-        if (yield <= best_yield || basket_.Available(offer) == 0) continue;
+        if (yield <= best_yield || solution_.Available(offer) == 0) continue;
         best_yield = yield;
         best = {offer, {{good, count}}};
       }
@@ -119,7 +125,7 @@ class ColumnGenerator {
   void Solve(int64_t until) {
     simplex_.Optimize(effort_, until);
     const std::vector<double>& duals = simplex_.duals();
-    result_.values.assign(duals.begin(), duals.begin() + std::ssize(market_.goods));
+    result_.dual_prices.assign(duals.begin(), duals.begin() + std::ssize(market_.goods));
     result_.costs.clear();
     for (int offer = 0; offer < std::ssize(market_.offers); ++offer) {
       double cost = market_.offers[offer].cost;
@@ -132,18 +138,19 @@ class ColumnGenerator {
   bool SearchForPatterns() {
     if (search_steps_ >= kPatternSearchSteps) return false;
     const int64_t before = effort_.spent();
-    const bool gained = AddBetterPatterns(Care::kSearch);
+    const bool gained = AddBetterPatterns(SearchDepth::kSearch);
     search_steps_ += effort_.spent() - before;
     return gained;
   }
 
   // Whether any was better by enough to go on.
-  bool AddBetterPatterns(Care care) {
+  bool AddBetterPatterns(SearchDepth depth) {
     bool gained = false;
     for (int offer = 0; offer < std::ssize(market_.offers); ++offer) {
-      if (basket_.Available(offer) == 0 || (care == Care::kOneRun && rest_[offer]-- > 0)) continue;
-      Pattern pattern = basket_.BestPattern(offer, result_.values, care, knapsack_);
-      const double gain = Worth(pattern.contents, result_.values) / result_.costs[offer];
+      if (solution_.Available(offer) == 0 || (depth == SearchDepth::kOneRun && rest_[offer]-- > 0))
+        continue;
+      Pattern pattern = solution_.BestPattern(offer, result_.dual_prices, depth, knapsack_);
+      const double gain = Worth(pattern.contents, result_.dual_prices) / result_.costs[offer];
       // An offer that is far from paying for itself sits out some quick rounds.
       rest_[offer] = static_cast<int>(40 * (1 - std::clamp(gain, 0.5, 1.0)));
       const double share =
@@ -161,7 +168,7 @@ class ColumnGenerator {
     });
   }
 
-  const Basket& basket_;
+  const Solution& solution_;
   const Market& market_;
   Effort& effort_;
   Knapsack knapsack_;
@@ -176,8 +183,8 @@ class ColumnGenerator {
 
 }  // namespace
 
-Relaxation Relax(const Basket& basket, std::vector<Pattern> known, Effort& effort) {
-  return ColumnGenerator(basket, effort).Run(std::move(known));
+Relaxation Relax(const Solution& solution, std::vector<Pattern> known, Effort& effort) {
+  return ColumnGenerator(solution, effort).Run(std::move(known));
 }
 
 }  // namespace autoscaler::planner

@@ -7,16 +7,16 @@
 
 namespace autoscaler::planner {
 
-// The cheapest way found to serve what a basket still wants, if replicas could be bought in
+// The cheapest way found to serve what a solution still wants, if replicas could be bought in
 // fractions.
 struct Relaxation {
   std::vector<Pattern> patterns;
   // By pattern.
   std::vector<double> copies;
-  // The basket's own cost included.
+  // The solution's own cost included.
   double objective = 0;
   // By good: what one more unit would cost.
-  std::vector<double> values;
+  std::vector<double> dual_prices;
   // By offer: its cost, and what using up the limits is worth.
   std::vector<double> costs;
   // The steps ran out, so that even whole replicas may do better.
@@ -26,6 +26,6 @@ struct Relaxation {
 // Column generation: a linear program over the patterns so far says what each good is worth, and
 // the knapsack looks for patterns that are worth more than they cost. It starts from the `known`
 // ones.
-Relaxation Relax(const Basket& basket, std::vector<Pattern> known, Effort& effort);
+Relaxation Relax(const Solution& solution, std::vector<Pattern> known, Effort& effort);
 
 }  // namespace autoscaler::planner

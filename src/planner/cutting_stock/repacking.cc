@@ -14,30 +14,30 @@ constexpr int kRepackingVisits = 20'000;
 constexpr int kStepsPerVisit = 50;
 constexpr int kMaxRepackedReplicas = 16;
 
-// Branch and bound over replicas. Any basket costs the relaxation's objective plus the waste of
-// its patterns, so a branch ends once its waste exceeds that of the best basket.
+// Branch and bound over replicas. Any solution costs the relaxation's objective plus the waste of
+// its patterns, so a branch ends once its waste exceeds that of the best solution.
 class Repacker {
  public:
-  Repacker(Basket& best, const Relaxation& root)
-      : market_(best.market()), root_(root), best_(best), basket_(best) {}
+  Repacker(Solution& best, const Relaxation& root)
+      : market_(best.market()), root_(root), best_(best), solution_(best) {}
 
   // False once there is no point in trying more replicas.
   bool Try(int replicas) {
-    basket_ = best_;
+    solution_ = best_;
     best_objective_ = best_.Objective();
-    for (int i = 0; i < replicas && !basket_.orders().empty(); ++i) ReturnMostWasteful();
-    const bool is_whole = basket_.orders().empty();
+    for (int i = 0; i < replicas && !solution_.orders().empty(); ++i) ReturnMostWasteful();
+    const bool is_whole = solution_.orders().empty();
     double waste = 0;
-    for (const Order& order : basket_.orders()) {
+    for (const Order& order : solution_.orders()) {
       waste += Waste(order.pattern) * static_cast<double>(order.copies);
     }
     goods_.clear();
     for (int good = 0; good < std::ssize(market_.goods); ++good) {
-      if (basket_.wanted()[good] > 0) goods_.push_back(good);
+      if (solution_.wanted()[good] > 0) goods_.push_back(good);
     }
     std::ranges::stable_sort(goods_, std::greater(),
                              [&](int good) { return market_.goods[good].value; });
-    max_orders_ = basket_.orders().size() + 2 * kMaxRepackedReplicas;
+    max_orders_ = solution_.orders().size() + 2 * kMaxRepackedReplicas;
     seen_.clear();
     OpenReplica(0, waste);
     return !is_whole && visits_ < kRepackingVisits;
@@ -51,19 +51,19 @@ class Repacker {
     Pattern pattern;
     // The position in `goods_` of the good that it is opened for.
     size_t lead = 0;
-    // Of the basket and the replica as it stands.
+    // Of the solution and the replica as it stands.
     double waste = 0;
   };
 
   double Waste(const Pattern& pattern) const {
-    return root_.costs[pattern.offer] - Worth(pattern.contents, root_.values);
+    return root_.costs[pattern.offer] - Worth(pattern.contents, root_.dual_prices);
   }
 
   void ReturnMostWasteful() {
-    const auto& orders = basket_.orders();
+    const auto& orders = solution_.orders();
     const auto worst = std::ranges::max_element(
         orders, {}, [&](const Order& order) { return Waste(order.pattern); });
-    basket_.Return(static_cast<size_t>(worst - orders.begin()));
+    solution_.Return(static_cast<size_t>(worst - orders.begin()));
   }
 
   bool IsHopeless(double waste) const { return root_.objective + waste >= best_objective_ - 1e-9; }
@@ -71,27 +71,28 @@ class Repacker {
   // Whether the same work was left before, with no less to spend on it.
   bool WasSeen(size_t lead) {
     std::vector<int64_t> state = {static_cast<int64_t>(lead)};
-    for (const int good : goods_) state.push_back(basket_.wanted()[good]);
+    for (const int good : goods_) state.push_back(solution_.wanted()[good]);
     const auto add_limit = [&](int64_t left) {
       state.push_back(std::min<int64_t>(left, kMaxRepackedReplicas));
     };
-    add_limit(basket_.new_left());
+    add_limit(solution_.new_left());
+    for (const int64_t left : solution_.shared_left()) add_limit(left);
     for (int offer = 0; offer < std::ssize(market_.offers); ++offer) {
-      add_limit(basket_.offer_left(offer));
+      add_limit(solution_.offer_left(offer));
     }
-    const auto [entry, added] = seen_.try_emplace(std::move(state), basket_.cost());
-    if (!added && entry->second <= basket_.cost() + 1e-12) return true;
-    entry->second = basket_.cost();
+    const auto [entry, added] = seen_.try_emplace(std::move(state), solution_.cost());
+    if (!added && entry->second <= solution_.cost() + 1e-12) return true;
+    entry->second = solution_.cost();
     return false;
   }
 
   // The goods before `lead` get nothing more.
   void OpenReplica(size_t lead, double waste) {
-    while (lead < goods_.size() && basket_.wanted()[goods_[lead]] == 0) ++lead;
+    while (lead < goods_.size() && solution_.wanted()[goods_[lead]] == 0) ++lead;
     if (lead == goods_.size()) {
-      if (basket_.Objective() < best_objective_ - 1e-9) {
-        best_objective_ = basket_.Objective();
-        best_ = basket_;
+      if (solution_.Objective() < best_objective_ - 1e-9) {
+        best_objective_ = solution_.Objective();
+        best_ = solution_;
       }
       return;
     }
@@ -101,12 +102,12 @@ class Repacker {
     for (int offer = 0; offer < std::ssize(market_.offers); ++offer) {
       const Offer& terms = market_.offers[offer];
       if (terms.hosts > 1 || terms.roles[good] == Role::kBarred) continue;
-      if (basket_.Available(offer) == 0 || basket_.orders().size() >= max_orders_) continue;
+      if (solution_.Available(offer) == 0 || solution_.orders().size() >= max_orders_) continue;
       Draft draft{{offer}, lead, waste + root_.costs[offer]};
       Extend(draft, lead, *terms.first_host);
     }
-    const auto left = static_cast<double>(basket_.wanted()[good]);
-    OpenReplica(lead + 1, waste + left * (market_.goods[good].penalty - root_.values[good]));
+    const auto left = static_cast<double>(solution_.wanted()[good]);
+    OpenReplica(lead + 1, waste + left * (market_.goods[good].penalty - root_.dual_prices[good]));
   }
 
   int64_t Addable(const Draft& draft, int good, const Room& room) const {
@@ -114,7 +115,7 @@ class Repacker {
     if (market_.offers[draft.pattern.offer].roles[good] == Role::kBarred || !room.Fits(needs)) {
       return 0;
     }
-    return std::min(basket_.wanted()[good], room.Capacity(needs));
+    return std::min(solution_.wanted()[good], room.Capacity(needs));
   }
 
   // Tries every count of the goods from `position` on.
@@ -124,7 +125,7 @@ class Repacker {
     size_t next = goods_.size();
     for (size_t later = goods_.size(); later-- > position;) {
       const int64_t count = Addable(draft, goods_[later], room);
-      attainable += std::max(root_.values[goods_[later]], 0.0) * static_cast<double>(count);
+      attainable += std::max(root_.dual_prices[goods_[later]], 0.0) * static_cast<double>(count);
       if (count > 0) next = later;
     }
     if (IsHopeless(draft.waste - attainable)) return;
@@ -141,7 +142,7 @@ class Repacker {
       rest = room;
       rest.Take(*market_.goods[good].needs, count);
       draft.pattern.contents.push_back({good, count});
-      draft.waste = waste - root_.values[good] * static_cast<double>(count);
+      draft.waste = waste - root_.dual_prices[good] * static_cast<double>(count);
       Extend(draft, next + 1, rest);
       draft.pattern.contents.pop_back();
     }
@@ -154,22 +155,22 @@ class Repacker {
   void Close(const Draft& draft, const Room& room) {
     for (size_t position = draft.lead; position < goods_.size(); ++position) {
       const int good = goods_[position];
-      const bool has_all = CountOf(draft.pattern.contents, good) == basket_.wanted()[good];
+      const bool has_all = CountOf(draft.pattern.contents, good) == solution_.wanted()[good];
       if (!has_all && Addable(draft, good, room) > 0) return;
     }
     Pattern pattern = draft.pattern;
     std::ranges::sort(pattern.contents);
-    if (!basket_.Trim(pattern)) return;
-    basket_.Add(std::move(pattern), 1);
+    if (!solution_.Trim(pattern)) return;
+    solution_.Add(std::move(pattern), 1);
     OpenReplica(draft.lead, draft.waste);
-    basket_.Return(basket_.orders().size() - 1);
+    solution_.Return(solution_.orders().size() - 1);
   }
 
   const Market& market_;
   const Relaxation& root_;
-  Basket& best_;
+  Solution& best_;
   double best_objective_ = 0;
-  Basket basket_;
+  Solution solution_;
   // Those that are wanted, the largest first.
   std::vector<int> goods_;
   size_t max_orders_ = 0;
@@ -182,8 +183,8 @@ class Repacker {
 
 }  // namespace
 
-void Repack(Basket& basket, const Relaxation& root, Effort& effort) {
-  Repacker repacker(basket, root);
+void Repack(Solution& solution, const Relaxation& root, Effort& effort) {
+  Repacker repacker(solution, root);
   int replicas = 2;
   while (replicas <= kMaxRepackedReplicas && repacker.Try(replicas)) replicas += replicas / 2;
   effort.Spend(repacker.visits() * kStepsPerVisit);

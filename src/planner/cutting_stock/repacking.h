@@ -7,8 +7,8 @@
 namespace autoscaler::planner {
 
 // Takes back the most wasteful replicas, ever more of them, and searches all ways to serve their
-// work, for a bounded number of steps. A small basket comes out optimal. `root` is the relaxation
+// work, for a bounded number of steps. A small solution comes out optimal. `root` is the relaxation
 // of the whole market.
-void Repack(Basket& basket, const Relaxation& root, Effort& effort);
+void Repack(Solution& solution, const Relaxation& root, Effort& effort);
 
 }  // namespace autoscaler::planner

@@ -122,7 +122,7 @@ double Simplex::Objective() const {
   return objective;
 }
 
-std::vector<double> Simplex::Solution() const {
+std::vector<double> Simplex::ColumnValues() const {
   std::vector<double> solution(columns_.size() - size_);
   for (size_t i = 0; i < size_; ++i) {
     if (basis_[i] >= size_) solution[basis_[i] - size_] = values_[i];

@@ -33,7 +33,7 @@ class Simplex {
   // By row: what one more of its bound would add to the objective.
   const std::vector<double>& duals() const { return duals_; }
   // Of the added columns, in their order.
-  std::vector<double> Solution() const;
+  std::vector<double> ColumnValues() const;
 
  private:
   struct Column {

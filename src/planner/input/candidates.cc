@@ -8,24 +8,24 @@
 
 namespace autoscaler::planner {
 
-std::vector<Candidate> CandidatesFor(const Census& census, const Workload& workload,
+std::vector<Candidate> CandidatesFor(const ClusterState& cluster, const Workload& workload,
                                      const Item& item) {
   using SortKey = std::tuple<bool, bool, int, bool, int, bool, double>;
   const bool asks_for_accelerator = AsksForAccelerator(item.shape.resources);
   std::vector<std::pair<SortKey, Candidate>> found;
-  for (int type = 0; type < std::ssize(census.catalog); ++type) {
-    const TypeInfo& info = census.catalog[type];
-    const NodeType& config = *info.config;
-    if (config.max_workers == 0 && config.name == census.policy.head_node_type) continue;
-    const bool holds = workload.TypeHolds(type, item);
+  for (int offering = 0; offering < std::ssize(cluster.offerings); ++offering) {
+    const OfferingInfo& info = cluster.offerings[offering];
+    const NodeType& type = info.type();
+    if (info.limit == 0 && type.name == cluster.policy.head_node_type) continue;
+    const bool holds = workload.OfferingHolds(offering, item);
     const int rank =
-        holds ? MatchRank(item, workload.profiles[type]) : workload.RankAtBest(type, item);
+        holds ? MatchRank(item, workload.profiles[offering]) : workload.RankAtBest(offering, item);
     if (rank == kNoMatch) continue;
-    const int64_t units = holds ? workload.blanks[type].first_host.Capacity(item.needs) : 1;
-    const Candidate candidate{type, !holds, MayLaunchFor(info, item, rank)};
+    const int64_t units = holds ? workload.templates[offering].first_host.Capacity(item.needs) : 1;
+    const Candidate candidate{offering, !holds, MayLaunchFor(info, item, rank)};
     found.emplace_back(
-        SortKey{!candidate.may_launch, config.max_workers == 0, rank,
-                info.has_accelerator != asks_for_accelerator, -config.priority, !holds,
+        SortKey{!candidate.may_launch, info.limit == 0, rank,
+                info.has_accelerator != asks_for_accelerator, -type.priority, !holds,
                 info.cost / static_cast<double>(std::clamp<int64_t>(item.count, 1, units))},
         candidate);
   }

@@ -8,17 +8,17 @@ namespace autoscaler::planner {
 
 // A node type that holds an item, or might.
 struct Candidate {
-  int type = kNoType;
+  int offering = kNoOffering;
   // Only a first node of the type can show whether it holds the item.
   bool is_in_doubt = false;
-  // See MayLaunchFor. Limits and back-off are another matter.
+  // See MayLaunchFor. Limits and backoff are another matter.
   bool may_launch = false;
 };
 
 // In the order in which the user would want them: those that may be launched for the item, by its
 // selectors, without accelerators if it asks for none, by priority, and by what a unit costs. The
 // head's type is left out unless it can have workers.
-std::vector<Candidate> CandidatesFor(const Census& census, const Workload& workload,
+std::vector<Candidate> CandidatesFor(const ClusterState& cluster, const Workload& workload,
                                      const Item& item);
 
 }  // namespace autoscaler::planner

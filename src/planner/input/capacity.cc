@@ -13,8 +13,8 @@ namespace {
 
 class CapacityBuilder {
  public:
-  CapacityBuilder(const Census& census, Basis basis, Workload& workload)
-      : census_(census), basis_(basis), workload_(workload), empty_(workload.dimensions.size()) {
+  CapacityBuilder(const ClusterState& cluster, Basis basis, Workload& workload)
+      : cluster_(cluster), basis_(basis), workload_(workload), empty_(workload.dimensions.size()) {
     for (int index = 0; index < std::ssize(workload.dimensions); ++index) {
       const auto& [name, kind] = workload.dimensions[index];
       if (kind == Dimension::Kind::kSpread) {
@@ -29,30 +29,31 @@ class CapacityBuilder {
     has_stuck_ = basis == Basis::kFreeRoom && std::ranges::any_of(workload.items, &Item::is_stuck);
   }
 
-  void AddTypes() {
-    for (const TypeInfo& info : census_.catalog) {
-      const NodeType& type = *info.config;
-      const Resources resources = type.HostResources();
-      Blank blank{empty_, empty_, type.HasKnownResources()};
-      SetAmounts(resources.OverriddenBy(type.first_host_resources), blank.first_host);
-      SetAmounts(resources, blank.other_hosts);
+  void AddOfferings() {
+    for (int index = 0; index < std::ssize(cluster_.offerings); ++index) {
+      const OfferingInfo& offering = cluster_.offerings[index];
+      const Resources resources = offering.HostResources();
+      NodeTemplate node_template{empty_, empty_, offering.HasKnownResources()};
+      SetAmounts(resources, node_template.first_host);
+      SetAmounts(offering.type().first_host_resources, node_template.first_host);
+      SetAmounts(resources, node_template.other_hosts);
       for (const auto& [name, kind] : workload_.dimensions) {
-        blank.is_unknown.push_back(kind != Dimension::Kind::kSpread &&
-                                   IsResourceUnknown(type, name.text()));
+        node_template.is_unknown.push_back(kind != Dimension::Kind::kSpread &&
+                                           IsResourceUnknown(offering, name.text()));
       }
-      MatchSelectors(type, workload_.profiles.emplace_back(), blank.at_best);
-      workload_.blanks.push_back(std::move(blank));
+      MatchSelectors(index, workload_.profiles.emplace_back(), node_template.at_best);
+      workload_.templates.push_back(std::move(node_template));
     }
   }
 
   void AddRunningNodes() {
-    const std::vector<RayNode>& nodes = census_.snapshot.nodes;
+    const std::vector<RayNode>& nodes = cluster_.snapshot.nodes;
     // A raylet of no replica stays whatever happens, as a busy one does.
-    const Member unmanaged{kNoType, Standing::kBusy};
+    const Member unmanaged{kNoOffering, NodeState::kBusy};
     std::vector<const Member*> member_of(nodes.size(), &unmanaged);
-    for (size_t replica = 0; replica < census_.members.size(); ++replica) {
-      for (const size_t node : census_.fleet.replicas[replica].nodes) {
-        member_of[node] = &census_.members[replica];
+    for (size_t replica = 0; replica < cluster_.members.size(); ++replica) {
+      for (const size_t node : cluster_.fleet.replicas[replica].nodes) {
+        member_of[node] = &cluster_.members[replica];
       }
     }
     absl::flat_hash_map<Likeness, std::vector<size_t>> alike;
@@ -61,12 +62,12 @@ class CapacityBuilder {
       const RayNode& node = nodes[index];
       const Member& member = *member_of[index];
       if (node.status == NodeStatus::kDead || node.status == NodeStatus::kDraining) continue;
-      if (member.standing == Standing::kGone || member.standing == Standing::kBooting) continue;
-      auto& [reluctance, type, room, profile] = likeness;
+      if (member.state == NodeState::kGone || member.state == NodeState::kBooting) continue;
+      auto& [reluctance, offering, room, profile] = likeness;
       reluctance = ReluctanceToUse(member);
-      type = member.type;
+      offering = member.offering;
       SetRoom(node, room);
-      profile = ProfileIndex(node, member.type);
+      profile = ProfileIndex(node, member.offering);
       alike[likeness].push_back(index);
     }
     AddInFillingOrder(alike, member_of);
@@ -76,15 +77,24 @@ class CapacityBuilder {
   // Reluctance, type, room and profile.
   using Likeness = std::tuple<int, int, Room, int>;
 
-  void MatchSelectors(const NodeType& type, Profile& for_sure, Profile& at_best) const {
+  // A live node of the offering, or null.
+  const RayNode* FindSibling(int offering) const {
+    for (size_t replica = 0; replica < cluster_.members.size(); ++replica) {
+      const std::vector<size_t>& nodes = cluster_.fleet.replicas[replica].nodes;
+      if (cluster_.members[replica].offering == offering && !nodes.empty()) {
+        return &cluster_.snapshot.nodes[nodes.front()];
+      }
+    }
+    return nullptr;
+  }
+
+  void MatchSelectors(int index, Profile& for_sure, Profile& at_best) const {
     if (workload_.selectors.empty()) return;
-    const auto& nodes = census_.snapshot.nodes;
-    const auto found = std::ranges::find_if(
-        nodes, [&](const RayNode& node) { return node.IsAlive() && node.node_type == type.name; });
-    const RayNode* sibling = found == nodes.end() ? nullptr : &*found;
-    const Labels labels = ExpectedLabels(type, sibling);
+    const OfferingInfo& offering = cluster_.offerings[index];
+    const RayNode* sibling = FindSibling(index);
+    const Labels labels = ExpectedLabels(offering, offering.FirstHostResources(), sibling);
     for (const LabelSelector& selector : workload_.selectors) {
-      const SelectorMatch match = MatchOfNewNode(type, labels, selector);
+      const SelectorMatch match = MatchOfNewNode(offering, labels, selector);
       for_sure.matches.push_back(sibling == nullptr ? match == SelectorMatch::kYes
                                                     : Matches(selector, labels));
       at_best.matches.push_back(match != SelectorMatch::kNo);
@@ -132,10 +142,10 @@ class CapacityBuilder {
     return profile;
   }
 
-  int ProfileIndex(const RayNode& node, int type) {
+  int ProfileIndex(const RayNode& node, int offering) {
     // Ray gives every node labels, so a snapshot without any has left them out.
-    Profile profile =
-        node.labels.empty() && type != kNoType ? workload_.profiles[type] : ProfileOf(node.labels);
+    Profile profile = node.labels.empty() && offering != kNoOffering ? workload_.profiles[offering]
+                                                                     : ProfileOf(node.labels);
     profile.is_partly_used =
         has_stuck_ && std::ranges::any_of(node.total, [&](const Resources::Entry& entry) {
           return node.available.Get(entry.first) < entry.second &&
@@ -149,10 +159,10 @@ class CapacityBuilder {
 
   // Work that is counted on an idle node keeps it, so nodes that stay anyway are filled first.
   int ReluctanceToUse(const Member& member) const {
-    if (member.standing >= Standing::kBusy) return 0;
-    const int64_t minimum = census_.catalog[member.type].config->min_workers;
-    if (census_.types[member.type].running <= minimum) return 0;
-    return member.standing == Standing::kIdle ? 1 : 2;
+    if (member.state >= NodeState::kBusy) return 0;
+    const OfferingInfo& info = cluster_.offerings[member.offering];
+    if (cluster_.types[info.type_index].running <= info.type().min_workers) return 0;
+    return member.state == NodeState::kIdle ? 1 : 2;
   }
 
   void AddInFillingOrder(absl::flat_hash_map<Likeness, std::vector<size_t>>& alike,
@@ -161,13 +171,13 @@ class CapacityBuilder {
     order.reserve(alike.size());
     for (auto& entry : alike) order.push_back(&entry);
     std::ranges::sort(order, {}, [&](const auto* entry) {
-      const auto& [reluctance, type, room, profile] = entry->first;
-      const TypeInfo info = type == kNoType ? TypeInfo() : census_.catalog[type];
-      return std::tuple(reluctance, info.has_accelerator, info.cost, type,
+      const auto& [reluctance, offering, room, profile] = entry->first;
+      const OfferingInfo* info = offering == kNoOffering ? nullptr : &cluster_.offerings[offering];
+      return std::tuple(reluctance, info && info->has_accelerator, info ? info->cost : 0, offering,
                         std::tie(room, workload_.profiles[profile]));
     });
     for (auto* entry : order) {
-      const auto& [reluctance, type, room, profile] = entry->first;
+      const auto& [reluctance, offering, room, profile] = entry->first;
       std::vector<size_t>& nodes = entry->second;
       if (reluctance > 0) {
         // The hosts of one replica stay together.
@@ -176,7 +186,7 @@ class CapacityBuilder {
         });
       }
       workload_.running.push_back({.is_running = true,
-                                   .type = type,
+                                   .offering = offering,
                                    .profile = profile,
                                    .first = std::ssize(workload_.nodes),
                                    .count = std::ssize(nodes),
@@ -185,7 +195,7 @@ class CapacityBuilder {
     }
   }
 
-  const Census& census_;
+  const ClusterState& cluster_;
   Basis basis_;
   Workload& workload_;
   Room empty_;
@@ -198,9 +208,9 @@ class CapacityBuilder {
 
 }  // namespace
 
-void AddCapacity(const Census& census, Basis basis, Workload& workload) {
-  CapacityBuilder builder(census, basis, workload);
-  builder.AddTypes();
+void AddCapacity(const ClusterState& cluster, Basis basis, Workload& workload) {
+  CapacityBuilder builder(cluster, basis, workload);
+  builder.AddOfferings();
   builder.AddRunningNodes();
 }
 

@@ -9,7 +9,8 @@ namespace autoscaler::planner {
 // What running nodes offer.
 enum class Basis : uint8_t { kFreeRoom, kTotalCapacity };
 
-// Fills in the capacity side of a workload that has its items: profiles, blanks and running hosts.
-void AddCapacity(const Census& census, Basis basis, Workload& workload);
+// Fills in the capacity side of a workload that has its items: profiles, node templates and running
+// hosts.
+void AddCapacity(const ClusterState& cluster, Basis basis, Workload& workload);
 
 }  // namespace autoscaler::planner

@@ -102,7 +102,8 @@ bool IsInsideGroup(const Shape& shape) {
 
 class ItemBuilder {
  public:
-  ItemBuilder(const Census& census, Workload& workload) : census_(census), workload_(workload) {}
+  ItemBuilder(const ClusterState& cluster, Workload& workload)
+      : cluster_(cluster), workload_(workload) {}
 
   void AddGroups(const std::vector<Group>& groups) {
     if (groups.empty()) return;
@@ -114,13 +115,13 @@ class ItemBuilder {
         ++end;
       }
       for (size_t alternative = 0; alternative < first.alternatives.size(); ++alternative) {
-        Gang gang{.strategy = first.group->strategy,
-                  .alternative = static_cast<int>(alternative),
-                  .has_fallback = alternative + 1 < first.alternatives.size()};
+        PlacementGroupSet group_set{.strategy = first.group->strategy,
+                                    .alternative = static_cast<int>(alternative),
+                                    .has_fallback = alternative + 1 < first.alternatives.size()};
         for (size_t i = begin; i < end; ++i) {
-          gang.members.push_back({sorted[i].group, sorted[i].alternatives[alternative]});
+          group_set.members.push_back({sorted[i].group, sorted[i].alternatives[alternative]});
         }
-        AddGang(std::move(gang));
+        AddGroupSet(std::move(group_set));
       }
     }
   }
@@ -141,7 +142,7 @@ class ItemBuilder {
  private:
   std::vector<SortedGroup> SortGroups(const std::vector<Group>& groups) const {
     absl::flat_hash_set<absl::string_view> partly_placed;
-    for (const RayNode& node : census_.snapshot.nodes) {
+    for (const RayNode& node : cluster_.snapshot.nodes) {
       partly_placed.insert(node.group_ids.begin(), node.group_ids.end());
     }
     std::vector<SortedGroup> sorted;
@@ -164,28 +165,28 @@ class ItemBuilder {
     return sorted;
   }
 
-  void AddGang(Gang gang) {
-    const GangMember& member = gang.members.front();
-    gang.first_item = static_cast<int>(workload_.items.size());
-    if (gang.strategy == Strategy::kStrictPack) {
+  void AddGroupSet(PlacementGroupSet group_set) {
+    const GroupSetMember& member = group_set.members.front();
+    group_set.first_item = static_cast<int>(workload_.items.size());
+    if (group_set.strategy == Strategy::kStrictPack) {
       AddItem(PackedShape(member.bundles), 1).is_stuck = std::ranges::any_of(
           member.bundles, [&](const Request* bundle) { return IsStuck(bundle->shape); });
     } else {
       for (const Request* bundle : member.bundles) AddItem(bundle->shape, bundle->count);
     }
-    gang.end_item = static_cast<int>(workload_.items.size());
+    group_set.end_item = static_cast<int>(workload_.items.size());
     const Need spread{.dimension = static_cast<int>(workload_.dimensions.size()),
                       .is_quota = true,
                       .ticks = kSpreadTicks};
-    if (gang.strategy == Strategy::kStrictSpread) {
+    if (group_set.strategy == Strategy::kStrictSpread) {
       workload_.dimensions.push_back({ResourceName(member.group->id), Dimension::Kind::kSpread});
     }
-    for (int index = gang.first_item; index < gang.end_item; ++index) {
+    for (int index = group_set.first_item; index < group_set.end_item; ++index) {
       Item& item = workload_.items[index];
-      item.gang = static_cast<int>(workload_.gangs.size());
-      if (gang.strategy == Strategy::kStrictSpread) item.needs.push_back(spread);
+      item.group_set = static_cast<int>(workload_.group_sets.size());
+      if (group_set.strategy == Strategy::kStrictSpread) item.needs.push_back(spread);
     }
-    workload_.gangs.push_back(std::move(gang));
+    workload_.group_sets.push_back(std::move(group_set));
   }
 
   Item& AddItem(const Shape& shape, int64_t count) {
@@ -223,10 +224,11 @@ class ItemBuilder {
   }
 
   bool IsStuck(const Shape& shape) const {
-    return std::ranges::find(census_.fleet.stuck_shapes, shape) != census_.fleet.stuck_shapes.end();
+    return std::ranges::find(cluster_.fleet.stuck_shapes, shape) !=
+           cluster_.fleet.stuck_shapes.end();
   }
 
-  const Census& census_;
+  const ClusterState& cluster_;
   Workload& workload_;
   absl::flat_hash_map<ResourceName, int> dimension_index_;
   std::map<LabelSelector, int> selector_index_;
@@ -246,9 +248,9 @@ Resources SumOf(const std::vector<const Request*>& bundles) {
   return sum;
 }
 
-void AddItems(const Census& census, const std::vector<Request>& requests,
+void AddItems(const ClusterState& cluster, const std::vector<Request>& requests,
               const std::vector<Group>& groups, Workload& workload) {
-  ItemBuilder builder(census, workload);
+  ItemBuilder builder(cluster, workload);
   builder.AddGroups(groups);
   builder.AddRequests(requests);
 }

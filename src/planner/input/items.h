@@ -9,8 +9,8 @@ namespace autoscaler::planner {
 // A sum that would overflow stops just above the largest amount.
 Resources SumOf(const std::vector<const Request*>& bundles);
 
-// Fills in the demand side of the workload: dimensions, selectors, items and gangs.
-void AddItems(const Census& census, const std::vector<Request>& requests,
+// Fills in the demand side of the workload: dimensions, selectors, items and group sets.
+void AddItems(const ClusterState& cluster, const std::vector<Request>& requests,
               const std::vector<Group>& groups, Workload& workload);
 
 }  // namespace autoscaler::planner

@@ -12,32 +12,33 @@ namespace {
 constexpr absl::string_view kModelLabel = "ray.io/accelerator-type";
 constexpr absl::string_view kTpuLabelPrefix = "ray.io/tpu-";
 
-bool DeclaresAny(const NodeType& type, bool (*is_of_kind)(absl::string_view)) {
+bool DeclaresAny(const OfferingRef& offering, bool (*is_of_kind)(absl::string_view)) {
   const auto is_such = [&](const Resources::Entry& entry) {
     return is_of_kind(entry.first.text());
   };
-  return std::ranges::any_of(type.resources, is_such) ||
-         std::ranges::any_of(type.first_host_resources, is_such);
+  return std::ranges::any_of(offering.resources(), is_such) ||
+         std::ranges::any_of(offering.type().first_host_resources, is_such);
 }
 
 // A type that lists its CPUs is taken to list its accelerators too, unless its provider would have
 // added them.
-bool MayHaveUnlistedAccelerators(const NodeType& type) {
-  return (type.undescribed || !type.resources.Has("CPU")) && !HasAccelerator(type.resources);
+bool MayHaveUnlistedAccelerators(const OfferingRef& offering) {
+  return (offering.type().undescribed || !offering.resources().Has("CPU")) &&
+         !HasAccelerator(offering.resources());
 }
 
-bool MayHaveAccelerators(const NodeType& type) {
-  return HasAccelerator(type.resources) || MayHaveUnlistedAccelerators(type);
+bool MayHaveAccelerators(const OfferingRef& offering) {
+  return HasAccelerator(offering.resources()) || MayHaveUnlistedAccelerators(offering);
 }
 
-bool MayHaveTpus(const NodeType& type) {
-  return !type.resources.Get("TPU").IsZero() || IsResourceUnknown(type, "TPU");
+bool MayHaveTpus(const OfferingRef& offering) {
+  return !offering.resources().Get("TPU").IsZero() || IsResourceUnknown(offering, "TPU");
 }
 
-bool IsLabelUnknown(const NodeType& type, absl::string_view key) {
-  if (!IsUnseen(type)) return false;
-  if (key == kModelLabel) return MayHaveAccelerators(type);
-  if (absl::StartsWith(key, kTpuLabelPrefix)) return MayHaveTpus(type);
+bool IsLabelUnknown(const OfferingRef& offering, absl::string_view key) {
+  if (offering.IsSeen()) return false;
+  if (key == kModelLabel) return MayHaveAccelerators(offering);
+  if (absl::StartsWith(key, kTpuLabelPrefix)) return MayHaveTpus(offering);
   // Ray reads these from the node's environment, which KubeRay fills in.
   return key == "ray.io/market-type" || key == "ray.io/availability-region" ||
          key == "ray.io/availability-zone";
@@ -45,19 +46,19 @@ bool IsLabelUnknown(const NodeType& type, absl::string_view key) {
 
 }  // namespace
 
-bool IsResourceUnknown(const NodeType& type, absl::string_view resource) {
-  if (!IsUnseen(type) || !IsTypeResource(resource) || type.resources.Has(resource) ||
-      type.first_host_resources.Has(resource)) {
+bool IsResourceUnknown(const OfferingRef& offering, absl::string_view resource) {
+  if (offering.IsSeen() || !IsTypeResource(resource) || offering.resources().Has(resource) ||
+      offering.type().first_host_resources.Has(resource)) {
     return false;
   }
   // The start commands of a type that declares nothing may give it custom resources too.
-  if (type.resources.empty()) return true;
-  if (IsAccelerator(resource)) return MayHaveUnlistedAccelerators(type);
+  if (offering.resources().empty()) return true;
+  if (IsAccelerator(resource)) return MayHaveUnlistedAccelerators(offering);
   // A machine has one model, so a type that names its own has no other.
   if (IsAcceleratorModel(resource)) {
-    return MayHaveAccelerators(type) && !DeclaresAny(type, IsAcceleratorModel);
+    return MayHaveAccelerators(offering) && !DeclaresAny(offering, IsAcceleratorModel);
   }
-  if (IsTpuPodHead(resource)) return MayHaveTpus(type) && !DeclaresAny(type, IsTpuPodHead);
+  if (IsTpuPodHead(resource)) return MayHaveTpus(offering) && !DeclaresAny(offering, IsTpuPodHead);
   return resource == "CPU" || resource == "memory" || resource == "object_store_memory";
 }
 
@@ -76,11 +77,11 @@ bool AsksForAccelerator(const LabelSelector& selector) {
   });
 }
 
-SelectorMatch MatchOfNewNode(const NodeType& type, const Labels& labels,
+SelectorMatch MatchOfNewNode(const OfferingRef& offering, const Labels& labels,
                              const LabelSelector& selector) {
   LabelSelector known = selector;
   const size_t unknown = std::erase_if(known, [&](const LabelConstraint& constraint) {
-    return !labels.contains(constraint.key) && IsLabelUnknown(type, constraint.key);
+    return !labels.contains(constraint.key) && IsLabelUnknown(offering, constraint.key);
   });
   if (!Matches(known, labels)) return SelectorMatch::kNo;
   return unknown > 0 ? SelectorMatch::kUnknown : SelectorMatch::kYes;

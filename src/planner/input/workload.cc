@@ -5,7 +5,7 @@
 
 #include "planner/input/capacity.h"
 #include "planner/input/items.h"
-#include "planner/input/pool.h"
+#include "planner/input/pending_counts.h"
 #include "planner/input/unknowns.h"
 
 namespace autoscaler::planner {
@@ -22,18 +22,19 @@ void NotePlainType(int rank, Item& item) {
 }
 
 // For a type that is not known to hold the item. `probeable` is whether one could be had now.
-void NoteDoubt(const TypeInfo& type, int rank, bool probeable, Item& item) {
+void NoteDoubt(const OfferingInfo& offering, int rank, bool probeable, Item& item) {
   if (rank == kNoMatch) return;
   item.is_in_doubt = true;
-  if (type.has_accelerator || AsksForAccelerator(item.shape.resources)) return;
+  if (offering.has_accelerator || AsksForAccelerator(item.shape.resources)) return;
   if (!item.selectors.empty() && AsksForAccelerator(item.shape.selectors[rank])) return;
   NotePlainType(rank, item);
   item.awaits_plain_probe |= probeable;
 }
 
 void NoteAcceleratorSiblings(Workload& workload) {
-  for (const Gang& gang : workload.gangs) {
-    const auto items = std::span(workload.items).first(gang.end_item).subspan(gang.first_item);
+  for (const PlacementGroupSet& group_set : workload.group_sets) {
+    const auto items =
+        std::span(workload.items).first(group_set.end_item).subspan(group_set.first_item);
     const bool is_mixed = std::ranges::any_of(
         items, [](const Item& item) { return AsksForAccelerator(item.shape.resources); });
     for (Item& item : items) item.has_accelerator_sibling = is_mixed;
@@ -41,33 +42,34 @@ void NoteAcceleratorSiblings(Workload& workload) {
 }
 
 // By type: whether one is starting, or could be launched now.
-std::vector<bool> ProbeableTypes(const Census& census) {
-  const Pool none(census.catalog.size());
+std::vector<bool> ProbeableOfferings(const ClusterState& cluster) {
+  const PendingCounts none(cluster.offerings.size());
   std::vector<bool> probeable(none.size());
-  for (int type = 0; type < std::ssize(none); ++type) {
-    probeable[type] = !census.types[type].booting.empty() || Launchable(census, none, type) > 0;
+  for (int offering = 0; offering < std::ssize(none); ++offering) {
+    probeable[offering] =
+        !cluster.workers[offering].booting.empty() || Launchable(cluster, none, offering) > 0;
   }
   return probeable;
 }
 
 // Sets what the item knows of the capacity: whether it has a place, and what that would cost.
-void Appraise(const Census& census, const Workload& workload, const std::vector<bool>& probeable,
-              Item& item) {
+void Appraise(const ClusterState& cluster, const Workload& workload,
+              const std::vector<bool>& probeable, Item& item) {
   item.value = kIrreplaceable;
   double plain_value = kIrreplaceable;
-  for (int type = 0; type < std::ssize(census.catalog); ++type) {
-    const TypeInfo& info = census.catalog[type];
-    if (info.config->max_workers == 0) continue;
-    if (!workload.TypeHolds(type, item)) {
-      NoteDoubt(info, workload.RankAtBest(type, item), probeable[type], item);
+  for (int offering = 0; offering < std::ssize(cluster.offerings); ++offering) {
+    const OfferingInfo& info = cluster.offerings[offering];
+    if (info.limit == 0) continue;
+    if (!workload.OfferingHolds(offering, item)) {
+      NoteDoubt(info, workload.RankAtBest(offering, item), probeable[offering], item);
       continue;
     }
     item.is_placeable = true;
-    if (!info.has_accelerator) NotePlainType(MatchRank(item, workload.profiles[type]), item);
-    const Blank& blank = workload.blanks[type];
-    auto units = static_cast<double>(blank.first_host.Capacity(item.needs));
-    if (const int others = info.config->hosts_per_replica - 1; others > 0) {
-      units += others * static_cast<double>(blank.other_hosts.Capacity(item.needs));
+    if (!info.has_accelerator) NotePlainType(MatchRank(item, workload.profiles[offering]), item);
+    const NodeTemplate& node_template = workload.templates[offering];
+    auto units = static_cast<double>(node_template.first_host.Capacity(item.needs));
+    if (const int others = info.type().hosts_per_replica - 1; others > 0) {
+      units += others * static_cast<double>(node_template.other_hosts.Capacity(item.needs));
     }
     const double value = info.cost / std::min(units, kMostUnitsValued);
     item.value = std::min(item.value, value);
@@ -81,15 +83,15 @@ void Appraise(const Census& census, const Workload& workload, const std::vector<
       });
 }
 
-Workload MakeWorkload(const Census& census, const std::vector<Request>& requests,
+Workload MakeWorkload(const ClusterState& cluster, const std::vector<Request>& requests,
                       const std::vector<Group>& groups, Basis basis) {
   Workload workload;
   if (requests.empty() && groups.empty()) return workload;
-  AddItems(census, requests, groups, workload);
+  AddItems(cluster, requests, groups, workload);
   if (workload.items.empty()) return workload;
-  AddCapacity(census, basis, workload);
-  const std::vector<bool> probeable = ProbeableTypes(census);
-  for (Item& item : workload.items) Appraise(census, workload, probeable, item);
+  AddCapacity(cluster, basis, workload);
+  const std::vector<bool> probeable = ProbeableOfferings(cluster);
+  for (Item& item : workload.items) Appraise(cluster, workload, probeable, item);
   NoteAcceleratorSiblings(workload);
   return workload;
 }
@@ -105,32 +107,33 @@ int MatchRank(const Item& item, const Profile& profile) {
   return kNoMatch;
 }
 
-bool Workload::TypeHolds(int type, const Item& item) const {
-  return blanks[type].is_known && blanks[type].first_host.Fits(item.needs) &&
-         MatchRank(item, profiles[type]) != kNoMatch;
+bool Workload::OfferingHolds(int offering, const Item& item) const {
+  return templates[offering].is_known && templates[offering].first_host.Fits(item.needs) &&
+         MatchRank(item, profiles[offering]) != kNoMatch;
 }
 
-int Workload::RankAtBest(int type, const Item& item) const {
-  const Blank& blank = blanks[type];
+int Workload::RankAtBest(int offering, const Item& item) const {
+  const NodeTemplate& node_template = templates[offering];
   const bool may_fit = std::ranges::all_of(item.needs, [&](const Need& need) {
-    return blank.is_unknown[need.dimension] || need.ticks <= blank.first_host.Left(need.dimension);
+    return node_template.is_unknown[need.dimension] ||
+           need.ticks <= node_template.first_host.Left(need.dimension);
   });
-  return may_fit ? MatchRank(item, blank.at_best) : kNoMatch;
+  return may_fit ? MatchRank(item, node_template.at_best) : kNoMatch;
 }
 
-bool MayLaunchFor(const TypeInfo& type, const Item& item, int rank) {
-  if (!type.has_accelerator || !item.spares_accelerators || rank < item.plain_rank) return true;
-  return (type.config->launch_for_cpu_work || item.has_accelerator_sibling) &&
+bool MayLaunchFor(const OfferingInfo& offering, const Item& item, int rank) {
+  if (!offering.has_accelerator || !item.spares_accelerators || rank < item.plain_rank) return true;
+  return (offering.type().launch_for_cpu_work || item.has_accelerator_sibling) &&
          !item.awaits_plain_probe;
 }
 
-Workload PendingWorkload(const Census& census) {
-  const Demand& demand = census.snapshot.demand;
-  return MakeWorkload(census, demand.requests, demand.groups, Basis::kFreeRoom);
+Workload PendingWorkload(const ClusterState& cluster) {
+  const Demand& demand = cluster.snapshot.demand;
+  return MakeWorkload(cluster, demand.requests, demand.groups, Basis::kFreeRoom);
 }
 
-Workload FloorWorkload(const Census& census) {
-  return MakeWorkload(census, census.snapshot.demand.floor, {}, Basis::kTotalCapacity);
+Workload FloorWorkload(const ClusterState& cluster) {
+  return MakeWorkload(cluster, cluster.snapshot.demand.floor, {}, Basis::kTotalCapacity);
 }
 
 }  // namespace autoscaler::planner

@@ -7,13 +7,13 @@
 
 #include "autoscaler/snapshot.h"
 #include "planner/cutting_stock/room.h"
-#include "planner/input/census.h"
+#include "planner/input/cluster_state.h"
 
 namespace autoscaler::planner {
 
-inline constexpr int kNoGang = -1;
+inline constexpr int kNoGroupSet = -1;
 inline constexpr int kNoMatch = -1;
-// Every host has this much of a gang's spread dimension, which its groups share.
+// Every host has this much of a group set's spread dimension, which its groups share.
 inline constexpr int64_t kSpreadTicks = int64_t{1} << 50;
 
 // Interchangeable units of work: equal requests, or equal bundles of equal groups.
@@ -21,10 +21,10 @@ struct Item {
   // For STRICT_PACK, of all bundles together.
   Shape shape;
   Needs needs;
-  // For a gang's item, the units in one group.
+  // For a group set's item, the units in one group.
   int64_t count = 0;
-  int gang = kNoGang;
-  // Outside a gang: the requests that it stands for.
+  int group_set = kNoGroupSet;
+  // Outside a group set: the requests that it stands for.
   std::vector<const Request*> requests;
   // Indexes into Workload::selectors, in order of preference.
   std::vector<int> selectors;
@@ -49,20 +49,20 @@ struct Item {
   double value = 0;
 };
 
-// One of the groups of a gang.
-struct GangMember {
+// One of the groups of a group set.
+struct GroupSetMember {
   const Group* group = nullptr;
   // The entries of this alternative, sorted by shape.
   std::vector<const Request*> bundles;
 };
 
 // One alternative of some equal groups. The alternatives of the same groups are adjacent.
-struct Gang {
+struct PlacementGroupSet {
   Strategy strategy = Strategy::kPack;
   int alternative = 0;
-  // Whether the next gang is a further alternative.
+  // Whether the next group set is a further alternative.
   bool has_fallback = false;
-  std::vector<GangMember> members;
+  std::vector<GroupSetMember> members;
   // A range of Workload::items.
   int first_item = 0;
   int end_item = 0;
@@ -83,11 +83,11 @@ int MatchRank(const Item& item, const Profile& profile);
 // Hosts that are alike, and hold the same work.
 struct Hosts {
   bool is_running = false;
-  int type = kNoType;
+  int offering = kNoOffering;
   // An index into Workload::profiles.
   int profile = 0;
-  // If running, a range of Workload::nodes; otherwise of the type's replicas in the pool, with one
-  // host of each.
+  // If running, a range of Workload::nodes; otherwise of the type's replicas in the pending counts,
+  // with one host of each.
   int64_t first = 0;
   int64_t count = 0;
   Room room;
@@ -95,7 +95,7 @@ struct Hosts {
 };
 
 // An empty replica of a type.
-struct Blank {
+struct NodeTemplate {
   Room first_host;
   Room other_hosts;
   // A type of unknown size holds nothing, not even work that needs nothing.
@@ -110,7 +110,7 @@ struct Blank {
 struct Dimension {
   enum class Kind : uint8_t { kPlain, kDevices, kImplicit, kSpread };
 
-  // For kSpread, the id of the gang's first group.
+  // For kSpread, the id of the group set's first group.
   ResourceName name;
   Kind kind = Kind::kPlain;
 };
@@ -119,36 +119,36 @@ struct Dimension {
 struct Workload {
   std::vector<Dimension> dimensions;
   std::vector<LabelSelector> selectors;
-  // Those of gangs come first.
+  // Those of group sets come first.
   std::vector<Item> items;
-  std::vector<Gang> gangs;
+  std::vector<PlacementGroupSet> group_sets;
   // Requests for the resources of a placement group, which no launch provides.
   std::vector<const Request*> inside_groups;
 
   // Those of the types come first, in the order of the catalog.
   std::vector<Profile> profiles;
   // By type.
-  std::vector<Blank> blanks;
+  std::vector<NodeTemplate> templates;
   // In the order in which they are filled: those that stay anyway come first.
   std::vector<Hosts> running;
   // Indexes into Snapshot::nodes.
   std::vector<size_t> nodes;
 
   // Whether an empty replica of the type could hold a unit.
-  bool TypeHolds(int type, const Item& item) const;
+  bool OfferingHolds(int offering, const Item& item) const;
   // As MatchRank, for an empty replica of the type on which all that is unknown turns out well;
   // kNoMatch too if what is known of its resources leaves no room for a unit.
-  int RankAtBest(int type, const Item& item) const;
+  int RankAtBest(int offering, const Item& item) const;
 };
 
 // Whether a replica of the type, which meets the item's selector of this rank, may be launched for
 // the item alone. Work that asks for no accelerator buys one only if no other type could ever hold
 // it, or as a last resort where the type or the work's placement group calls for that.
-bool MayLaunchFor(const TypeInfo& type, const Item& item, int rank);
+bool MayLaunchFor(const OfferingInfo& offering, const Item& item, int rank);
 
 // Pending requests and groups, against free room.
-Workload PendingWorkload(const Census& census);
+Workload PendingWorkload(const ClusterState& cluster);
 // `request_resources`, against total capacity.
-Workload FloorWorkload(const Census& census);
+Workload FloorWorkload(const ClusterState& cluster);
 
 }  // namespace autoscaler::planner

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,17 +14,18 @@
 namespace autoscaler::planner {
 namespace {
 
-// What the pool's replicas of one type hold.
-struct Cargo {
+// The work that the plan has on the pending replicas of one node type.
+struct PlannedWork {
   // Units, by item.
   std::map<int, int64_t> requests;
-  // Ranges of replicas that hold bundles, as (first, count). Hosts of a replica overlap.
-  std::set<std::pair<int64_t, int64_t>> with_bundles;
+  // Replicas that hold bundles, as (offering, first, count). The hosts of a replica overlap.
+  std::set<std::tuple<int, int64_t, int64_t>> with_bundles;
 
-  int64_t ReplicasWithBundles() const {
+  int64_t ReplicasWithBundles(int of_offering) const {
     int64_t replicas = 0;
     int64_t counted_to = 0;
-    for (const auto& [first, count] : with_bundles) {
+    for (const auto& [offering, first, count] : with_bundles) {
+      if (offering != of_offering) continue;
       replicas += std::max<int64_t>(first + count - std::max(first, counted_to), 0);
       counted_to = std::max(counted_to, first + count);
     }
@@ -31,56 +33,78 @@ struct Cargo {
   }
 };
 
-Cargo CargoOf(const Workload& workload, const Packing& packing, int type) {
-  Cargo cargo;
+PlannedWork WorkOn(const Workload& workload, const Packing& packing, const TypeWorkers& type) {
+  PlannedWork work;
   for (const Hosts& hosts : packing.hosts) {
-    if (hosts.is_running || hosts.type != type) continue;
+    if (hosts.is_running || hosts.offering < type.first_offering ||
+        hosts.offering >= type.end_offering) {
+      continue;
+    }
     for (const auto& [item, count] : hosts.holds) {
-      if (workload.items[item].gang == kNoGang) {
-        cargo.requests[item] += count * hosts.count;
+      if (workload.items[item].group_set == kNoGroupSet) {
+        work.requests[item] += count * hosts.count;
       } else {
-        cargo.with_bundles.emplace(hosts.first, hosts.count);
+        work.with_bundles.emplace(hosts.offering, hosts.first, hosts.count);
       }
     }
   }
-  return cargo;
+  return work;
 }
 
-LaunchTarget LaunchOf(const Census& census, const Workload& pending, const Sizing& sizing,
-                      int type) {
-  const int64_t booting = std::ssize(census.types[type].booting);
-  if (std::ranges::count(sizing.probes, type) > 0) {
-    return {
-        .count = 1, .unpaced = 1, .reason = "demand is unmet, and a first node will show its size"};
+LaunchTarget LaunchOf(const ClusterState& cluster, const Workload& pending, const Sizing& sizing,
+                      const TypeWorkers& type) {
+  const PlannedWork work = WorkOn(pending, sizing.pending.packing, type);
+  LaunchTarget target;
+  int64_t all_booting = 0;
+  int64_t probes = 0;
+  bool is_for_minimum = false;
+  bool is_for_floor = false;
+  for (int offering = type.first_offering; offering < type.end_offering; ++offering) {
+    const int64_t booting = std::ssize(cluster.workers[offering].booting);
+    all_booting += booting;
+    if (sizing.counts[offering] <= booting) continue;
+    target.count += target.offerings[cluster.offerings[offering].id()] =
+        sizing.counts[offering] - booting;
+    const int64_t urgent =
+        std::max(sizing.for_minimums[offering], work.ReplicasWithBundles(offering));
+    target.unpaced += std::max<int64_t>(urgent - booting, 0);
+    probes += std::ranges::count(sizing.probes, offering);
+    is_for_minimum |= sizing.for_minimums[offering] > booting;
+    is_for_floor |= sizing.floor.packing.used[offering] > booting;
   }
-  const Cargo cargo = CargoOf(pending, sizing.pending.packing, type);
+  target.unpaced = std::min(target.count, target.unpaced + probes);
+  if (probes == target.count) {
+    target.reason = "demand is unmet, and a first node will show its size";
+    return target;
+  }
+
   std::vector<std::string> purposes;
-  if (sizing.for_minimums[type] > booting) purposes.emplace_back("min_workers");
-  if (sizing.floor.packing.used[type] > booting) purposes.emplace_back("request_resources");
-  if (!cargo.with_bundles.empty()) purposes.emplace_back("placement groups");
-  if (!cargo.requests.empty()) {
+  if (is_for_minimum) purposes.emplace_back("min_workers");
+  if (is_for_floor) purposes.emplace_back("request_resources");
+  if (!work.with_bundles.empty()) purposes.emplace_back("placement groups");
+  if (!work.requests.empty()) {
     const auto& [item, count] = *std::ranges::max_element(
-        cargo.requests, {}, [](const auto& entry) { return entry.second; });
-    const size_t others = cargo.requests.size() - 1;
+        work.requests, {}, [](const auto& entry) { return entry.second; });
+    const size_t others = work.requests.size() - 1;
     purposes.push_back(absl::StrCat(count, " x ", pending.items[item].shape.ToString()));
     if (others > 0) purposes.push_back(absl::StrCat(others, " other shape", others > 1 ? "s" : ""));
   }
   if (purposes.empty()) purposes.emplace_back("pending demand");
   // The figures above are those of the new and the booting replicas together.
-  if (booting > 0) purposes.push_back(absl::StrCat("with ", booting, " already starting"));
-  const int64_t urgent = std::max(sizing.for_minimums[type], cargo.ReplicasWithBundles());
-  return {.count = sizing.pool[type] - booting,
-          .unpaced = std::max<int64_t>(urgent - booting, 0),
-          .reason = absl::StrCat("for ", absl::StrJoin(purposes, ", "))};
+  if (all_booting > 0) purposes.push_back(absl::StrCat("with ", all_booting, " already starting"));
+  target.reason = absl::StrCat("for ", absl::StrJoin(purposes, ", "));
+  return target;
 }
 
 }  // namespace
 
-void DecideLaunches(const Census& census, const Workload& pending, const Sizing& sizing,
+void DecideLaunches(const ClusterState& cluster, const Workload& pending, const Sizing& sizing,
                     Plan& plan) {
-  for (int type = 0; type < std::ssize(census.types); ++type) {
-    if (sizing.pool[type] <= std::ssize(census.types[type].booting)) continue;
-    plan.launch[census.catalog[type].config->name] = LaunchOf(census, pending, sizing, type);
+  for (size_t offering = 0; offering < cluster.offerings.size(); ++offering) {
+    if (sizing.counts[offering] <= std::ssize(cluster.workers[offering].booting)) continue;
+    const OfferingInfo& info = cluster.offerings[offering];
+    const auto [entry, added] = plan.launch.try_emplace(info.type().name);
+    if (added) entry->second = LaunchOf(cluster, pending, sizing, cluster.types[info.type_index]);
   }
 }
 

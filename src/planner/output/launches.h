@@ -5,8 +5,8 @@
 
 namespace autoscaler::planner {
 
-// Fills in `launch`: what the pool has beyond the booting replicas, and what for.
-void DecideLaunches(const Census& census, const Workload& pending, const Sizing& sizing,
+// Fills in `launch`: what the pending counts has beyond the booting replicas, and what for.
+void DecideLaunches(const ClusterState& cluster, const Workload& pending, const Sizing& sizing,
                     Plan& plan);
 
 }  // namespace autoscaler::planner

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "autoscaler/plan.h"
-#include "planner/input/pool.h"
+#include "planner/input/pending_counts.h"
 
 namespace autoscaler::planner {
 
@@ -15,7 +15,8 @@ struct Obstacles {
   std::string text;
 };
 
-// Once the pool has grown to `pool`. If nothing else is in the way, it names the type's limit.
-Obstacles ObstaclesTo(const Census& census, const Pool& pool, int type);
+// Once the pending counts has grown to `counts`. If nothing else is in the way, it names the type's
+// limit.
+Obstacles ObstaclesTo(const ClusterState& cluster, const PendingCounts& counts, int offering);
 
 }  // namespace autoscaler::planner

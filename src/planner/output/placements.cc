@@ -7,9 +7,9 @@ namespace autoscaler::planner {
 namespace {
 
 // Deals out the units of each item to its owners, requests or groups, in turn.
-class Dealer {
+class UnitAssigner {
  public:
-  Dealer(const Workload& workload, const Admission& admission, DemandKind kind)
+  UnitAssigner(const Workload& workload, const Admission& admission, DemandKind kind)
       : workload_(workload), admission_(admission), kind_(kind), turns_(workload.items.size()) {}
 
   // How many hosts in a row, at most `limit`, take the same for these contents.
@@ -18,7 +18,7 @@ class Dealer {
     return std::max<int64_t>(limit, 1);
   }
 
-  std::vector<Holding> Deal(const Contents& contents, int64_t hosts) {
+  std::vector<Holding> Assign(const Contents& contents, int64_t hosts) {
     std::vector<Holding> holds;
     for (const auto& [item, count] : contents) {
       for (int64_t left = count; left > 0;) {
@@ -34,49 +34,50 @@ class Dealer {
  private:
   struct Turn {
     int64_t owner = 0;
-    int64_t dealt = 0;
+    int64_t assigned = 0;
   };
 
   // Bundles that must be spread are dealt one at a time, so no host gets two of a group.
   int64_t LeftInTurn(int index) const {
     const Item& item = workload_.items[index];
     const Turn& turn = turns_[index];
-    if (item.gang == kNoGang) return item.requests[turn.owner]->count - turn.dealt;
-    const bool takes_turns = workload_.gangs[item.gang].strategy == Strategy::kStrictSpread &&
-                             admission_.groups[item.gang] > 1;
-    return (takes_turns ? 1 : item.count) - turn.dealt;
+    if (item.group_set == kNoGroupSet) return item.requests[turn.owner]->count - turn.assigned;
+    const bool takes_turns =
+        workload_.group_sets[item.group_set].strategy == Strategy::kStrictSpread &&
+        admission_.groups[item.group_set] > 1;
+    return (takes_turns ? 1 : item.count) - turn.assigned;
   }
 
   void Advance(int item, int64_t units) {
-    turns_[item].dealt += units;
+    turns_[item].assigned += units;
     if (LeftInTurn(item) == 0) turns_[item] = {turns_[item].owner + 1, 0};
   }
 
   void Describe(int index, int64_t units, std::vector<Holding>& holds) const {
     const Item& item = workload_.items[index];
     const int64_t owner = turns_[index].owner;
-    if (item.gang == kNoGang) {
+    if (item.group_set == kNoGroupSet) {
       holds.push_back({.demand = {kind_, item.requests[owner]->index}, .count = units});
       return;
     }
-    const Gang& gang = workload_.gangs[item.gang];
+    const PlacementGroupSet& group_set = workload_.group_sets[item.group_set];
     // Earlier alternatives have the first members.
-    int64_t position = owner % admission_.groups[item.gang];
-    for (int back = 1; back <= gang.alternative; ++back) {
-      position += admission_.groups[item.gang - back];
+    int64_t position = owner % admission_.groups[item.group_set];
+    for (int back = 1; back <= group_set.alternative; ++back) {
+      position += admission_.groups[item.group_set - back];
     }
-    const GangMember& member = gang.members[position];
+    const GroupSetMember& member = group_set.members[position];
     const auto hold = [&](const Request* bundle, int64_t count) {
-      const auto entry = bundle - member.group->alternatives[gang.alternative].data();
+      const auto entry = bundle - member.group->alternatives[group_set.alternative].data();
       holds.push_back({{DemandKind::kGroup, member.group->index},
-                       gang.alternative,
+                       group_set.alternative,
                        static_cast<int>(entry),
                        count});
     };
-    if (gang.strategy == Strategy::kStrictPack) {
+    if (group_set.strategy == Strategy::kStrictPack) {
       for (const Request* bundle : member.bundles) hold(bundle, bundle->count);
     } else {
-      hold(member.bundles[index - gang.first_item], units);
+      hold(member.bundles[index - group_set.first_item], units);
     }
   }
 
@@ -88,46 +89,51 @@ class Dealer {
 };
 
 // Names `count` of the hosts, from the position `first` on. They are all booting or none is.
-Placement PlacementOn(const Census& census, const Workload& workload, const Hosts& hosts,
+Placement PlacementOn(const ClusterState& cluster, const Workload& workload, const Hosts& hosts,
                       int64_t first, int64_t count) {
   Placement placement;
+  if (hosts.offering != kNoOffering) {
+    placement.node_type = cluster.offerings[hosts.offering].type().name;
+    placement.offering = cluster.offerings[hosts.offering].id();
+  }
   if (hosts.is_running) {
     for (int64_t position = first; position < first + count; ++position) {
-      const RayNode& node = census.snapshot.nodes[workload.nodes[position]];
+      const RayNode& node = cluster.snapshot.nodes[workload.nodes[position]];
       placement.instance_ids.push_back(node.instance_id.empty() ? node.ip : node.instance_id);
     }
-    placement.node_type = hosts.type == kNoType
-                              ? census.snapshot.nodes[workload.nodes[first]].node_type
-                              : census.catalog[hosts.type].config->name;
+    if (hosts.offering == kNoOffering) {
+      placement.node_type = cluster.snapshot.nodes[workload.nodes[first]].node_type;
+    }
     return placement;
   }
-  placement.node_type = census.catalog[hosts.type].config->name;
-  const std::vector<size_t>& booting = census.types[hosts.type].booting;
+  const std::vector<size_t>& booting = cluster.workers[hosts.offering].booting;
   placement.booting = first < std::ssize(booting);
   if (!placement.booting) {
     placement.new_nodes = count;
     return placement;
   }
   for (int64_t position = first; position < first + count; ++position) {
-    placement.instance_ids.push_back(census.fleet.replicas[booting[position]].instance_id);
+    placement.instance_ids.push_back(cluster.fleet.replicas[booting[position]].instance_id);
   }
   return placement;
 }
 
 }  // namespace
 
-void AppendPlacements(const Census& census, const Workload& workload, const Admission& admission,
-                      DemandKind kind, std::vector<Placement>& placements) {
-  Dealer dealer(workload, admission, kind);
+void AppendPlacements(const ClusterState& cluster, const Workload& workload,
+                      const Admission& admission, DemandKind kind,
+                      std::vector<Placement>& placements) {
+  UnitAssigner assigner(workload, admission, kind);
   for (const Hosts& hosts : admission.packing.hosts) {
     if (hosts.holds.empty()) continue;
     const int64_t end = hosts.first + hosts.count;
-    const int64_t booting = hosts.is_running ? 0 : std::ssize(census.types[hosts.type].booting);
+    const int64_t booting =
+        hosts.is_running ? 0 : std::ssize(cluster.workers[hosts.offering].booting);
     for (int64_t first = hosts.first; first < end;) {
       const int64_t stop = first < booting ? std::min(booting, end) : end;
-      const int64_t count = dealer.RunLength(hosts.holds, stop - first);
-      placements.push_back(PlacementOn(census, workload, hosts, first, count));
-      placements.back().holds = dealer.Deal(hosts.holds, count);
+      const int64_t count = assigner.RunLength(hosts.holds, stop - first);
+      placements.push_back(PlacementOn(cluster, workload, hosts, first, count));
+      placements.back().holds = assigner.Assign(hosts.holds, count);
       first += count;
     }
   }

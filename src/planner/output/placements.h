@@ -8,7 +8,8 @@
 namespace autoscaler::planner {
 
 // Says which request or bundle each packed unit is. `kind` is that of the workload's requests.
-void AppendPlacements(const Census& census, const Workload& workload, const Admission& admission,
-                      DemandKind kind, std::vector<Placement>& placements);
+void AppendPlacements(const ClusterState& cluster, const Workload& workload,
+                      const Admission& admission, DemandKind kind,
+                      std::vector<Placement>& placements);
 
 }  // namespace autoscaler::planner

@@ -20,77 +20,80 @@ void ClaimNodes(const Workload& workload, const Packing& packing, KeepCause caus
 }
 
 // Minimums aside.
-std::optional<KeepCause> CauseToKeep(const Census& census, size_t index, const NodeClaims& claims,
-                                     const Plan& plan) {
-  const Replica& replica = census.fleet.replicas[index];
-  const Standing standing = census.members[index].standing;
-  if (standing == Standing::kHead) return KeepCause::kHead;
-  if (standing == Standing::kBusy) return KeepCause::kBusy;
+std::optional<KeepCause> CauseToKeep(const ClusterState& cluster, size_t index,
+                                     const NodeClaims& claims, const Sizing& sizing) {
+  const Replica& replica = cluster.fleet.replicas[index];
+  const NodeState state = cluster.members[index].state;
+  if (state == NodeState::kHead) return KeepCause::kHead;
+  if (state == NodeState::kBusy) return KeepCause::kBusy;
   for (const size_t node : replica.nodes) {
     if (claims[node]) return claims[node];
   }
-  if (standing == Standing::kIdle) return KeepCause::kNotIdleLongEnough;
+  if (state == NodeState::kIdle) return KeepCause::kNotIdleLongEnough;
   // Swapping a node for its like would gain nothing.
-  if (plan.launch.contains(replica.node_type)) return KeepCause::kDemand;
+  const int offering = cluster.members[index].offering;
+  if (sizing.counts[offering] > std::ssize(cluster.workers[offering].booting))
+    return KeepCause::kDemand;
   return std::nullopt;
 }
 
 // The longest idle go first. Only running workers count toward a minimum here, because a booting
 // one may never arrive.
-void RemoveIdle(const Census& census, std::vector<size_t>& expired, Plan& plan) {
+void RemoveIdle(const ClusterState& cluster, std::vector<size_t>& expired, Plan& plan) {
   if (expired.empty()) return;
   std::ranges::stable_sort(expired, std::greater(),
-                           [&](size_t replica) { return census.members[replica].idle_for; });
-  std::vector<int64_t> removed(census.types.size());
-  int64_t running = census.running;
+                           [&](size_t replica) { return cluster.members[replica].idle_for; });
+  std::vector<int64_t> removed(cluster.types.size());
+  int64_t running = cluster.running;
   for (const size_t replica : expired) {
-    const Member& member = census.members[replica];
-    const TypeInfo& type = census.catalog[member.type];
-    if (running <= census.policy.min_workers ||
-        census.types[member.type].running - removed[member.type] <= type.config->min_workers) {
+    const Member& member = cluster.members[replica];
+    const OfferingInfo& offering = cluster.offerings[member.offering];
+    if (running <= cluster.policy.min_workers ||
+        cluster.types[offering.type_index].running - removed[offering.type_index] <=
+            offering.type().min_workers) {
       plan.kept.push_back({replica, KeepCause::kMinimum});
       continue;
     }
     --running;
-    ++removed[member.type];
+    ++removed[offering.type_index];
     plan.terminate.push_back(
-        {census.fleet.replicas[replica].instance_id, RemovalCause::kIdle,
-         absl::StrCat("idle for ",
-                      absl::FormatDuration(absl::Trunc(member.idle_for, absl::Seconds(1))),
-                      " (the timeout is ", absl::FormatDuration(type.config->idle_timeout), ")")});
+        {cluster.fleet.replicas[replica].instance_id, RemovalCause::kIdle,
+         absl::StrCat(
+             "idle for ", absl::FormatDuration(absl::Trunc(member.idle_for, absl::Seconds(1))),
+             " (the timeout is ", absl::FormatDuration(offering.type().idle_timeout), ")")});
   }
   std::ranges::sort(plan.kept, {}, &Kept::replica);
 }
 
 }  // namespace
 
-void DecideRemovals(const Census& census, const Workload& pending, const Workload& floor,
+void DecideRemovals(const ClusterState& cluster, const Workload& pending, const Workload& floor,
                     const Sizing& sizing, Plan& plan) {
-  plan.terminate = census.evictions;
-  for (size_t type = 0; type < census.types.size(); ++type) {
-    const int64_t needed = sizing.pool[type];
-    const std::vector<size_t>& booting = census.types[type].booting;
+  plan.terminate = cluster.evictions;
+  for (size_t offering = 0; offering < cluster.workers.size(); ++offering) {
+    const int64_t needed = sizing.counts[offering];
+    const std::vector<size_t>& booting = cluster.workers[offering].booting;
     for (int64_t position = std::ssize(booting) - 1; position >= needed; --position) {
-      plan.terminate.push_back({census.fleet.replicas[booting[position]].instance_id,
+      plan.terminate.push_back({cluster.fleet.replicas[booting[position]].instance_id,
                                 RemovalCause::kNotNeeded, "still booting, and no longer needed"});
     }
   }
 
-  NodeClaims claims(census.snapshot.nodes.size());
+  NodeClaims claims(cluster.snapshot.nodes.size());
   ClaimNodes(pending, sizing.pending.packing, KeepCause::kDemand, claims);
   ClaimNodes(floor, sizing.floor.packing, KeepCause::kFloor, claims);
   std::vector<size_t> expired;
-  plan.kept.reserve(census.members.size());
-  for (size_t replica = 0; replica < census.members.size(); ++replica) {
-    const Standing standing = census.members[replica].standing;
-    if (standing == Standing::kGone || standing == Standing::kBooting) continue;
-    if (const std::optional<KeepCause> cause = CauseToKeep(census, replica, claims, plan)) {
+  plan.kept.reserve(cluster.members.size());
+  for (size_t replica = 0; replica < cluster.members.size(); ++replica) {
+    const NodeState state = cluster.members[replica].state;
+    if (state == NodeState::kGone || state == NodeState::kBooting) continue;
+    if (const std::optional<KeepCause> cause = CauseToKeep(cluster, replica, claims, sizing)) {
       plan.kept.push_back({replica, *cause});
     } else {
       expired.push_back(replica);
     }
   }
-  RemoveIdle(census, expired, plan);
+  RemoveIdle(cluster, expired, plan);
 }
 
 }  // namespace autoscaler::planner

@@ -6,7 +6,7 @@
 namespace autoscaler::planner {
 
 // Fills in `terminate` and `kept` of a plan that has its launches.
-void DecideRemovals(const Census& census, const Workload& pending, const Workload& floor,
+void DecideRemovals(const ClusterState& cluster, const Workload& pending, const Workload& floor,
                     const Sizing& sizing, Plan& plan);
 
 }  // namespace autoscaler::planner

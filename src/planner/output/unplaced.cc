@@ -10,24 +10,24 @@
 namespace autoscaler::planner {
 namespace {
 
-void AppendUnplacedGroups(const Census& census, const Workload& workload,
-                          const Admission& admission, const Pool& planned, size_t first,
+void AppendUnplacedGroups(const ClusterState& cluster, const Workload& workload,
+                          const Admission& admission, const PendingCounts& planned, size_t first,
                           std::vector<Unplaced>& unplaced) {
   const int64_t left_out = GroupsLeftOut(workload, admission.groups, first);
   if (left_out == 0) return;
   // A group is infeasible only if every alternative is.
   std::optional<Unplaced> entry;
-  for (size_t gang = first;; ++gang) {
-    const Refusal& refusal = admission.refusals[gang];
-    if (!refusal.pool.empty() && (!entry || entry->cause == UnplacedCause::kInfeasible)) {
+  for (size_t group_set = first;; ++group_set) {
+    const Refusal& refusal = admission.refusals[group_set];
+    if (!refusal.counts.empty() && (!entry || entry->cause == UnplacedCause::kInfeasible)) {
       Unplaced other =
-          ExplainUnplaced(census, workload, workload.items[refusal.item], refusal.pool, planned);
+          ExplainUnplaced(cluster, workload, workload.items[refusal.item], refusal.counts, planned);
       if (!entry || other.cause != UnplacedCause::kInfeasible) entry = std::move(other);
     }
-    if (!workload.gangs[gang].has_fallback) break;
+    if (!workload.group_sets[group_set].has_fallback) break;
   }
   if (!entry) return;
-  const std::vector<GangMember>& members = workload.gangs[first].members;
+  const std::vector<GroupSetMember>& members = workload.group_sets[first].members;
   entry->shape = {SumOf(members.front().bundles)};
   entry->count = 1;
   for (auto member = members.end() - left_out; member != members.end(); ++member) {
@@ -38,11 +38,12 @@ void AppendUnplacedGroups(const Census& census, const Workload& workload,
 
 }  // namespace
 
-void AppendUnplaced(const Census& census, const Workload& workload, const Admission& admission,
-                    const Pool& planned, DemandKind kind, std::vector<Unplaced>& unplaced) {
-  for (size_t gang = 0; gang < workload.gangs.size(); ++gang) {
-    if (workload.gangs[gang].alternative > 0) continue;
-    AppendUnplacedGroups(census, workload, admission, planned, gang, unplaced);
+void AppendUnplaced(const ClusterState& cluster, const Workload& workload,
+                    const Admission& admission, const PendingCounts& planned, DemandKind kind,
+                    std::vector<Unplaced>& unplaced) {
+  for (size_t group_set = 0; group_set < workload.group_sets.size(); ++group_set) {
+    if (workload.group_sets[group_set].alternative > 0) continue;
+    AppendUnplacedGroups(cluster, workload, admission, planned, group_set, unplaced);
   }
   const auto append = [&](Unplaced entry, const Request& request, int64_t count) {
     entry.demand = {kind, request.index};
@@ -54,7 +55,8 @@ void AppendUnplaced(const Census& census, const Workload& workload, const Admiss
     const Item& item = workload.items[index];
     int64_t left = admission.packing.left[index];
     if (left == 0) continue;
-    const Unplaced entry = ExplainUnplaced(census, workload, item, admission.packing.pool, planned);
+    const Unplaced entry =
+        ExplainUnplaced(cluster, workload, item, admission.packing.counts, planned);
     // Placements go to the first requests of a shape, so the last ones are left.
     for (auto request = item.requests.rbegin(); left > 0; ++request) {
       const int64_t count = std::min(left, (*request)->count);

@@ -7,9 +7,10 @@
 
 namespace autoscaler::planner {
 
-// Lists what the admission left out, with the reasons. `planned` is the pool of the plan, and
-// `kind` is that of the workload's requests.
-void AppendUnplaced(const Census& census, const Workload& workload, const Admission& admission,
-                    const Pool& planned, DemandKind kind, std::vector<Unplaced>& unplaced);
+// Lists what the admission left out, with the reasons. `planned` is the pending counts of the plan,
+// and `kind` is that of the workload's requests.
+void AppendUnplaced(const ClusterState& cluster, const Workload& workload,
+                    const Admission& admission, const PendingCounts& planned, DemandKind kind,
+                    std::vector<Unplaced>& unplaced);
 
 }  // namespace autoscaler::planner

@@ -7,27 +7,29 @@
 
 namespace autoscaler::planner {
 
-// Why groups of a gang were turned away.
+// Why groups of a group set were turned away.
 struct Refusal {
   // The bundle that found no place,
   int item = 0;
-  // once the pool had grown to this. Empty if the gang was never refused.
-  Pool pool;
+  // once the pending counts had grown to this. Empty if the group set was never refused.
+  PendingCounts counts;
 };
 
 // A packing in which every group is placed whole or not at all.
 struct Admission {
   Packing packing;
-  // By gang: how many of its groups are placed.
+  // By group set: how many of its groups are placed.
   std::vector<int64_t> groups;
   std::vector<Refusal> refusals;
 };
 
 // Packs the workload, less the groups that cannot be completed. Where limits bind, groups come
 // before requests.
-Admission Admit(const Census& census, const Workload& workload, const Pool& pool, Effort& effort);
+Admission Admit(const ClusterState& cluster, const Workload& workload, const PendingCounts& counts,
+                Effort& effort);
 
-// The groups of a first alternative's gang that none of its alternatives placed.
-int64_t GroupsLeftOut(const Workload& workload, const std::vector<int64_t>& groups, size_t gang);
+// The groups of a first alternative's group set that none of its alternatives placed.
+int64_t GroupsLeftOut(const Workload& workload, const std::vector<int64_t>& groups,
+                      size_t group_set);
 
 }  // namespace autoscaler::planner

@@ -18,64 +18,83 @@ double RequestsLeft(const Workload& workload, const Packing& packing) {
 double GroupsLeft(const Workload& workload, const Admission& admission) {
   double left = 0;
   bool is_placeable = false;
-  for (size_t index = workload.gangs.size(); index-- > 0;) {
-    const Gang& gang = workload.gangs[index];
-    is_placeable |= std::all_of(workload.items.begin() + gang.first_item,
-                                workload.items.begin() + gang.end_item,
+  for (size_t index = workload.group_sets.size(); index-- > 0;) {
+    const PlacementGroupSet& group_set = workload.group_sets[index];
+    is_placeable |= std::all_of(workload.items.begin() + group_set.first_item,
+                                workload.items.begin() + group_set.end_item,
                                 [](const Item& item) { return item.is_placeable; });
-    if (gang.alternative == 0 && std::exchange(is_placeable, false)) {
+    if (group_set.alternative == 0 && std::exchange(is_placeable, false)) {
       left += static_cast<double>(GroupsLeftOut(workload, admission.groups, index));
     }
   }
   return left;
 }
 
-int64_t BelowMinimum(const Census& census, int type) {
-  const int64_t minimum = census.catalog[type].config->min_workers;
-  return std::max<int64_t>(minimum - census.types[type].running, 0);
+int64_t BelowMinimum(const ClusterState& cluster, const PendingCounts& counts, int type) {
+  const int64_t minimum = cluster.policy.node_types[type].min_workers;
+  return minimum == 0 ? 0 : std::max<int64_t>(minimum - WorkersOfType(cluster, counts, type), 0);
 }
 
-// Counts replicas that are needed anyway, then those paid for, then the cheapest to launch.
-void MeetOverallMinimum(const Census& census, const Pool& paid_for, Sizing& sizing) {
-  Pool& counted = sizing.for_minimums;
-  int64_t missing =
-      census.policy.min_workers - std::accumulate(counted.begin(), counted.end(), census.running);
-  if (missing <= 0) return;
-  std::vector<int> types(counted.size());
-  std::iota(types.begin(), types.end(), 0);
-  std::ranges::stable_sort(types, {}, [&](int type) {
-    const TypeInfo& info = census.catalog[type];
-    return std::pair(-static_cast<int64_t>(info.config->priority), info.cost);
+// The offerings from `first` up to `end`, by priority and then by cost.
+std::vector<int> InOrderOfPreference(const ClusterState& cluster, int first, int end) {
+  std::vector<int> offerings(end - first);
+  std::iota(offerings.begin(), offerings.end(), first);
+  std::ranges::stable_sort(offerings, {}, [&](int offering) {
+    const OfferingInfo& info = cluster.offerings[offering];
+    return std::pair(-static_cast<int64_t>(info.type().priority), info.cost);
   });
-  const auto count = [&](int type, int64_t available) {
+  return offerings;
+}
+
+// Counts `missing` more replicas of these offerings toward a minimum: those that are needed anyway,
+// then those paid for, then the cheapest to launch.
+void MeetMinimum(const ClusterState& cluster, const PendingCounts& paid_for, int first, int end,
+                 int64_t missing, bool may_launch, Sizing& sizing) {
+  if (missing <= 0) return;
+  PendingCounts& counted = sizing.for_minimums;
+  const std::vector<int> offerings = InOrderOfPreference(cluster, first, end);
+  const auto count = [&](int offering, int64_t available) {
     const int64_t more = std::clamp<int64_t>(available, 0, missing);
     missing -= more;
-    counted[type] += more;
-    sizing.pool[type] = std::max(sizing.pool[type], counted[type]);
+    counted[offering] += more;
+    sizing.counts[offering] = std::max(sizing.counts[offering], counted[offering]);
   };
-  for (const int type : types) count(type, sizing.pool[type] - counted[type]);
-  for (const int type : types) count(type, paid_for[type] - counted[type]);
-  for (const int type : types) count(type, Launchable(census, sizing.pool, type));
+  for (const int offering : offerings) count(offering, sizing.counts[offering] - counted[offering]);
+  for (const int offering : offerings) count(offering, paid_for[offering] - counted[offering]);
+  if (!may_launch) return;
+  for (const int offering : offerings)
+    count(offering, Launchable(cluster, sizing.counts, offering));
 }
 
-// Sets the pool to the replicas that hold work, meet a minimum or cannot be cancelled.
-void Gather(const Census& census, const Pool& paid_for, Sizing& sizing) {
-  sizing.pool = UnionOf(sizing.pending.packing.used, sizing.floor.packing.used);
-  sizing.for_minimums.clear();
-  for (int type = 0; type < std::ssize(paid_for); ++type) {
-    sizing.for_minimums.push_back(std::min(BelowMinimum(census, type), paid_for[type]));
-    sizing.pool[type] =
-        std::max({sizing.pool[type], sizing.for_minimums[type], census.types[type].committed});
+// Sets the pending counts to the replicas that hold work, meet a minimum or cannot be cancelled.
+void Gather(const ClusterState& cluster, const PendingCounts& paid_for, Sizing& sizing) {
+  sizing.counts = UnionOf(sizing.pending.packing.used, sizing.floor.packing.used);
+  sizing.for_minimums.assign(paid_for.size(), 0);
+  for (size_t offering = 0; offering < paid_for.size(); ++offering) {
+    sizing.counts[offering] =
+        std::max(sizing.counts[offering], cluster.workers[offering].committed);
   }
-  MeetOverallMinimum(census, paid_for, sizing);
+  // What is paid for is counted for all types first, or a launch could take its place under a
+  // limit.
+  for (const bool may_launch : {false, true}) {
+    for (int type = 0; type < std::ssize(cluster.types); ++type) {
+      const TypeWorkers& range = cluster.types[type];
+      MeetMinimum(cluster, paid_for, range.first_offering, range.end_offering,
+                  BelowMinimum(cluster, sizing.for_minimums, type), may_launch, sizing);
+    }
+  }
+  const PendingCounts& counted = sizing.for_minimums;
+  const int64_t workers = std::accumulate(counted.begin(), counted.end(), cluster.running);
+  MeetMinimum(cluster, paid_for, 0, static_cast<int>(paid_for.size()),
+              cluster.policy.min_workers - workers, /*may_launch=*/true, sizing);
 }
 
 }  // namespace
 
 Shortfall ShortfallOf(const Problem& problem, const Sizing& sizing) {
   int64_t below_minimums = 0;
-  for (int type = 0; type < std::ssize(sizing.pool); ++type) {
-    below_minimums += std::max<int64_t>(BelowMinimum(problem.census, type) - sizing.pool[type], 0);
+  for (int type = 0; type < std::ssize(problem.cluster.types); ++type) {
+    below_minimums += BelowMinimum(problem.cluster, sizing.counts, type);
   }
   return {.minimums = static_cast<double>(below_minimums),
           .floor = RequestsLeft(problem.floor, sizing.floor.packing),
@@ -83,44 +102,51 @@ Shortfall ShortfallOf(const Problem& problem, const Sizing& sizing) {
           .requests = RequestsLeft(problem.pending, sizing.pending.packing)};
 }
 
-Pool WithMinimums(const Census& census, Pool pool) {
-  for (int type = 0; type < std::ssize(pool); ++type) {
-    const int64_t missing = BelowMinimum(census, type) - pool[type];
-    if (missing > 0) pool[type] += std::min(missing, Launchable(census, pool, type));
+PendingCounts WithMinimums(const ClusterState& cluster, PendingCounts counts,
+                           bool choose_offerings) {
+  for (int type = 0; type < std::ssize(cluster.types); ++type) {
+    const TypeWorkers& range = cluster.types[type];
+    if (BelowMinimum(cluster, counts, type) == 0) continue;
+    if (range.HasSeveralOfferings() && !choose_offerings) continue;
+    for (const int offering :
+         InOrderOfPreference(cluster, range.first_offering, range.end_offering)) {
+      counts[offering] +=
+          std::min(BelowMinimum(cluster, counts, type), Launchable(cluster, counts, offering));
+    }
   }
-  return pool;
+  return counts;
 }
 
-Sizing SizeCheapest(const Problem& problem, const Pool& paid_for, Effort& effort) {
-  const auto& [census, pending, floor] = problem;
+Sizing SizeCheapest(const Problem& problem, const PendingCounts& paid_for, Effort& effort) {
+  const auto& [cluster, pending, floor] = problem;
   Sizing sizing;
-  sizing.floor = Admit(census, floor, paid_for, effort);
-  sizing.pending = Admit(census, pending, sizing.floor.packing.pool, effort);
-  Gather(census, paid_for, sizing);
+  sizing.floor = Admit(cluster, floor, paid_for, effort);
+  sizing.pending = Admit(cluster, pending, sizing.floor.packing.counts, effort);
+  Gather(cluster, paid_for, sizing);
   // Replicas that pending work needs anyway may meet the floor too.
-  if (sizing.floor.packing.pool != paid_for &&
-      sizing.pending.packing.pool != sizing.floor.packing.pool) {
+  if (sizing.floor.packing.counts != paid_for &&
+      sizing.pending.packing.counts != sizing.floor.packing.counts) {
     Sizing other;
-    other.pending = Admit(census, pending, paid_for, effort);
-    other.floor = Admit(census, floor, other.pending.packing.pool, effort);
-    Gather(census, paid_for, other);
-    if (std::pair(ShortfallOf(problem, other), CostOf(census, other.pool) + 1e-9) <
-        std::pair(ShortfallOf(problem, sizing), CostOf(census, sizing.pool))) {
+    other.pending = Admit(cluster, pending, paid_for, effort);
+    other.floor = Admit(cluster, floor, other.pending.packing.counts, effort);
+    Gather(cluster, paid_for, other);
+    if (std::pair(ShortfallOf(problem, other), CostOf(cluster, other.counts) + 1e-9) <
+        std::pair(ShortfallOf(problem, sizing), CostOf(cluster, sizing.counts))) {
       sizing = std::move(other);
     }
   }
   return sizing;
 }
 
-void TopUp(const Problem& problem, const Pool& paid_for, Sizing& sizing, Effort& effort) {
+void TopUp(const Problem& problem, const PendingCounts& paid_for, Sizing& sizing, Effort& effort) {
   Packing& floor = sizing.floor.packing;
   Packing& pending = sizing.pending.packing;
-  floor.pool = UnionOf(floor.pool, pending.pool);
-  floor = PackRest(problem.census, problem.floor, std::move(floor), effort);
-  pending.pool = floor.pool;
-  pending = PackRest(problem.census, problem.pending, std::move(pending), effort);
-  floor.pool = pending.pool;
-  Gather(problem.census, paid_for, sizing);
+  floor.counts = UnionOf(floor.counts, pending.counts);
+  floor = PackRest(problem.cluster, problem.floor, std::move(floor), effort);
+  pending.counts = floor.counts;
+  pending = PackRest(problem.cluster, problem.pending, std::move(pending), effort);
+  floor.counts = pending.counts;
+  Gather(problem.cluster, paid_for, sizing);
 }
 
 }  // namespace autoscaler::planner

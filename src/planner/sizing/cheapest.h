@@ -8,7 +8,7 @@ namespace autoscaler::planner {
 
 // What is to be served, and by which types.
 struct Problem {
-  const Census& census;
+  const ClusterState& cluster;
   const Workload& pending;
   const Workload& floor;
 };
@@ -26,15 +26,17 @@ struct Shortfall {
 
 Shortfall ShortfallOf(const Problem& problem, const Sizing& sizing);
 
-// The pool, and what the limits allow of the replicas that each type's minimum lacks.
-Pool WithMinimums(const Census& census, Pool pool);
+// The pending counts, and what the limits allow of the replicas that each type's minimum lacks. A
+// type with several offerings gets the cheapest with `choose_offerings`, and otherwise none yet.
+PendingCounts WithMinimums(const ClusterState& cluster, PendingCounts counts,
+                           bool choose_offerings);
 
 // Places the floor and pending work at the lowest price. The replicas of `paid_for` cost nothing,
 // but only those that turn out to be needed are kept.
-Sizing SizeCheapest(const Problem& problem, const Pool& paid_for, Effort& effort);
+Sizing SizeCheapest(const Problem& problem, const PendingCounts& paid_for, Effort& effort);
 
 // Places what it can of the requests that the sizing left out, and moves nothing. The sizing may be
 // that of the same work on fewer types.
-void TopUp(const Problem& problem, const Pool& paid_for, Sizing& sizing, Effort& effort);
+void TopUp(const Problem& problem, const PendingCounts& paid_for, Sizing& sizing, Effort& effort);
 
 }  // namespace autoscaler::planner

@@ -22,30 +22,24 @@ constexpr int64_t kStepsToEconomize = 150'000'000;
 // The problem as it would be if the file allowed only some more replicas of each type.
 class NarrowProblem {
  public:
-  NarrowProblem(const Problem& whole, const Pool& paid_for, const Pool& offer,
+  NarrowProblem(const Problem& whole, const PendingCounts& paid_for, const PendingCounts& offer,
                 const Squatting& squatting)
-      : policy_(whole.census.policy),
-        census_(whole.census),
-        pending_(whole.pending),
-        floor_(whole.floor) {
-    for (size_t type = 0; type < offer.size(); ++type) {
-      int64_t& maximum = policy_.node_types[type].max_workers;
-      maximum = std::min(maximum, census_.types[type].running + paid_for[type] + offer[type]);
+      : cluster_(whole.cluster), pending_(whole.pending), floor_(whole.floor) {
+    for (size_t offering = 0; offering < offer.size(); ++offering) {
+      int64_t& limit = cluster_.offerings[offering].limit;
+      limit = std::min(limit,
+                       cluster_.workers[offering].running + paid_for[offering] + offer[offering]);
     }
     // The search is steered by costs and values, and must take the path that it would take then.
-    const Catalog catalog = MakeCatalog(policy_, census_.fleet);
-    for (size_t type = 0; type < catalog.size(); ++type) {
-      census_.catalog[type].config = catalog[type].config;
-      census_.catalog[type].cost = catalog[type].cost;
-    }
-    CopyValues(PendingWorkload(census_), pending_);
-    CopyValues(FloorWorkload(census_), floor_);
+    SetCosts(cluster_.offerings);
+    CopyValues(PendingWorkload(cluster_), pending_);
+    CopyValues(FloorWorkload(cluster_), floor_);
     if (squatting.IsPossible()) BarSquatters(squatting, pending_);
   }
   NarrowProblem(const NarrowProblem&) = delete;
   NarrowProblem& operator=(const NarrowProblem&) = delete;
 
-  Problem problem() const { return {census_, pending_, floor_}; }
+  Problem problem() const { return {cluster_, pending_, floor_}; }
 
  private:
   static void CopyValues(const Workload& from, Workload& to) {
@@ -54,8 +48,7 @@ class NarrowProblem {
     }
   }
 
-  Policy policy_;
-  Census census_;
+  ClusterState cluster_;
   Workload pending_;
   Workload floor_;
 };
@@ -71,20 +64,25 @@ struct RatedSizing {
 
 class LimitSpender {
  public:
-  LimitSpender(const Problem& problem, const Pool& paid_for)
-      : problem_(problem), census_(problem.census), paid_for_(paid_for) {
-    for (int type = 0; type < std::ssize(paid_for); ++type) {
-      every_type_.push_back(TypeHeadroom(census_, paid_for, type));
-      launchable_types_ += Launchable(census_, paid_for, type) > 0 ? 1 : 0;
+  LimitSpender(const Problem& problem, const PendingCounts& paid_for)
+      : problem_(problem), cluster_(problem.cluster), paid_for_(paid_for) {
+    for (int offering = 0; offering < std::ssize(paid_for); ++offering) {
+      every_offering_.push_back(Headroom(cluster_, paid_for, offering));
+      launchable_offerings_ += Launchable(cluster_, paid_for, offering) > 0 ? 1 : 0;
     }
   }
 
   Sizing Run() {
     RatedSizing best = Rated(Sized(problem_, paid_for_));
+    if (const auto offer = OfferForLastPlaces(cluster_, problem_.pending, paid_for_)) {
+      RatedSizing larger = From(*offer, paid_for_);
+      larger.sizing.limit_may_bind = true;
+      if (larger.shortfall <= best.shortfall) best = std::move(larger);
+    }
     if (best.worst.risk == Risk::kNone && !best.IsShort()) return std::move(best.sizing);
-    squatting_ = FindSquatting(census_, problem_.pending, best.sizing.pool);
+    squatting_ = FindSquatting(cluster_, problem_.pending, best.sizing.counts);
     if (squatting_.IsPossible()) best = WithoutSquatters(Rated(std::move(best.sizing)));
-    if (launchable_types_ > 1 && (best.MayStrand() || best.IsShort())) {
+    if (launchable_offerings_ > 1 && (best.MayStrand() || best.IsShort())) {
       RatedSizing roomy = Roomiest();
       if (IsBetter(roomy, best)) best = Economized(std::move(roomy));
     }
@@ -96,7 +94,7 @@ class LimitSpender {
   int64_t steps() const { return steps_; }
 
  private:
-  Sizing Sized(const Problem& problem, const Pool& paid_for) {
+  Sizing Sized(const Problem& problem, const PendingCounts& paid_for) {
     Effort effort(kStepsPerSizing);
     Sizing sizing = SizeCheapest(problem, paid_for, effort);
     steps_ += effort.spent();
@@ -106,19 +104,19 @@ class LimitSpender {
   RatedSizing Rated(Sizing sizing) {
     Effort effort(kStepsPerSizing);
     const Shortfall shortfall = ShortfallOf(problem_, sizing);
-    const WorstCase worst =
-        FindWorstCase(census_, problem_.pending, sizing.pending, sizing.pool, squatting_, effort);
+    const WorstCase worst = FindWorstCase(cluster_, problem_.pending, sizing.pending, sizing.counts,
+                                          squatting_, effort);
     steps_ += effort.spent();
     return {std::move(sizing), shortfall, worst};
   }
 
   // Buys from the offer first, and from any type for the work that is then left.
-  RatedSizing From(const Pool& offer, const Pool& paid_for) {
+  RatedSizing From(const PendingCounts& offer, const PendingCounts& paid_for) {
     const NarrowProblem narrow(problem_, paid_for, offer, squatting_);
     Sizing sizing = Sized(narrow.problem(), paid_for);
     // A group is placed whole, so it cannot be added to a packing that is done.
-    if (ShortfallOf(problem_, sizing).groups > 0 && HoldsBack(offer, sizing.pool)) {
-      Sizing other = Sized(problem_, UnionOf(paid_for, sizing.pool));
+    if (ShortfallOf(problem_, sizing).groups > 0 && HoldsBack(offer, sizing.counts)) {
+      Sizing other = Sized(problem_, UnionOf(paid_for, sizing.counts));
       if (ShortfallOf(problem_, other) <= ShortfallOf(problem_, sizing)) sizing = std::move(other);
     }
     Effort effort(kStepsPerSizing);
@@ -128,9 +126,10 @@ class LimitSpender {
   }
 
   // Whether a type that the limits still allow has none left in the offer.
-  bool HoldsBack(const Pool& offer, const Pool& pool) const {
-    for (int type = 0; type < std::ssize(pool); ++type) {
-      if (pool[type] >= paid_for_[type] + offer[type] && Launchable(census_, pool, type) > 0) {
+  bool HoldsBack(const PendingCounts& offer, const PendingCounts& counts) const {
+    for (int offering = 0; offering < std::ssize(counts); ++offering) {
+      if (counts[offering] >= paid_for_[offering] + offer[offering] &&
+          Launchable(cluster_, counts, offering) > 0) {
         return true;
       }
     }
@@ -140,7 +139,7 @@ class LimitSpender {
   // Buys squatters room of their own, if they endanger other work.
   RatedSizing WithoutSquatters(RatedSizing cheapest) {
     if (cheapest.worst.risk == Risk::kNone) return cheapest;
-    RatedSizing apart = From(every_type_, paid_for_);
+    RatedSizing apart = From(every_offering_, paid_for_);
     const bool is_safer = apart.worst.risk < cheapest.worst.risk || IsSurer(apart, cheapest);
     return apart.shortfall <= cheapest.shortfall && is_safer ? std::move(apart)
                                                              : std::move(cheapest);
@@ -150,9 +149,9 @@ class LimitSpender {
   // worse than one of them alone.
   RatedSizing Roomiest() {
     const Workload& workload = problem_.pending.items.empty() ? problem_.floor : problem_.pending;
-    std::vector<Pool> tried = {RoomiestOffer(census_, workload, paid_for_)};
+    std::vector<PendingCounts> tried = {RoomiestOffer(cluster_, workload, paid_for_)};
     RatedSizing best = From(tried.front(), paid_for_);
-    for (const Pool& offer : LargestAloneOffers(census_, workload, paid_for_)) {
+    for (const PendingCounts& offer : LargestAloneOffers(cluster_, workload, paid_for_)) {
       if (!best.IsShort() && !best.MayStrand()) break;
       if (std::ranges::find(tried, offer) != tried.end()) continue;
       RatedSizing alone = From(tried.emplace_back(offer), paid_for_);
@@ -179,29 +178,31 @@ class LimitSpender {
     // The cheap fleet places more, but only if it can pick the work that suits it, or if the work
     // is packed just so; and it is Ray that does both. Under `max_workers` alone, though, roomy
     // nodes hold whatever cheap ones do, so a plan that is whole is only the luckier search.
-    return (cheap.IsShort() || census_.policy.max_price_per_hour) && IsSurer(roomy, cheap);
+    return (cheap.IsShort() || cluster_.policy.max_price_per_hour) && IsSurer(roomy, cheap);
   }
 
   // Keeps as few of a safe fleet's replicas as leave it safe, and buys the cheapest for the rest.
   RatedSizing Economized(RatedSizing best) {
     if (best.MayStrand() || best.IsShort()) return best;
-    Pool bought = UnionOf(best.sizing.pool, paid_for_);
-    for (size_t type = 0; type < bought.size(); ++type) bought[type] -= paid_for_[type];
+    PendingCounts bought = UnionOf(best.sizing.counts, paid_for_);
+    for (size_t offering = 0; offering < bought.size(); ++offering)
+      bought[offering] -= paid_for_[offering];
     const int64_t all = std::accumulate(bought.begin(), bought.end(), int64_t{0});
     int64_t too_few = 0;
     int64_t enough = all;
     for (int halving = 0; halving < kMaxHalvings; ++halving) {
       if (enough - too_few <= 1 || steps_ >= kStepsToEconomize) break;
       const int64_t kept = std::midpoint(enough, too_few);
-      Pool pool = paid_for_;
-      for (size_t type = 0; type < pool.size(); ++type) {
-        pool[type] += static_cast<int64_t>(static_cast<double>(bought[type]) *
-                                           static_cast<double>(kept) / static_cast<double>(all));
+      PendingCounts counts = paid_for_;
+      for (size_t offering = 0; offering < counts.size(); ++offering) {
+        counts[offering] +=
+            static_cast<int64_t>(static_cast<double>(bought[offering]) * static_cast<double>(kept) /
+                                 static_cast<double>(all));
       }
-      RatedSizing other = From(every_type_, pool);
+      RatedSizing other = From(every_offering_, counts);
       const bool is_safe = !other.IsShort() && other.worst.risk <= best.worst.risk;
       (is_safe ? enough : too_few) = kept;
-      if (is_safe && CostOf(census_, other.sizing.pool) < CostOf(census_, best.sizing.pool)) {
+      if (is_safe && CostOf(cluster_, other.sizing.counts) < CostOf(cluster_, best.sizing.counts)) {
         best = std::move(other);
       }
     }
@@ -209,18 +210,18 @@ class LimitSpender {
   }
 
   const Problem& problem_;
-  const Census& census_;
-  const Pool& paid_for_;
+  const ClusterState& cluster_;
+  const PendingCounts& paid_for_;
   // The offer that holds nothing back.
-  Pool every_type_;
-  int launchable_types_ = 0;
+  PendingCounts every_offering_;
+  int launchable_offerings_ = 0;
   Squatting squatting_;
   int64_t steps_ = 0;
 };
 
 }  // namespace
 
-Sizing SizeWithinLimits(const Problem& problem, const Pool& paid_for, int64_t& steps) {
+Sizing SizeWithinLimits(const Problem& problem, const PendingCounts& paid_for, int64_t& steps) {
   LimitSpender spender(problem, paid_for);
   Sizing sizing = spender.Run();
   steps += spender.steps();

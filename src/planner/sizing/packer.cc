@@ -22,17 +22,17 @@ constexpr double kBundleAdvantageOnHosts = 1e6;
 constexpr double kPrepaidShare = 1e-3;
 constexpr double kRunningCost = 1e-7;
 
-bool HasAnchor(const Offer& offer) {
-  return std::ranges::find(offer.roles, Role::kAnchor) != offer.roles.end();
+bool HasLead(const Offer& offer) {
+  return std::ranges::find(offer.roles, Role::kLead) != offer.roles.end();
 }
 
-// Where replicas are scarce, riders would have a large type bought for a token anchor each. So no
-// more are bought than the anchors could fill without them.
-void LimitToAnchors(const std::vector<Good>& goods, Offer& offer) {
-  if (std::ranges::find(offer.roles, Role::kRider) == offer.roles.end()) return;
+// Where replicas are scarce, fillers would have a large type bought for a token lead item each. So
+// no more are bought than the lead items could fill without them.
+void LimitToLeads(const std::vector<Good>& goods, Offer& offer) {
+  if (std::ranges::find(offer.roles, Role::kFiller) == offer.roles.end()) return;
   double replicas = 0;
   for (size_t good = 0; good < goods.size(); ++good) {
-    if (offer.roles[good] != Role::kAnchor) continue;
+    if (offer.roles[good] != Role::kLead) continue;
     const Needs& needs = *goods[good].needs;
     const double each = static_cast<double>(offer.first_host->Capacity(needs)) +
                         static_cast<double>(offer.other_hosts->Capacity(needs)) * (offer.hosts - 1);
@@ -49,34 +49,37 @@ Contents InItems(Contents goods, std::span<const int> items) {
 
 }  // namespace
 
-Packer::Packer(const Census& census, const Workload& workload, const Selection& selection,
-               const Pool& pool, Effort& effort)
-    : census_(census),
+Packer::Packer(const ClusterState& cluster, const Workload& workload, const Selection& selection,
+               const PendingCounts& counts, Effort& effort)
+    : cluster_(cluster),
       workload_(workload),
       groups_first_(selection.groups_first),
       accelerators_first_(selection.accelerators_first),
       smallest_first_(selection.smallest_first),
       effort_(effort),
       needs_(workload.items.size()),
-      packing_{workload.running, std::vector<int64_t>(workload.items.size()), pool,
-               Pool(pool.size())} {
+      packing_{workload.running, std::vector<int64_t>(workload.items.size()), counts,
+               PendingCounts(counts.size())} {
   for (size_t index = 0; index < workload.items.size(); ++index) {
     const Item& item = workload.items[index];
-    const int64_t times = item.gang != kNoGang ? selection.groups[item.gang]
-                                               : static_cast<int64_t>(selection.with_requests);
+    const int64_t times = item.group_set != kNoGroupSet
+                              ? selection.groups[item.group_set]
+                              : static_cast<int64_t>(selection.with_requests);
     if (times == 0) continue;
     packing_.left[index] = item.count * times;
     needs_[index] = item.needs;
-    if (item.gang != kNoGang && workload.gangs[item.gang].strategy == Strategy::kStrictSpread) {
+    if (item.group_set != kNoGroupSet &&
+        workload.group_sets[item.group_set].strategy == Strategy::kStrictSpread) {
       needs_[index].back().ticks /= times;
     }
   }
   effort.Spend(workload.running.size() * (workload.dimensions.size() + 50) + needs_.size());
 }
 
-Packer::Packer(const Census& census, const Workload& workload, Packing packing, Effort& effort)
-    : Packer(census, workload, {.groups = std::vector<int64_t>(workload.gangs.size())},
-             packing.pool, effort) {
+Packer::Packer(const ClusterState& cluster, const Workload& workload, Packing packing,
+               Effort& effort)
+    : Packer(cluster, workload, {.groups = std::vector<int64_t>(workload.group_sets.size())},
+             packing.counts, effort) {
   packing_ = std::move(packing);
 }
 
@@ -92,7 +95,8 @@ void Packer::FillHosts(size_t first) {
   for (int index = 0; index < std::ssize(workload_.items); ++index) {
     const Item& item = workload_.items[index];
     if (packing_.left[index] == 0 || !item.is_placeable) continue;
-    const double advantage = groups_first_ && item.gang != kNoGang ? kBundleAdvantageOnHosts : 1;
+    const double advantage =
+        groups_first_ && item.group_set != kNoGroupSet ? kBundleAdvantageOnHosts : 1;
     choices.push_back({index, &needs_[index], item.value * advantage});
   }
   Knapsack knapsack(effort_);
@@ -111,8 +115,9 @@ void Packer::FillEntry(size_t index, std::vector<Choice>& choices, Knapsack& kna
       const bool matches = MatchRank(workload_.items[choice.item], profile) != kNoMatch;
       choice.count = matches ? packing_.left[choice.item] : 0;
     }
-    const Care care = choices.size() <= kFewChoices ? Care::kFewRuns : Care::kOneRun;
-    const Contents contents = knapsack.Fill(hosts.room, choices, care);
+    const SearchDepth depth =
+        choices.size() <= kFewChoices ? SearchDepth::kFewRuns : SearchDepth::kOneRun;
+    const Contents contents = knapsack.Fill(hosts.room, choices, depth);
     if (contents.empty()) return;
     int64_t count = hosts.count;
     for (const auto& [item, units] : contents) count = std::min(count, packing_.left[item] / units);
@@ -144,8 +149,8 @@ void Packer::BuyInBatches(std::vector<int> items, const Preference& preference, 
     // Small work usually comes last, so that it can fill the gaps that earlier batches leave.
     std::ranges::stable_sort(items, std::greater(), [&](int index) {
       const Item& item = workload_.items[index];
-      return std::pair(groups_first_ && item.gang != kNoGang,
-                       smallest_first_ && item.gang == kNoGang ? -item.value : item.value);
+      return std::pair(groups_first_ && item.group_set != kNoGroupSet,
+                       smallest_first_ && item.group_set == kNoGroupSet ? -item.value : item.value);
     });
   }
   while (!items.empty()) {
@@ -158,50 +163,56 @@ void Packer::BuyInBatches(std::vector<int> items, const Preference& preference, 
   }
 }
 
-Role Packer::RoleOnNew(const Item& item, int type, const Preference& preference) const {
-  const TypeInfo& info = census_.catalog[type];
-  const int rank = MatchRank(item, workload_.profiles[type]);
+Role Packer::RoleOnNew(const Item& item, int offering, const Preference& preference) const {
+  const OfferingInfo& info = cluster_.offerings[offering];
+  const int rank = MatchRank(item, workload_.profiles[offering]);
   if (rank > preference.max_rank) return Role::kBarred;
-  const bool rides = info.has_accelerator && item.spares_accelerators &&
-                     !(preference.last_resort && MayLaunchFor(info, item, rank));
-  return rides ? Role::kRider : Role::kAnchor;
+  const bool only_fills = info.has_accelerator && item.spares_accelerators &&
+                          !(preference.last_resort && MayLaunchFor(info, item, rank));
+  return only_fills ? Role::kFiller : Role::kLead;
 }
 
-void Packer::AddTypeOffers(int type, std::span<const int> items, const Preference& preference,
-                           Market& market, std::vector<Source>& sources) const {
-  const TypeInfo& info = census_.catalog[type];
+void Packer::AddOffersOf(int offering, std::span<const int> items, const Preference& preference,
+                         Market& market, std::vector<Source>& sources) const {
+  const OfferingInfo& info = cluster_.offerings[offering];
   const bool is_preferred =
-      preference.priority.value_or(info.config->priority) == info.config->priority;
-  const bool may_launch = is_preferred && Launchable(census_, packing_.pool, type) > 0;
-  const int64_t prepaid = packing_.pool[type] - packing_.used[type];
+      preference.priority.value_or(info.type().priority) == info.type().priority;
+  const bool may_launch = is_preferred && Launchable(cluster_, packing_.counts, offering) > 0;
+  const int64_t prepaid = packing_.counts[offering] - packing_.used[offering];
   if (!may_launch && prepaid == 0) return;
 
-  const Blank& blank = workload_.blanks[type];
-  Offer offer{.first_host = &blank.first_host,
-              .other_hosts = &blank.other_hosts,
-              .hosts = info.config->hosts_per_replica,
+  const NodeTemplate& node_template = workload_.templates[offering];
+  Offer offer{.first_host = &node_template.first_host,
+              .other_hosts = &node_template.other_hosts,
+              .hosts = info.type().hosts_per_replica,
               .cost = info.cost * kPrepaidShare,
               .limit = prepaid};
   for (const int item : items) {
-    const bool holds = workload_.TypeHolds(type, workload_.items[item]);
-    offer.roles.push_back(holds ? Role::kAnchor : Role::kBarred);
+    const bool holds = workload_.OfferingHolds(offering, workload_.items[item]);
+    offer.roles.push_back(holds ? Role::kLead : Role::kBarred);
   }
-  if (prepaid > 0 && HasAnchor(offer)) {
+  if (prepaid > 0 && HasLead(offer)) {
     market.offers.push_back(offer);
-    sources.push_back({.type = type});
+    sources.push_back({.offering = offering});
   }
   if (!may_launch) return;
   for (size_t good = 0; good < items.size(); ++good) {
     if (offer.roles[good] == Role::kBarred) continue;
-    offer.roles[good] = RoleOnNew(workload_.items[items[good]], type, preference);
+    offer.roles[good] = RoleOnNew(workload_.items[items[good]], offering, preference);
   }
-  if (!HasAnchor(offer)) return;
+  if (!HasLead(offer)) return;
   offer.cost = info.cost;
-  offer.limit = TypeHeadroom(census_, packing_.pool, type);
+  offer.limit = Headroom(cluster_, packing_.counts, offering);
   offer.is_new = true;
   offer.price = info.price;
+  if (cluster_.types[info.type_index].HasSeveralOfferings()) {
+    market.shared_limits.resize(cluster_.types.size(), kUnbounded);
+    market.shared_limits[info.type_index] =
+        TypeHeadroom(cluster_, packing_.counts, info.type_index);
+    offer.shared_limit = info.type_index;
+  }
   market.offers.push_back(std::move(offer));
-  sources.push_back({.type = type});
+  sources.push_back({.offering = offering});
 }
 
 void Packer::AddRunningOffers(std::span<const int> items, Market& market,
@@ -213,61 +224,63 @@ void Packer::AddRunningOffers(std::span<const int> items, Market& market,
       const bool fits =
           hosts.room.Fits(needs_[item]) &&
           MatchRank(workload_.items[item], workload_.profiles[hosts.profile]) != kNoMatch;
-      offer.roles.push_back(fits ? Role::kAnchor : Role::kBarred);
+      offer.roles.push_back(fits ? Role::kLead : Role::kBarred);
     }
-    if (!HasAnchor(offer)) continue;
+    if (!HasLead(offer)) continue;
     market.offers.push_back(std::move(offer));
     sources.push_back({.hosts = index});
   }
 }
 
 void Packer::BuyBatch(std::span<const int> items, const Preference& preference, bool with_running) {
-  Market market{.max_new = OverallHeadroom(census_, packing_.pool),
-                .budget = BudgetHeadroom(census_, packing_.pool)};
+  Market market{.max_new = OverallHeadroom(cluster_, packing_.counts),
+                .budget = BudgetHeadroom(cluster_, packing_.counts)};
   std::vector<Source> sources;
   if (with_running) AddRunningOffers(items, market, sources);
-  for (int type = 0; type < std::ssize(census_.catalog); ++type) {
-    AddTypeOffers(type, items, preference, market, sources);
+  for (int offering = 0; offering < std::ssize(cluster_.offerings); ++offering) {
+    AddOffersOf(offering, items, preference, market, sources);
   }
   if (market.offers.empty()) return;
   for (size_t good = 0; good < items.size(); ++good) {
     const Item& item = workload_.items[items[good]];
     // Work that is not bought for in this round must not make the replicas of other work larger.
     const bool is_served = std::ranges::any_of(
-        market.offers, [&](const Offer& offer) { return offer.roles[good] == Role::kAnchor; });
-    // Earlier gangs weigh a little more, so that scarce room completes some rather than starts all.
-    const double weight = item.gang == kNoGang ? 1 : kBundleAdvantage * (1 + 1.0 / (item.gang + 2));
+        market.offers, [&](const Offer& offer) { return offer.roles[good] == Role::kLead; });
+    // Earlier group sets weigh a little more, so that scarce room completes some rather than starts
+    // all.
+    const double weight =
+        item.group_set == kNoGroupSet ? 1 : kBundleAdvantage * (1 + 1.0 / (item.group_set + 2));
     market.goods.push_back({&needs_[items[good]], is_served ? packing_.left[items[good]] : 0,
                             item.value, kRequestPenalty * weight});
   }
-  if (market.max_new < Basket(market).UnitsWanted()) {
-    for (Offer& offer : market.offers) LimitToAnchors(market.goods, offer);
+  if (market.max_new < Solution(market).UnitsWanted()) {
+    for (Offer& offer : market.offers) LimitToLeads(market.goods, offer);
   }
   for (const Order& order : Purchase(market, effort_)) {
     const Source& source = sources[order.pattern.offer];
     if (source.hosts) {
       LoadSome(*source.hosts, InItems(order.pattern.contents, items), order.copies);
     } else {
-      LoadReplicas(source.type, order, items);
+      LoadReplicas(source.offering, order, items);
     }
   }
 }
 
-void Packer::LoadReplicas(int type, const Order& order, std::span<const int> items) {
-  const Blank& blank = workload_.blanks[type];
+void Packer::LoadReplicas(int offering, const Order& order, std::span<const int> items) {
+  const NodeTemplate& node_template = workload_.templates[offering];
   const std::vector<Contents> loads =
-      LoadsByHost(order.pattern, census_.catalog[type].config->hosts_per_replica);
+      LoadsByHost(order.pattern, cluster_.offerings[offering].type().hosts_per_replica);
   for (size_t host = 0; host < loads.size(); ++host) {
-    Hosts hosts{.type = type,
-                .profile = type,
-                .first = packing_.used[type],
+    Hosts hosts{.offering = offering,
+                .profile = offering,
+                .first = packing_.used[offering],
                 .count = order.copies,
-                .room = host == 0 ? blank.first_host : blank.other_hosts};
+                .room = host == 0 ? node_template.first_host : node_template.other_hosts};
     Load(hosts, InItems(loads[host], items));
     packing_.hosts.push_back(std::move(hosts));
   }
-  packing_.used[type] += order.copies;
-  packing_.pool[type] = std::max(packing_.pool[type], packing_.used[type]);
+  packing_.used[offering] += order.copies;
+  packing_.counts[offering] = std::max(packing_.counts[offering], packing_.used[offering]);
 }
 
 void Packer::LoadSome(size_t index, const Contents& contents, int64_t count) {

@@ -28,15 +28,15 @@ struct Preference {
 // orders that come back into loaded hosts.
 class Packer {
  public:
-  Packer(const Census& census, const Workload& workload, const Selection& selection,
-         const Pool& pool, Effort& effort);
+  Packer(const ClusterState& cluster, const Workload& workload, const Selection& selection,
+         const PendingCounts& counts, Effort& effort);
   // Goes on with a packing that has no bundles left over.
-  Packer(const Census& census, const Workload& workload, Packing packing, Effort& effort);
+  Packer(const ClusterState& cluster, const Workload& workload, Packing packing, Effort& effort);
 
   // Fills what is free on the entries of Packing::hosts from `first` on, one after another.
   void FillHosts(size_t first);
-  // Fills the pool's unused replicas and new ones at the lowest cost; with `with_running`, the
-  // running nodes in the same search.
+  // Fills the pending counts's unused replicas and new ones at the lowest cost; with
+  // `with_running`, the running nodes in the same search.
   void Buy(const Preference& preference, bool with_running);
 
   // Whether any work is left that could have a place.
@@ -47,23 +47,23 @@ class Packer {
   // Where an offer comes from: an entry of Packing::hosts, or else a type.
   struct Source {
     std::optional<size_t> hosts;
-    int type = kNoType;
+    int offering = kNoOffering;
   };
 
   void FillEntry(size_t index, std::vector<Choice>& choices, Knapsack& knapsack);
   void BuyInBatches(std::vector<int> items, const Preference& preference, bool with_running);
   void BuyBatch(std::span<const int> items, const Preference& preference, bool with_running);
-  void AddTypeOffers(int type, std::span<const int> items, const Preference& preference,
-                     Market& market, std::vector<Source>& sources) const;
+  void AddOffersOf(int offering, std::span<const int> items, const Preference& preference,
+                   Market& market, std::vector<Source>& sources) const;
   void AddRunningOffers(std::span<const int> items, Market& market,
                         std::vector<Source>& sources) const;
-  Role RoleOnNew(const Item& item, int type, const Preference& preference) const;
-  void LoadReplicas(int type, const Order& order, std::span<const int> items);
+  Role RoleOnNew(const Item& item, int offering, const Preference& preference) const;
+  void LoadReplicas(int offering, const Order& order, std::span<const int> items);
   // Splits off the first `count` hosts of an entry, with the contents added to each.
   void LoadSome(size_t index, const Contents& contents, int64_t count);
   void Load(Hosts& hosts, const Contents& contents);
 
-  const Census& census_;
+  const ClusterState& cluster_;
   const Workload& workload_;
   bool groups_first_;
   bool accelerators_first_;

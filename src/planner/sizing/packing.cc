@@ -20,10 +20,10 @@ struct Approach {
   std::vector<std::optional<int>> priorities;
 };
 
-std::vector<std::optional<int>> PrioritiesOf(const Catalog& catalog) {
+std::vector<std::optional<int>> PrioritiesOf(const Offerings& offerings) {
   std::vector<std::optional<int>> priorities;
-  for (const TypeInfo& type : catalog) {
-    if (type.config->max_workers > 0) priorities.emplace_back(type.config->priority);
+  for (const OfferingInfo& offering : offerings) {
+    if (offering.limit > 0) priorities.emplace_back(offering.type().priority);
   }
   std::ranges::sort(priorities, std::greater());
   priorities.erase(std::unique(priorities.begin(), priorities.end()), priorities.end());
@@ -57,7 +57,8 @@ std::pair<double, double> LeftOver(const Workload& workload, const Packing& pack
   for (size_t index = 0; index < workload.items.size(); ++index) {
     const Item& item = workload.items[index];
     if (!item.is_placeable) continue;
-    (item.gang == kNoGang ? left.second : left.first) += static_cast<double>(packing.left[index]);
+    (item.group_set == kNoGroupSet ? left.second : left.first) +=
+        static_cast<double>(packing.left[index]);
   }
   return left;
 }
@@ -74,13 +75,13 @@ bool SuitsJointSearch(const Workload& workload, const Packing& packing) {
 
 }  // namespace
 
-Packing Pack(const Census& census, const Workload& workload, const Selection& selection,
-             const Pool& pool, Effort& effort) {
-  if (workload.items.empty()) return {.pool = pool, .used = Pool(pool.size())};
+Packing Pack(const ClusterState& cluster, const Workload& workload, const Selection& selection,
+             const PendingCounts& counts, Effort& effort) {
+  if (workload.items.empty()) return {.counts = counts, .used = PendingCounts(counts.size())};
   const auto pack = [&](const Approach& approach) {
-    return PackBy(approach, workload, Packer(census, workload, selection, pool, effort));
+    return PackBy(approach, workload, Packer(cluster, workload, selection, counts, effort));
   };
-  Approach approach{.priorities = PrioritiesOf(census.catalog)};
+  Approach approach{.priorities = PrioritiesOf(cluster.offerings)};
   Packing best = pack(approach);
   const auto is_complete = [&] { return LeftOver(workload, best) == std::pair(0.0, 0.0); };
 
@@ -91,28 +92,29 @@ Packing Pack(const Census& census, const Workload& workload, const Selection& se
   }
   // The first batches have used up a limit, which small requests would have made more of.
   if (const auto [bundles, requests] = LeftOver(workload, best);
-      workload.items.size() > kMaxBatch && best.pool != pool && bundles == 0 && requests > 0) {
+      workload.items.size() > kMaxBatch && best.counts != counts && bundles == 0 && requests > 0) {
     Selection reversed = selection;
     reversed.smallest_first = true;
-    Packing other = PackBy(approach, workload, Packer(census, workload, reversed, pool, effort));
+    Packing other = PackBy(approach, workload, Packer(cluster, workload, reversed, counts, effort));
     if (LeftOver(workload, other) < LeftOver(workload, best)) best = std::move(other);
   }
-  if ((best.pool != pool || !is_complete()) && !effort.Exhausted() &&
+  if ((best.counts != counts || !is_complete()) && !effort.Exhausted() &&
       SuitsJointSearch(workload, best)) {
     approach.is_joint = true;
     Packing other = pack(approach);
-    if (std::pair(LeftOver(workload, other), CostOf(census, other.pool) + 1e-9) <
-        std::pair(LeftOver(workload, best), CostOf(census, best.pool))) {
+    if (std::pair(LeftOver(workload, other), CostOf(cluster, other.counts) + 1e-9) <
+        std::pair(LeftOver(workload, best), CostOf(cluster, best.counts))) {
       best = std::move(other);
     }
   }
   return best;
 }
 
-Packing PackRest(const Census& census, const Workload& workload, Packing packing, Effort& effort) {
+Packing PackRest(const ClusterState& cluster, const Workload& workload, Packing packing,
+                 Effort& effort) {
   if (LeftOver(workload, packing).second == 0) return packing;
-  return PackBy({.priorities = PrioritiesOf(census.catalog)}, workload,
-                Packer(census, workload, std::move(packing), effort));
+  return PackBy({.priorities = PrioritiesOf(cluster.offerings)}, workload,
+                Packer(cluster, workload, std::move(packing), effort));
 }
 
 }  // namespace autoscaler::planner

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "planner/cutting_stock/effort.h"
-#include "planner/input/pool.h"
+#include "planner/input/pending_counts.h"
 #include "planner/input/workload.h"
 
 namespace autoscaler::planner {
@@ -14,15 +14,15 @@ struct Packing {
   std::vector<Hosts> hosts;
   // By item: the units that found no place.
   std::vector<int64_t> left;
-  // The pool that it began with, and what it bought.
-  Pool pool;
-  // How many replicas of the pool hold work.
-  Pool used;
+  // The pending counts that it began with, and what it bought.
+  PendingCounts counts;
+  // How many replicas of the pending counts hold work.
+  PendingCounts used;
 };
 
 // The part of a workload to place.
 struct Selection {
-  // By gang: how many of its groups.
+  // By group set: how many of its groups.
   std::vector<int64_t> groups;
   bool with_requests = true;
   // Room is short, so bundles get it before requests do.
@@ -33,12 +33,13 @@ struct Selection {
   bool smallest_first = false;
 };
 
-// Puts the work on running nodes, on the pool's replicas and on new ones. Bundles are placed one by
-// one: it is for the caller to see that groups come out whole.
-Packing Pack(const Census& census, const Workload& workload, const Selection& selection,
-             const Pool& pool, Effort& effort);
+// Puts the work on running nodes, on the pending counts's replicas and on new ones. Bundles are
+// placed one by one: it is for the caller to see that groups come out whole.
+Packing Pack(const ClusterState& cluster, const Workload& workload, const Selection& selection,
+             const PendingCounts& counts, Effort& effort);
 
 // Goes on with the requests that a packing of the workload left over.
-Packing PackRest(const Census& census, const Workload& workload, Packing packing, Effort& effort);
+Packing PackRest(const ClusterState& cluster, const Workload& workload, Packing packing,
+                 Effort& effort);
 
 }  // namespace autoscaler::planner

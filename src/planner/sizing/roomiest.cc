@@ -16,7 +16,7 @@ constexpr int kMaxLargestTypes = 3;
 
 // A type that can be launched for some of the work.
 struct Contender {
-  int type = kNoType;
+  int offering = kNoOffering;
   int hosts = 1;
   // By item: the rank of the selector that it meets, or kNoMatch if it does not serve the item.
   std::vector<int> ranks;
@@ -24,19 +24,19 @@ struct Contender {
   std::vector<double> room;
 };
 
-std::vector<Contender> ContendersFor(const Census& census, const Workload& workload,
-                                     const Pool& pool) {
+std::vector<Contender> ContendersFor(const ClusterState& cluster, const Workload& workload,
+                                     const PendingCounts& counts) {
   std::vector<Contender> contenders;
-  for (int type = 0; type < std::ssize(pool); ++type) {
-    if (Launchable(census, pool, type) == 0) continue;
-    Contender contender{type, census.catalog[type].config->hosts_per_replica};
+  for (int offering = 0; offering < std::ssize(counts); ++offering) {
+    if (Launchable(cluster, counts, offering) == 0) continue;
+    Contender contender{offering, cluster.offerings[offering].type().hosts_per_replica};
     for (const Item& item : workload.items) {
-      contender.ranks.push_back(Serves(census, workload, type, item)
-                                    ? MatchRank(item, workload.profiles[type])
+      contender.ranks.push_back(Serves(cluster, workload, offering, item)
+                                    ? MatchRank(item, workload.profiles[offering])
                                     : kNoMatch);
     }
     if (std::ranges::all_of(contender.ranks, [](int rank) { return rank == kNoMatch; })) continue;
-    const Room& room = workload.blanks[type].first_host;
+    const Room& room = workload.templates[offering].first_host;
     for (int dimension = 0; dimension < std::ssize(workload.dimensions); ++dimension) {
       contender.room.push_back(static_cast<double>(room.Left(dimension)));
     }
@@ -75,7 +75,8 @@ std::vector<double> UsableRoom(const Workload& workload, const Contender& conten
   for (size_t index = 0; index < workload.items.size(); ++index) {
     if (contender.ranks[index] == kNoMatch) continue;
     const Item& item = workload.items[index];
-    const size_t times = item.gang == kNoGang ? 1 : workload.gangs[item.gang].members.size();
+    const size_t times =
+        item.group_set == kNoGroupSet ? 1 : workload.group_sets[item.group_set].members.size();
     for (const Need& need : item.needs) {
       if (workload.dimensions[need.dimension].kind == Dimension::Kind::kSpread) continue;
       Appetite& appetite = appetites[need.dimension];
@@ -88,7 +89,7 @@ std::vector<double> UsableRoom(const Workload& workload, const Contender& conten
   for (int dimension = 0; dimension < std::ssize(whole); ++dimension) {
     const Appetite& appetite = appetites[dimension];
     if (appetite.divisor == 0) continue;
-    const int64_t ticks = workload.blanks[contender.type].first_host.Left(dimension);
+    const int64_t ticks = workload.templates[contender.offering].first_host.Left(dimension);
     // Fractions of an accelerator can leave a part of every device unused.
     whole[dimension] =
         appetite.shares_device
@@ -118,10 +119,10 @@ bool HoldsLoadsOf(const Contender& large, const Contender& small, const std::vec
 }
 
 // The contenders that no other outdoes in every resource; of equals, the cheapest.
-std::vector<const Contender*> Undominated(const Census& census,
+std::vector<const Contender*> Undominated(const ClusterState& cluster,
                                           const std::vector<Contender>& contenders) {
   const auto order = [&](const Contender& one) {
-    return std::pair(census.catalog[one.type].cost, one.type);
+    return std::pair(cluster.offerings[one.offering].cost, one.offering);
   };
   std::vector<const Contender*> largest;
   for (const Contender& one : contenders) {
@@ -141,7 +142,7 @@ double Reach(const Workload& workload, const Contender& contender) {
   for (size_t index = 0; index < workload.items.size(); ++index) {
     if (contender.ranks[index] == kNoMatch) continue;
     const Item& item = workload.items[index];
-    const int64_t each = workload.blanks[contender.type].first_host.Capacity(item.needs);
+    const int64_t each = workload.templates[contender.offering].first_host.Capacity(item.needs);
     served += static_cast<double>(item.count) * item.value;
     replicas += static_cast<double>(item.count) / static_cast<double>(each) / contender.hosts;
   }
@@ -150,59 +151,101 @@ double Reach(const Workload& workload, const Contender& contender) {
 
 }  // namespace
 
-bool Serves(const Census& census, const Workload& workload, int type, const Item& item) {
-  const TypeInfo& info = census.catalog[type];
-  if (info.config->max_workers == 0 || !workload.TypeHolds(type, item)) return false;
+bool Serves(const ClusterState& cluster, const Workload& workload, int offering, const Item& item) {
+  const OfferingInfo& info = cluster.offerings[offering];
+  if (info.limit == 0 || !workload.OfferingHolds(offering, item)) return false;
   return !info.has_accelerator || !item.spares_accelerators ||
-         MatchRank(item, workload.profiles[type]) < item.plain_rank;
+         MatchRank(item, workload.profiles[offering]) < item.plain_rank;
 }
 
-Pool RoomiestOffer(const Census& census, const Workload& workload, const Pool& pool) {
-  const std::vector<Contender> contenders = ContendersFor(census, workload, pool);
+PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workload,
+                            const PendingCounts& counts) {
+  const std::vector<Contender> contenders = ContendersFor(cluster, workload, counts);
   std::vector<std::vector<double>> usable;
   usable.reserve(contenders.size());
   for (const Contender& contender : contenders) usable.push_back(UsableRoom(workload, contender));
-  Pool offer(pool.size());
+  PendingCounts offer(counts.size());
   for (size_t small = 0; small < contenders.size(); ++small) {
     // What the roomier types leave of the shared limits, once each is at its own maximum.
-    int64_t workers = OverallHeadroom(census, pool);
-    double budget = BudgetHeadroom(census, pool);
+    int64_t workers = OverallHeadroom(cluster, counts);
+    double budget = BudgetHeadroom(cluster, counts);
+    const int type = cluster.offerings[contenders[small].offering].type_index;
+    int64_t of_type = TypeHeadroom(cluster, counts, type);
     for (size_t large = 0; large < contenders.size() && workers > 0; ++large) {
       if (!HoldsLoadsOf(contenders[large], contenders[small], usable[small]) ||
           HoldsLoadsOf(contenders[small], contenders[large], usable[large])) {
         continue;
       }
-      const int64_t count = TypeHeadroom(census, pool, contenders[large].type);
+      const int64_t count = Headroom(cluster, counts, contenders[large].offering);
       workers -= count;
-      budget -= census.catalog[contenders[large].type].price * static_cast<double>(count);
+      if (cluster.offerings[contenders[large].offering].type_index == type) of_type -= count;
+      budget -= cluster.offerings[contenders[large].offering].price * static_cast<double>(count);
     }
-    const int type = contenders[small].type;
+    const int offering = contenders[small].offering;
+    workers = std::min(workers, of_type);
     if (workers > 0 && budget >= -1e-7) {
-      offer[type] = std::min(workers, TypeHeadroom(census, pool, type));
+      offer[offering] = std::min(workers, Headroom(cluster, counts, offering));
     }
   }
   return offer;
 }
 
-std::vector<Pool> LargestAloneOffers(const Census& census, const Workload& workload,
-                                     const Pool& pool) {
-  const std::vector<Contender> contenders = ContendersFor(census, workload, pool);
+std::optional<PendingCounts> OfferForLastPlaces(const ClusterState& cluster,
+                                                const Workload& workload,
+                                                const PendingCounts& counts) {
+  // A larger machine may cost this much more for each unit of work, and still count as no dearer.
+  constexpr double kSimilarUnitCost = 1.25;
+  const int64_t half = std::max<int64_t>(2, (cluster.policy.max_workers + 1) / 2);
+  if (cluster.running < half || workload.items.empty()) return std::nullopt;
+
+  const std::vector<Contender> contenders = ContendersFor(cluster, workload, counts);
+  std::vector<double> unit_costs;
+  unit_costs.reserve(contenders.size());
+  for (const Contender& each : contenders) {
+    unit_costs.push_back(cluster.offerings[each.offering].cost / Reach(workload, each));
+  }
+  const auto replaces = [&](size_t large, size_t small) {
+    const OfferingInfo& larger = cluster.offerings[contenders[large].offering];
+    const OfferingInfo& smaller = cluster.offerings[contenders[small].offering];
+    return larger.cost > kSimilarUnitCost * smaller.cost &&
+           unit_costs[large] <= kSimilarUnitCost * unit_costs[small] &&
+           larger.type().priority >= smaller.type().priority &&
+           HoldsLoadsOf(contenders[large], contenders[small], contenders[small].room);
+  };
+  PendingCounts offer(counts.size());
+  std::vector<bool> is_small(counts.size());
+  for (size_t small = 0; small < contenders.size(); ++small) {
+    const int offering = contenders[small].offering;
+    for (size_t large = 0; large < contenders.size() && !is_small[offering]; ++large) {
+      is_small[offering] = replaces(large, small);
+    }
+    offer[offering] = is_small[offering] ? 0 : Headroom(cluster, counts, offering);
+  }
+  const auto busy_and_small = std::ranges::count_if(cluster.members, [&](const Member& member) {
+    return member.state == NodeState::kBusy && is_small[member.offering];
+  });
+  return busy_and_small >= half ? std::optional(offer) : std::nullopt;
+}
+
+std::vector<PendingCounts> LargestAloneOffers(const ClusterState& cluster, const Workload& workload,
+                                              const PendingCounts& counts) {
+  const std::vector<Contender> contenders = ContendersFor(cluster, workload, counts);
   std::vector<std::pair<double, int>> largest;
-  for (const Contender* contender : Undominated(census, contenders)) {
-    largest.emplace_back(-Reach(workload, *contender), contender->type);
+  for (const Contender* contender : Undominated(cluster, contenders)) {
+    largest.emplace_back(-Reach(workload, *contender), contender->offering);
   }
   std::ranges::sort(largest);
-  const Pool roomiest = RoomiestOffer(census, workload, pool);
-  std::vector<Pool> offers;
+  const PendingCounts roomiest = RoomiestOffer(cluster, workload, counts);
+  std::vector<PendingCounts> offers;
   for (const bool has_accelerator : {false, true}) {
-    Pool others = roomiest;
-    for (size_t type = 0; type < pool.size(); ++type) {
-      if (census.catalog[type].has_accelerator == has_accelerator) others[type] = 0;
+    PendingCounts others = roomiest;
+    for (size_t offering = 0; offering < counts.size(); ++offering) {
+      if (cluster.offerings[offering].has_accelerator == has_accelerator) others[offering] = 0;
     }
     int left = kMaxLargestTypes;
-    for (const auto& [reach, type] : largest) {
-      if (census.catalog[type].has_accelerator != has_accelerator || left-- <= 0) continue;
-      offers.emplace_back(others)[type] = TypeHeadroom(census, pool, type);
+    for (const auto& [reach, offering] : largest) {
+      if (cluster.offerings[offering].has_accelerator != has_accelerator || left-- <= 0) continue;
+      offers.emplace_back(others)[offering] = Headroom(cluster, counts, offering);
     }
   }
   return offers;

@@ -13,51 +13,53 @@ namespace {
 
 constexpr int64_t kStepsToSettle = 400'000'000;
 constexpr int kMaxSettlingRounds = 10;
-// In later rounds the pool only grows, which must end.
+// In later rounds the pending counts only grows, which must end.
 constexpr int kFreeSettlingRounds = 2;
 
-bool IsWithin(const Pool& part, const Pool& whole) {
+bool IsWithin(const PendingCounts& part, const PendingCounts& whole) {
   return std::ranges::equal(part, whole, std::less_equal());
 }
 
 class Sizer {
  public:
-  Sizer(const Census& census, const Workload& pending, const Workload& floor)
-      : census_(census), problem_{census, pending, floor} {}
+  Sizer(const ClusterState& cluster, const Workload& pending, const Workload& floor)
+      : cluster_(cluster), problem_{cluster, pending, floor} {}
 
   Sizing Run() && {
-    Pool pool;
-    pool.reserve(census_.types.size());
-    for (const TypeCount& count : census_.types) pool.push_back(std::ssize(count.booting));
-    Sizing sizing = Settle(WithoutCrampedReplicas(std::move(pool)));
+    PendingCounts counts;
+    counts.reserve(cluster_.workers.size());
+    for (const OfferingWorkers& count : cluster_.workers)
+      counts.push_back(std::ssize(count.booting));
+    Sizing sizing = Settle(WithoutCrampedReplicas(std::move(counts)));
     // What the next plan would give up is better given up now.
     for (int round = 0; round < kFreeSettlingRounds && steps_ < kStepsToSettle; ++round) {
       if (!sizing.may_strand) break;
-      pool = WithoutCrampedReplicas(sizing.pool);
-      if (pool == sizing.pool) break;
-      sizing = Settle(std::move(pool));
+      counts = WithoutCrampedReplicas(sizing.counts);
+      if (counts == sizing.counts) break;
+      sizing = Settle(std::move(counts));
     }
     return sizing;
   }
 
  private:
   // Adjusts the booting replicas until planning with them changes nothing.
-  Sizing Settle(Pool pool) {
-    Sizing* current = &SizeFor(pool);
+  Sizing Settle(PendingCounts counts) {
+    Sizing* current = &SizeFor(counts);
     for (int round = 0; round < kMaxSettlingRounds && steps_ < kStepsToSettle; ++round) {
-      if (current->pool == pool) break;
-      const bool grows = !IsWithin(current->pool, pool);
-      Pool next_pool =
-          grows && round >= kFreeSettlingRounds ? UnionOf(pool, current->pool) : current->pool;
-      Sizing* next = &SizeFor(next_pool);
+      if (current->counts == counts) break;
+      const bool grows = !IsWithin(current->counts, counts);
+      PendingCounts next_counts = grows && round >= kFreeSettlingRounds
+                                      ? UnionOf(counts, current->counts)
+                                      : current->counts;
+      Sizing* next = &SizeFor(next_counts);
       // Spare replicas stay if, without them, the next plan would serve less or launch others.
       const auto order = ShortfallOf(problem_, *next) <=> ShortfallOf(problem_, *current);
-      if (!grows && (order > 0 || (order == 0 && !IsWithin(next->pool, next_pool)))) {
+      if (!grows && (order > 0 || (order == 0 && !IsWithin(next->counts, next_counts)))) {
         Sizing with_spares = *current;
-        with_spares.pool = std::move(pool);
+        with_spares.counts = std::move(counts);
         return with_spares;
       }
-      pool = std::move(next_pool);
+      counts = std::move(next_counts);
       current = next;
     }
     // Only a sizing that may strand work is looked at again, and a large one is slow to copy.
@@ -66,24 +68,25 @@ class Sizer {
   }
 
   // The part of a pool that must not be cancelled, or could not be launched again.
-  Pool Irreplaceable(Pool pool) const {
-    for (size_t type = 0; type < pool.size(); ++type) {
-      if (!census_.catalog[type].IsUnavailable()) pool[type] = census_.types[type].committed;
+  PendingCounts Irreplaceable(PendingCounts counts) const {
+    for (size_t offering = 0; offering < counts.size(); ++offering) {
+      if (!cluster_.offerings[offering].IsUnavailable())
+        counts[offering] = cluster_.workers[offering].committed;
     }
-    return pool;
+    return counts;
   }
 
   // A burst takes a moment to show in full, and the small replicas that were launched for its first
   // requests then waste the limit. They are given up if that lets more of the work run.
-  Pool WithoutCrampedReplicas(Pool booting) {
-    const Pool irreplaceable = Irreplaceable(booting);
+  PendingCounts WithoutCrampedReplicas(PendingCounts booting) {
+    const PendingCounts irreplaceable = Irreplaceable(booting);
     if (irreplaceable == booting) return booting;
     const Sizing& with = SizeFor(booting);
     if (!with.may_strand || &with == &Remembered(irreplaceable)) return booting;
-    const Pool offer = RoomiestOffer(census_, problem_.pending, irreplaceable);
-    Pool roomy = booting;
-    for (size_t type = 0; type < roomy.size(); ++type) {
-      roomy[type] = std::min(booting[type], irreplaceable[type] + offer[type]);
+    const PendingCounts offer = RoomiestOffer(cluster_, problem_.pending, irreplaceable);
+    PendingCounts roomy = booting;
+    for (size_t offering = 0; offering < roomy.size(); ++offering) {
+      roomy[offering] = std::min(booting[offering], irreplaceable[offering] + offer[offering]);
     }
     const Sizing& without = SizeFor(roomy);
     const bool gains = std::pair(ShortfallOf(problem_, without), without.may_strand) <
@@ -93,29 +96,37 @@ class Sizer {
 
   // A tight packing is hard to find twice, so a pool that was planned from nothing, or a part of
   // one, is recognised by planning from nothing again.
-  Sizing& SizeFor(const Pool& pool) {
-    Sizing& fresh = Remembered(Irreplaceable(pool));
-    const bool agrees = IsWithin(pool, fresh.pool) ||
-                        (IsWithin(fresh.pool, pool) && BudgetHeadroom(census_, pool) >= 0);
-    return agrees ? fresh : Remembered(pool);
+  Sizing& SizeFor(const PendingCounts& counts) {
+    Sizing& fresh = Remembered(Irreplaceable(counts));
+    const bool agrees = IsWithin(counts, fresh.counts) ||
+                        (IsWithin(fresh.counts, counts) && BudgetHeadroom(cluster_, counts) >= 0);
+    return agrees ? fresh : Remembered(counts);
   }
 
-  Sizing& Remembered(const Pool& given) {
+  Sizing& Remembered(const PendingCounts& given) {
     const auto [entry, added] = sizings_.try_emplace(given);
-    if (added) entry->second = SizeWithinLimits(problem_, WithMinimums(census_, given), steps_);
+    if (!added) return entry->second;
+    // A type's minimum is best met by the offerings that the work needs, unless that leaves it no
+    // room under a limit that other types share.
+    const PendingCounts open = WithMinimums(cluster_, given, /*choose_offerings=*/false);
+    entry->second = SizeWithinLimits(problem_, open, steps_);
+    if (ShortfallOf(problem_, entry->second).minimums > 0) {
+      const PendingCounts chosen = WithMinimums(cluster_, given, /*choose_offerings=*/true);
+      if (chosen != open) entry->second = SizeWithinLimits(problem_, chosen, steps_);
+    }
     return entry->second;
   }
 
-  const Census& census_;
+  const ClusterState& cluster_;
   const Problem problem_;
-  std::map<Pool, Sizing> sizings_;
+  std::map<PendingCounts, Sizing> sizings_;
   int64_t steps_ = 0;
 };
 
 }  // namespace
 
-Sizing SizeCluster(const Census& census, const Workload& pending, const Workload& floor) {
-  return Sizer(census, pending, floor).Run();
+Sizing SizeCluster(const ClusterState& cluster, const Workload& pending, const Workload& floor) {
+  return Sizer(cluster, pending, floor).Run();
 }
 
 }  // namespace autoscaler::planner

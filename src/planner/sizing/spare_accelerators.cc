@@ -10,14 +10,15 @@ namespace {
 // Two searches for the same GPU work may differ by this much, as nodes come in whole sizes.
 constexpr double kAcceleratorSlack = 1.1;
 
-double AcceleratorsIn(const Census& census, const Pool& replicas) {
+double AcceleratorsIn(const ClusterState& cluster, const PendingCounts& replicas) {
   double sum = 0;
-  for (size_t type = 0; type < replicas.size(); ++type) {
-    if (replicas[type] == 0 || !census.catalog[type].has_accelerator) continue;
-    const NodeType& config = *census.catalog[type].config;
-    for (const auto& [name, amount] : config.learned_resources.OverriddenBy(config.resources)) {
+  for (size_t offering = 0; offering < replicas.size(); ++offering) {
+    if (replicas[offering] == 0 || !cluster.offerings[offering].has_accelerator) continue;
+    const OfferingInfo& info = cluster.offerings[offering];
+    for (const auto& [name, amount] : info.learned_resources().OverriddenBy(info.resources())) {
       if (!IsAccelerator(name.text())) continue;
-      sum += amount.ToDouble() * config.hosts_per_replica * static_cast<double>(replicas[type]);
+      sum += amount.ToDouble() * info.type().hosts_per_replica *
+             static_cast<double>(replicas[offering]);
     }
   }
   return sum;
@@ -25,45 +26,47 @@ double AcceleratorsIn(const Census& census, const Pool& replicas) {
 
 // Whether work that needs no accelerator sits on new accelerator nodes, and some type without them
 // that suits the work has too few launches left to take it over.
-bool RidesForWantOfPlainNodes(const Census& census, const Workload& workload,
-                              const Packing& packing) {
-  std::map<int, double> riding;
+bool FillsAcceleratorNodesForWantOfOthers(const ClusterState& cluster, const Workload& workload,
+                                          const Packing& packing) {
+  std::map<int, double> fillers;
   for (const Hosts& hosts : packing.hosts) {
-    if (hosts.is_running || !census.catalog[hosts.type].has_accelerator) continue;
+    if (hosts.is_running || !cluster.offerings[hosts.offering].has_accelerator) continue;
     for (const auto& [item, count] : hosts.holds) {
       if (!workload.items[item].spares_accelerators) continue;
-      riding[item] += static_cast<double>(count) * static_cast<double>(hosts.count);
+      fillers[item] += static_cast<double>(count) * static_cast<double>(hosts.count);
     }
   }
-  for (int type = 0; type < std::ssize(census.catalog); ++type) {
-    const TypeInfo& info = census.catalog[type];
-    if (info.has_accelerator || info.config->max_workers == 0) continue;
+  for (int offering = 0; offering < std::ssize(cluster.offerings); ++offering) {
+    const OfferingInfo& info = cluster.offerings[offering];
+    if (info.has_accelerator || info.limit == 0) continue;
     double replicas = 0;
-    for (const auto& [index, units] : riding) {
+    for (const auto& [index, units] : fillers) {
       const Item& item = workload.items[index];
-      if (!workload.TypeHolds(type, item)) continue;
+      if (!workload.OfferingHolds(offering, item)) continue;
       replicas +=
-          units / static_cast<double>(workload.blanks[type].first_host.Capacity(item.needs));
+          units / static_cast<double>(workload.templates[offering].first_host.Capacity(item.needs));
     }
-    if (replicas > static_cast<double>(Launchable(census, packing.pool, type))) return true;
+    if (replicas > static_cast<double>(Launchable(cluster, packing.counts, offering))) return true;
   }
   return false;
 }
 
 }  // namespace
 
-Packing PackSparingAccelerators(const Census& census, const Workload& workload,
-                                const Selection& selection, const Pool& pool, Effort& effort) {
-  Packing together = Pack(census, workload, selection, pool, effort);
-  if (together.pool == pool || !RidesForWantOfPlainNodes(census, workload, together)) {
+Packing PackSparingAccelerators(const ClusterState& cluster, const Workload& workload,
+                                const Selection& selection, const PendingCounts& counts,
+                                Effort& effort) {
+  Packing together = Pack(cluster, workload, selection, counts, effort);
+  if (together.counts == counts ||
+      !FillsAcceleratorNodesForWantOfOthers(cluster, workload, together)) {
     return together;
   }
   Selection in_turn = selection;
   in_turn.accelerators_first = true;
-  Packing apart = Pack(census, workload, in_turn, pool, effort);
+  Packing apart = Pack(cluster, workload, in_turn, counts, effort);
   // Buying together makes better use of a shared limit, so it stands unless it added accelerators.
-  if (AcceleratorsIn(census, together.pool) <=
-      kAcceleratorSlack * AcceleratorsIn(census, apart.pool)) {
+  if (AcceleratorsIn(cluster, together.counts) <=
+      kAcceleratorSlack * AcceleratorsIn(cluster, apart.counts)) {
     return together;
   }
   return apart;

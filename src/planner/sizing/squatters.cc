@@ -9,29 +9,31 @@ namespace autoscaler::planner {
 
 bool Squatting::IsPossible() const { return std::ranges::any_of(is_squatter, std::identity()); }
 
-Squatting FindSquatting(const Census& census, const Workload& workload, const Pool& pool) {
-  const int types = static_cast<int>(pool.size());
-  const auto is_plentiful = [&](int type) {
-    const TypeInfo& info = census.catalog[type];
-    return !info.has_accelerator && (TypeHeadroom(census, pool, type) > 0 ||
-                                     info.config->max_workers >= census.policy.max_workers);
+Squatting FindSquatting(const ClusterState& cluster, const Workload& workload,
+                        const PendingCounts& counts) {
+  const int offerings = static_cast<int>(counts.size());
+  const auto is_plentiful = [&](int offering) {
+    const OfferingInfo& info = cluster.offerings[offering];
+    return !info.has_accelerator &&
+           (Headroom(cluster, counts, offering) > 0 || info.limit >= cluster.policy.max_workers);
   };
-  Squatting squatting{.is_scarce = std::vector<bool>(types)};
+  Squatting squatting{.is_scarce = std::vector<bool>(offerings)};
   for (const Item& item : workload.items) {
     std::vector<int> serving;
-    for (int type = 0; type < types; ++type) {
-      if (Serves(census, workload, type, item)) serving.push_back(type);
+    for (int offering = 0; offering < offerings; ++offering) {
+      if (Serves(cluster, workload, offering, item)) serving.push_back(offering);
     }
     const bool has_choice = std::ranges::any_of(serving, is_plentiful);
     // Ray places the bundles of a group together, so they do not crowd out one another.
-    squatting.is_squatter.push_back(has_choice && item.gang == kNoGang);
+    squatting.is_squatter.push_back(has_choice && item.group_set == kNoGroupSet);
     if (has_choice) continue;
-    for (const int type : serving) squatting.is_scarce[type] = true;
+    for (const int offering : serving) squatting.is_scarce[offering] = true;
   }
   for (size_t index = 0; index < workload.items.size(); ++index) {
     bool fits = false;
-    for (int type = 0; type < types && !fits; ++type) {
-      fits = squatting.is_scarce[type] && workload.TypeHolds(type, workload.items[index]);
+    for (int offering = 0; offering < offerings && !fits; ++offering) {
+      fits =
+          squatting.is_scarce[offering] && workload.OfferingHolds(offering, workload.items[index]);
     }
     if (!fits) squatting.is_squatter[index] = false;
   }
@@ -48,10 +50,10 @@ void BarSquatters(const Squatting& squatting, Workload& workload) {
     profile.matches.push_back(is_open);
   };
   for (size_t index = 0; index < workload.profiles.size(); ++index) {
-    const bool is_type = index < workload.blanks.size();
+    const bool is_type = index < workload.templates.size();
     const bool is_open = !is_type || !squatting.is_scarce[index];
     add_twins(workload.profiles[index], is_open);
-    if (is_type) add_twins(workload.blanks[index].at_best, is_open);
+    if (is_type) add_twins(workload.templates[index].at_best, is_open);
   }
   for (size_t index = 0; index < workload.items.size(); ++index) {
     if (!squatting.is_squatter[index]) continue;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "planner/input/pool.h"
+#include "planner/input/pending_counts.h"
 #include "planner/input/workload.h"
 
 namespace autoscaler::planner {
@@ -18,7 +18,8 @@ struct Squatting {
   bool IsPossible() const;
 };
 
-Squatting FindSquatting(const Census& census, const Workload& workload, const Pool& pool);
+Squatting FindSquatting(const ClusterState& cluster, const Workload& workload,
+                        const PendingCounts& counts);
 
 // Changes the workload so that no squatter matches a booting or new replica of a scarce type.
 void BarSquatters(const Squatting& squatting, Workload& workload);

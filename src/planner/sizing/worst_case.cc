@@ -39,7 +39,7 @@ struct Pressure {
 
 // Items that fit on the same types and need the same resources.
 struct Family {
-  std::vector<int> types;
+  std::vector<int> offerings;
   std::vector<int> dimensions;
 
   auto operator<=>(const Family&) const = default;
@@ -119,14 +119,18 @@ double WeightOnAllBut(std::vector<FullHosts> hosts, double spared) {
 
 class WorstCaseFinder {
  public:
-  WorstCaseFinder(const Census& census, const Workload& workload, const Admission& admission,
-                  const Pool& pool, const Squatting& squatting, Effort& effort)
-      : census_(census), workload_(workload), pool_(pool), squatting_(squatting), effort_(effort) {
+  WorstCaseFinder(const ClusterState& cluster, const Workload& workload, const Admission& admission,
+                  const PendingCounts& counts, const Squatting& squatting, Effort& effort)
+      : cluster_(cluster),
+        workload_(workload),
+        counts_(counts),
+        squatting_(squatting),
+        effort_(effort) {
     CountUnits(admission);
     for (int index = 0; index < std::ssize(workload.items); ++index) {
       if (units_[index] == 0) continue;
       Family family = FamilyOf(workload.items[index]);
-      if (!family.types.empty() && !family.dimensions.empty()) {
+      if (!family.offerings.empty() && !family.dimensions.empty()) {
         families_[std::move(family)].push_back(index);
       }
     }
@@ -134,7 +138,7 @@ class WorstCaseFinder {
 
   WorstCase Run() {
     // Far from any limit, the running nodes need not be looked at.
-    WorstCase best = Assess(kNoType, /*with_running=*/false);
+    WorstCase best = Assess(kNoOffering, /*with_running=*/false);
     for (const int reference : References()) {
       if (best.risk == Risk::kNone) break;
       const WorstCase other = Assess(reference, /*with_running=*/true);
@@ -153,36 +157,37 @@ class WorstCaseFinder {
       for (const auto& [item, count] : hosts.holds) {
         const double units = static_cast<double>(count) * static_cast<double>(hosts.count);
         units_[item] += units;
-        if (IsScarce(hosts.type)) units_on_scarce_[item] += units;
+        if (IsScarce(hosts.offering)) units_on_scarce_[item] += units;
       }
     }
     for (size_t index = 0; index < workload_.items.size(); ++index) {
       const Item& item = workload_.items[index];
       auto left = static_cast<double>(admission.packing.left[index]);
-      if (item.gang != kNoGang && workload_.gangs[item.gang].alternative == 0) {
+      if (item.group_set != kNoGroupSet && workload_.group_sets[item.group_set].alternative == 0) {
         left = static_cast<double>(item.count) *
-               static_cast<double>(GroupsLeftOut(workload_, admission.groups, item.gang));
+               static_cast<double>(GroupsLeftOut(workload_, admission.groups, item.group_set));
       }
-      if (left == 0 || LimitOn(item, pool_) != Risk::kSharedLimit) continue;
+      if (left == 0 || LimitOn(item, counts_) != Risk::kSharedLimit) continue;
       units_[index] += left;
       units_on_scarce_[index] += left;
     }
   }
 
-  bool IsScarce(int type) const {
-    return type != kNoType && !squatting_.is_scarce.empty() && squatting_.is_scarce[type];
+  bool IsScarce(int offering) const {
+    return offering != kNoOffering && !squatting_.is_scarce.empty() &&
+           squatting_.is_scarce[offering];
   }
 
   // What keeps any more from being launched for the item, if anything does.
-  Risk LimitOn(const Item& item, const Pool& pool) const {
+  Risk LimitOn(const Item& item, const PendingCounts& counts) const {
     Risk limit = Risk::kTypeLimit;
-    for (int type = 0; type < std::ssize(pool); ++type) {
-      if (!Serves(census_, workload_, type, item)) continue;
-      if (Launchable(census_, pool, type) > 0) return Risk::kNone;
-      const TypeInfo& info = census_.catalog[type];
+    for (int offering = 0; offering < std::ssize(counts); ++offering) {
+      if (!Serves(cluster_, workload_, offering, item)) continue;
+      if (Launchable(cluster_, counts, offering) > 0) return Risk::kNone;
+      const OfferingInfo& info = cluster_.offerings[offering];
       // A type without a maximum of its own has the cluster's.
-      const bool has_headroom = TypeHeadroom(census_, pool, type) > 0 ||
-                                info.config->max_workers >= census_.policy.max_workers;
+      const bool has_headroom =
+          OwnHeadroom(cluster_, counts, offering) > 0 || info.limit >= cluster_.policy.max_workers;
       if (has_headroom && !info.IsUnavailable()) limit = Risk::kSharedLimit;
     }
     return limit;
@@ -190,9 +195,9 @@ class WorstCaseFinder {
 
   Family FamilyOf(const Item& item) const {
     Family family;
-    for (int type = 0; type < std::ssize(pool_); ++type) {
-      if (census_.catalog[type].config->max_workers > 0 && workload_.TypeHolds(type, item)) {
-        family.types.push_back(type);
+    for (int offering = 0; offering < std::ssize(counts_); ++offering) {
+      if (cluster_.offerings[offering].limit > 0 && workload_.OfferingHolds(offering, item)) {
+        family.offerings.push_back(offering);
       }
     }
     for (const Need& need : item.needs) {
@@ -202,29 +207,29 @@ class WorstCaseFinder {
     return family;
   }
 
-  // kNoType, and the types on which the pool spends most.
+  // kNoOffering, and the types on which the pending counts spends most.
   std::vector<int> References() const {
-    std::vector<int> types;
-    for (int type = 0; type < std::ssize(pool_); ++type) {
-      if (pool_[type] > 0) types.push_back(type);
+    std::vector<int> offerings;
+    for (int offering = 0; offering < std::ssize(counts_); ++offering) {
+      if (counts_[offering] > 0) offerings.push_back(offering);
     }
-    std::ranges::stable_sort(types, std::greater(), [&](int type) {
-      return census_.catalog[type].cost * static_cast<double>(pool_[type]);
+    std::ranges::stable_sort(offerings, std::greater(), [&](int offering) {
+      return cluster_.offerings[offering].cost * static_cast<double>(counts_[offering]);
     });
-    types.resize(std::min(types.size(), kMaxReferenceTypes));
-    types.insert(types.begin(), kNoType);
-    return types;
+    offerings.resize(std::min(offerings.size(), kMaxReferenceTypes));
+    offerings.insert(offerings.begin(), kNoOffering);
+    return offerings;
   }
 
   // Where `reference` is not among the family's types, the most that any has of each resource.
   std::vector<double> ReferenceNode(const Family& family, int reference) const {
-    const bool has_reference = std::ranges::binary_search(family.types, reference);
+    const bool has_reference = std::ranges::binary_search(family.offerings, reference);
     std::vector<double> node;
     for (const int dimension : family.dimensions) {
       int64_t most = 0;
-      for (const int type : family.types) {
-        if (has_reference && type != reference) continue;
-        most = std::max(most, workload_.blanks[type].first_host.Left(dimension));
+      for (const int offering : family.offerings) {
+        if (has_reference && offering != reference) continue;
+        most = std::max(most, workload_.templates[offering].first_host.Left(dimension));
       }
       node.push_back(static_cast<double>(most));
     }
@@ -235,10 +240,10 @@ class WorstCaseFinder {
     Weighing weighing{ReferenceNode(family, reference),
                       std::vector<Pressure>(family.dimensions.size())};
     const bool is_confined =
-        std::ranges::all_of(family.types, [&](int type) { return IsScarce(type); });
-    for (const auto& [rivals, items] : families_) {
-      if (std::ranges::none_of(rivals.types, [&](int type) {
-            return std::ranges::binary_search(family.types, type);
+        std::ranges::all_of(family.offerings, [&](int offering) { return IsScarce(offering); });
+    for (const auto& [competing, items] : families_) {
+      if (std::ranges::none_of(competing.offerings, [&](int offering) {
+            return std::ranges::binary_search(family.offerings, offering);
           })) {
         continue;
       }
@@ -246,13 +251,14 @@ class WorstCaseFinder {
       for (const int index : items) {
         const double units =
             is_confined && squatting_.is_squatter[index] ? units_on_scarce_[index] : units_[index];
-        if (units > 0) AddRival(family, workload_.items[index], units, weighing);
+        if (units > 0) AddCompetitor(family, workload_.items[index], units, weighing);
       }
     }
     return weighing;
   }
 
-  static void AddRival(const Family& family, const Item& item, double units, Weighing& weighing) {
+  static void AddCompetitor(const Family& family, const Item& item, double units,
+                            Weighing& weighing) {
     const double weight = UnitWeight(family, weighing, item);
     weighing.total_weight += units * weight;
     ForSharedNeeds(family, item, [&](const Need& need, size_t position) {
@@ -268,8 +274,8 @@ class WorstCaseFinder {
 
   WorstCase Assess(int reference, bool with_running) {
     WorstCase result;
-    // The pool, and the replicas that later rounds may have to add.
-    Pool reserve = pool_;
+    // The pending counts, and the replicas that later rounds may have to add.
+    PendingCounts reserve = counts_;
     for (const auto& [family, items] : families_) {
       const Weighing weighing = Weigh(family, reference);
       // The most units wait if the lightest do.
@@ -297,21 +303,21 @@ class WorstCaseFinder {
   // Adds to the reserve until the item cannot be left waiting. If the limits do not allow that,
   // gives the weight that is sure to have been placed while the item waits.
   std::optional<double> Cover(const Family& family, const Weighing& weighing, const Item& item,
-                              bool with_running, Pool& reserve) {
+                              bool with_running, PendingCounts& reserve) {
     const auto when_full = [&](const Room& room) {
       return WeightWhenFull(family, weighing, item, room);
     };
     std::vector<FullHosts> full;
-    const auto add_replicas = [&](int type, int64_t count) {
-      const Blank& blank = workload_.blanks[type];
-      const int others = census_.catalog[type].config->hosts_per_replica - 1;
-      full.push_back({when_full(blank.first_host), static_cast<double>(count)});
+    const auto add_replicas = [&](int offering, int64_t count) {
+      const NodeTemplate& node_template = workload_.templates[offering];
+      const int others = cluster_.offerings[offering].type().hosts_per_replica - 1;
+      full.push_back({when_full(node_template.first_host), static_cast<double>(count)});
       if (others > 0) {
-        full.push_back({when_full(blank.other_hosts), static_cast<double>(count) * others});
+        full.push_back({when_full(node_template.other_hosts), static_cast<double>(count) * others});
       }
     };
-    for (const int type : family.types) {
-      if (reserve[type] > 0) add_replicas(type, reserve[type]);
+    for (const int offering : family.offerings) {
+      if (reserve[offering] > 0) add_replicas(offering, reserve[offering]);
     }
     for (size_t index = 0; with_running && index < workload_.running.size(); ++index) {
       const Hosts& hosts = workload_.running[index];
@@ -320,7 +326,7 @@ class WorstCaseFinder {
         full.push_back({weight, static_cast<double>(hosts.count)});
       }
     }
-    effort_.Spend(10 * (family.types.size() + (with_running ? workload_.running.size() : 0)));
+    effort_.Spend(10 * (family.offerings.size() + (with_running ? workload_.running.size() : 0)));
 
     // A STRICT_SPREAD group waits, all of it, as long as it is one host short.
     const double spared = SpreadBundles(item) - 1;
@@ -329,23 +335,23 @@ class WorstCaseFinder {
     while (true) {
       const double held = WeightOnAllBut(full, spared);
       if (held > others * (1 + 1e-12)) return std::nullopt;
-      const auto [type, each] = BestReserve(family, weighing, item, reserve);
-      if (type == kNoType) return held;
-      const auto count =
-          static_cast<int64_t>(std::min(std::floor(std::max(others - held, 0.0) / each) + 1,
-                                        static_cast<double>(Launchable(census_, reserve, type))));
-      reserve[type] += count;
-      add_replicas(type, count);
+      const auto [offering, each] = BestReserve(family, weighing, item, reserve);
+      if (offering == kNoOffering) return held;
+      const auto count = static_cast<int64_t>(
+          std::min(std::floor(std::max(others - held, 0.0) / each) + 1,
+                   static_cast<double>(Launchable(cluster_, reserve, offering))));
+      reserve[offering] += count;
+      add_replicas(offering, count);
     }
   }
 
   // One, unless the item belongs to a STRICT_SPREAD group.
   double SpreadBundles(const Item& item) const {
-    if (item.gang == kNoGang) return 1;
-    const Gang& gang = workload_.gangs[item.gang];
-    if (gang.strategy != Strategy::kStrictSpread) return 1;
+    if (item.group_set == kNoGroupSet) return 1;
+    const PlacementGroupSet& group_set = workload_.group_sets[item.group_set];
+    if (group_set.strategy != Strategy::kStrictSpread) return 1;
     double bundles = 0;
-    for (int index = gang.first_item; index < gang.end_item; ++index) {
+    for (int index = group_set.first_item; index < group_set.end_item; ++index) {
       bundles += static_cast<double>(workload_.items[index].count);
     }
     return bundles;
@@ -353,32 +359,32 @@ class WorstCaseFinder {
 
   // The type that is sure to hold the most within the shared limits, and what one replica holds.
   std::pair<int, double> BestReserve(const Family& family, const Weighing& weighing,
-                                     const Item& item, const Pool& reserve) const {
-    const int64_t workers = OverallHeadroom(census_, reserve);
-    const double budget = BudgetHeadroom(census_, reserve);
-    std::pair<int, double> best(kNoType, 0);
+                                     const Item& item, const PendingCounts& reserve) const {
+    const int64_t workers = OverallHeadroom(cluster_, reserve);
+    const double budget = BudgetHeadroom(cluster_, reserve);
+    std::pair<int, double> best(kNoOffering, 0);
     double most = 0;
-    for (const int type : family.types) {
-      const TypeInfo& info = census_.catalog[type];
-      const Blank& blank = workload_.blanks[type];
-      double each = WeightWhenFull(family, weighing, item, blank.first_host);
-      if (const int others = info.config->hosts_per_replica - 1; others > 0) {
-        each += others * WeightWhenFull(family, weighing, item, blank.other_hosts);
+    for (const int offering : family.offerings) {
+      const OfferingInfo& info = cluster_.offerings[offering];
+      const NodeTemplate& node_template = workload_.templates[offering];
+      double each = WeightWhenFull(family, weighing, item, node_template.first_host);
+      if (const int others = info.type().hosts_per_replica - 1; others > 0) {
+        each += others * WeightWhenFull(family, weighing, item, node_template.other_hosts);
       }
       const double all =
           each * static_cast<double>(std::min(workers, Affordable(budget, info.price)));
-      if (all > most && Serves(census_, workload_, type, item) &&
-          Launchable(census_, reserve, type) > 0) {
+      if (all > most && Serves(cluster_, workload_, offering, item) &&
+          Launchable(cluster_, reserve, offering) > 0) {
         most = all;
-        best = {type, each};
+        best = {offering, each};
       }
     }
     return best;
   }
 
-  const Census& census_;
+  const ClusterState& cluster_;
   const Workload& workload_;
-  const Pool& pool_;
+  const PendingCounts& counts_;
   const Squatting& squatting_;
   Effort& effort_;
   // These two are by item.
@@ -390,9 +396,10 @@ class WorstCaseFinder {
 
 }  // namespace
 
-WorstCase FindWorstCase(const Census& census, const Workload& workload, const Admission& admission,
-                        const Pool& pool, const Squatting& squatting, Effort& effort) {
-  return WorstCaseFinder(census, workload, admission, pool, squatting, effort).Run();
+WorstCase FindWorstCase(const ClusterState& cluster, const Workload& workload,
+                        const Admission& admission, const PendingCounts& counts,
+                        const Squatting& squatting, Effort& effort) {
+  return WorstCaseFinder(cluster, workload, admission, counts, squatting, effort).Run();
 }
 
 }  // namespace autoscaler::planner

@@ -25,10 +25,11 @@ struct WorstCase {
 };
 
 // Ray does not follow a plan's packing: it puts any unit on any node where that fits, in any order.
-// This bounds what Ray could then leave over on the running nodes and `pool`, and checks that the
+// This bounds what Ray could then leave over on the running nodes and `counts`, and checks that the
 // limits have room for the replicas that it would take. It never errs toward kNone, except that
 // squatters are taken to stay where the plan puts them; pass an empty Squatting to drop that too.
-WorstCase FindWorstCase(const Census& census, const Workload& workload, const Admission& admission,
-                        const Pool& pool, const Squatting& squatting, Effort& effort);
+WorstCase FindWorstCase(const ClusterState& cluster, const Workload& workload,
+                        const Admission& admission, const PendingCounts& counts,
+                        const Squatting& squatting, Effort& effort);
 
 }  // namespace autoscaler::planner

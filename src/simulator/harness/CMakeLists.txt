@@ -1,1 +1,1 @@
-autoscaler_library(harness autoscaler_reconciler autoscaler_world autoscaler_support)
+autoscaler_library(harness autoscaler_loop autoscaler_world autoscaler_support)

@@ -108,10 +108,9 @@ class Trial final : public Observer {
     meter_.CountLaunch(request.node_type.name, count);
   }
 
-  void OnNotice(const reconciler::Notice& notice) override {
-    if (notice.kind == reconciler::NoticeKind::kLaunchFailed ||
-        notice.kind == reconciler::NoticeKind::kBootFailed) {
-      last_failure_ = notice.message;
+  void OnEvent(const Event& event) override {
+    if (event.kind == EventKind::kLaunchFailed || event.kind == EventKind::kBootFailed) {
+      last_failure_ = event.message;
     }
   }
 
@@ -165,9 +164,7 @@ absl::StatusOr<std::vector<Outcome>> Simulate(const std::vector<Policy>& policie
                                               const Workload& workload) {
   std::deque<Trial> trials;
   std::vector<std::vector<std::string>> notes;
-  for (Policy policy : policies) {
-    // The simulated cloud has nothing to add to what a type declares.
-    for (NodeType& type : policy.node_types) type.undescribed = false;
+  for (const Policy& policy : policies) {
     ASSIGN_OR_RETURN(HardwareByType hardware, FindHardware(policy, workload, notes.emplace_back()));
     trials.emplace_back(policy, workload, OptionsFor(workload, std::move(hardware)));
   }

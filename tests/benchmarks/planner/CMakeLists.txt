@@ -1,3 +1,3 @@
 add_executable(planner_benchmark EXCLUDE_FROM_ALL main.cc)
-target_link_libraries(planner_benchmark PRIVATE autoscaler_config autoscaler_gcs autoscaler_planner)
+target_link_libraries(planner_benchmark PRIVATE autoscaler_planner autoscaler_registry)
 autoscaler_configure_target(planner_benchmark)

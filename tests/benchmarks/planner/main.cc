@@ -13,6 +13,7 @@
 #include "config/cluster_config.h"
 #include "gcs/snapshot_file.h"
 #include "model/status_macros.h"
+#include "providers/registry/registry.h"
 #include "support/json.h"
 
 namespace autoscaler {
@@ -41,7 +42,8 @@ absl::StatusOr<Value> Measure(std::span<char*> arguments) {
     Policy policy = config.policy;
     plan = {};
     const absl::Time start = absl::Now();
-    LearnFromSnapshot(snapshot, policy);
+    const Learned learned = catalog::LearnedFromSnapshot(policy, snapshot);
+    policy = catalog::PolicyInForce(std::move(policy), {}, learned);
     plan = MakePlan(policy, snapshot, FleetFromSnapshot(policy, snapshot));
     times.push_back(absl::ToDoubleMilliseconds(absl::Now() - start));
   }
@@ -61,6 +63,7 @@ absl::StatusOr<Value> Measure(std::span<char*> arguments) {
 }  // namespace autoscaler
 
 int main(int argc, char** argv) {
+  autoscaler::registry::RegisterAll();
   const auto result = autoscaler::Measure({argv, static_cast<size_t>(argc)});
   if (!result.ok()) {
     std::cerr << result.status().message() << '\n';

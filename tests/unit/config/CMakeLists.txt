@@ -1,1 +1,1 @@
-autoscaler_gtest(config unit autoscaler_config)
+autoscaler_gtest(config unit autoscaler_registry)

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "config/node_updaters.h"
+#include "config/provider_descriptor.h"
 #include "tests/unit/config/read_text.h"
 
 namespace autoscaler::config {
@@ -34,6 +34,23 @@ TEST(TypedHosts, EachOfSeveralTypesIsLimitedToItsHosts) {
   EXPECT_EQ(config.policy.FindType("y")->max_workers, 1);
   EXPECT_THAT(WarningsOf(file), HasSubstr("no node type has c"));
   EXPECT_EQ(ResolveConfig(config.resolved)->policy, config.policy);
+}
+
+TEST(ListedHosts, AreOfferingsWithALimitOfOne) {
+  using Offerings = std::vector<Offering>;
+  const Offering a = {.id = "a", .limit = 1};
+  const Offering b = {.id = "b", .limit = 1};
+  EXPECT_EQ(ConfigOf("provider: {type: local, head_ip: h, worker_ips: [a, h, b, a]}")
+                .policy.node_types.at(0)
+                .offerings,
+            (Offerings{a, b}));
+  const Policy typed =
+      ConfigOf(
+          LocalFile("x: {node_config: {worker_ips: [a]}}, y: {node_config: {worker_ips: [b]}}"))
+          .policy;
+  EXPECT_EQ(typed.FindType("head")->offerings, Offerings());
+  EXPECT_EQ(typed.FindType("x")->offerings, Offerings{a});
+  EXPECT_EQ(typed.FindType("y")->offerings, Offerings{b});
 }
 
 TEST(TypedHosts, AFileThatCouldNotLaunchIsRefusedWithTheFix) {

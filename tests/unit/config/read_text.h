@@ -4,8 +4,11 @@
 
 #include "absl/strings/str_join.h"
 #include "config/reading.h"
+#include "providers/registry/registry.h"
 
 namespace autoscaler::config {
+
+inline const bool kHasProviders = (registry::RegisterAll(), true);
 
 inline std::string ErrorsOf(absl::string_view text, const Overrides& overrides = {}) {
   return std::string(ReadClusterText(text, "c.yaml", overrides).problems.ToStatus().message());

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "config/local_files.h"
-#include "config/tables/providers.h"
+#include "config/provider_descriptor.h"
 #include "support/json.h"
 #include "tests/unit/config/read_text.h"
 
@@ -74,7 +74,7 @@ TEST(Resolve, ChoosesTheProvider) {
 }
 
 TEST(Resolve, IsIdempotentForEveryProvider) {
-  for (const ProviderSpec& spec : ProviderSpecs()) {
+  for (const ProviderDescriptor& spec : RegisteredProviders()) {
     const ClusterConfig once = ConfigOf(
         "setup_commands: [a]\nprovider: {region: r, module: m, command: [c], head_ip: h, "
         "worker_ips: [w], type: " +

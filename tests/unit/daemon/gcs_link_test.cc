@@ -16,15 +16,8 @@ std::string V1Status(absl::string_view node_type, int time) {
                       R"(": 1}}, "time": )", time, "}");
 }
 
-TEST(PollInterval, GrowsWithTheSizeAndTheTimeOfAReply) {
-  EXPECT_EQ(PollInterval(2'000, absl::Milliseconds(1)), absl::Milliseconds(100));
-  EXPECT_EQ(PollInterval(500'000, absl::Milliseconds(1)), absl::Seconds(1));
-  EXPECT_EQ(PollInterval(2'000, absl::Milliseconds(500)), absl::Seconds(2));
-  EXPECT_EQ(PollInterval(50'000'000, absl::Seconds(9)), absl::Seconds(5));
-}
-
-TEST(RivalWatch, TellsARunningAutoscalerFromTheLastReportOfAStoppedOne) {
-  RivalWatch watch;
+TEST(OtherAutoscalerWatch, TellsARunningAutoscalerFromTheLastReportOfAStoppedOne) {
+  OtherAutoscalerWatch watch;
   watch.Observe({.last_seen_state = 40}, std::nullopt, At(100));
   watch.Observe({.last_seen_state = 40}, std::nullopt, At(110));
   EXPECT_THAT(watch.Describe(At(110)), HasSubstr("waiting to see that it has stopped"));
@@ -34,8 +27,8 @@ TEST(RivalWatch, TellsARunningAutoscalerFromTheLastReportOfAStoppedOne) {
   EXPECT_THAT(watch.Describe(At(125)), HasSubstr("another autoscaler is running"));
 }
 
-TEST(RivalWatch, SeesV1ButNotAMonitorThatOnlyWatches) {
-  RivalWatch watch;
+TEST(OtherAutoscalerWatch, SeesV1ButNotAMonitorThatOnlyWatches) {
+  OtherAutoscalerWatch watch;
   watch.Observe({}, V1Status("node_0a1b", 99), At(100));
   watch.Observe({}, V1Status("head", 10), At(100));
   EXPECT_EQ(watch.Describe(At(100)), "");

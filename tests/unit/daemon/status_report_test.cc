@@ -16,10 +16,10 @@ class StatusReport : public ::testing::Test {
     state_.listing_view.asked_at = now_;
   }
 
-  reconciler::Machine& AddWorker(NodeStatus status) {
+  reconciler::Node& AddWorker(NodeStatus status) {
     state_.snapshot.nodes = {{.status = status, .idle_for = absl::Seconds(90)}};
-    return state_.machines["w"] = {
-               .record = {.id = "w", .node_type = "cpu", .phase = Phase::kRunning}, .live = {0}};
+    return state_.nodes["w"] = {.record = {.id = "w", .node_type = "cpu", .phase = Phase::kRunning},
+                                .live = {0}};
   }
 
   // One task, which the plan puts on the replica.
@@ -29,7 +29,7 @@ class StatusReport : public ::testing::Test {
         {.node_type = "cpu", .instance_ids = {id}, .booting = booting, .holds = {{.count = 1}}}};
   }
 
-  Value Why() const { return *status::Explain(MakeStatus(state_, {}, now_)); }
+  Value Why() const { return status::WhyValue(MakeStatus(state_, {}, now_), ""); }
   Value WhyOfWorker() const { return Why()["nodes"].AsList().at(0); }
   std::string WhyOfTask() const {
     return Why()["demand"].AsList().at(0)["why"].AsList().at(0)["reason"].AsString();
@@ -40,7 +40,7 @@ class StatusReport : public ::testing::Test {
 };
 
 TEST_F(StatusReport, ExplainsARefusedDrain) {
-  reconciler::Machine& worker = AddWorker(NodeStatus::kBusy);
+  reconciler::Node& worker = AddWorker(NodeStatus::kBusy);
   worker.drain_refused_at = now_ - absl::Seconds(4);
   worker.drain_refusal = "it refused the drain: it holds objects";
   EXPECT_EQ(WhyOfWorker()["cause"].AsString(), "drain_refused");
@@ -78,16 +78,17 @@ TEST_F(StatusReport, AdvisesInTheKeysThatTheUserWrites) {
   state_.fleet.replicas = {{.instance_id = "w"}};
   state_.plan.kept = {{.cause = KeepCause::kMinimum}};
   EXPECT_EQ(WhyOfWorker()["advice"].AsString(), "Lower min_workers.");
-  state_.settings.provider.name = "kuberay";
-  EXPECT_EQ(WhyOfWorker()["advice"].AsString(), "Lower minReplicas.");
+  status::Status status = MakeStatus(state_, {}, now_);
+  status.advice = {{"minimum", "Lower minReplicas."}};
+  EXPECT_THAT(status::WhyText(status, "w"), HasSubstr("Lower minReplicas."));
 }
 
 TEST_F(StatusReport, PricesCarryNoRoundingErrors) {
   state_.policy.node_types = {{.name = "cpu", .price_per_hour = 0.1}};
   for (const char* id : {"a", "b", "c"}) {
-    state_.machines[id].record = {.node_type = "cpu", .launched_as = {.price_per_hour = 0.1}};
+    state_.nodes[id].record = {.node_type = "cpu", .launched_as = {.price_per_hour = 0.1}};
   }
-  EXPECT_EQ(MakeStatus(state_, {}, now_)["price_per_hour"].AsDouble(), 0.3);
+  EXPECT_EQ(MakeStatus(state_, {}, now_).price_per_hour, 0.3);
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-autoscaler_gtest(planner unit autoscaler_planner)
+autoscaler_gtest(planner unit autoscaler_catalog autoscaler_planner)

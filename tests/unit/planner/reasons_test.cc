@@ -57,7 +57,7 @@ TEST_F(Reasons, EveryLimitInTheWayIsNamedOnTheTypeThatTheUserWouldWant) {
             "more of c-cheap would exceed that type's limit (max_workers: 2) and the cluster's "
             "limit (max_workers: 2) and the budget (max_price_per_hour: 2.5); more of b-dear would "
             "exceed the cluster's limit (max_workers: 2) and the budget (max_price_per_hour: 2.5); "
-            "b-dear is in back-off: sold out");
+            "b-dear is in backoff: sold out");
 }
 
 TEST_F(Reasons, WorkInsideAGroupOrPinnedToANodeWaits) {

@@ -1,3 +1,4 @@
+#include "catalog/policy_in_force.h"
 #include "tests/unit/planner/planner_fixture.h"
 
 namespace autoscaler {
@@ -149,7 +150,7 @@ TEST_F(Unknowns, ATypeWhoseNodesHaveLessThanItDeclaresIsTooSmallAndNotInfeasible
   Type("small", {{"CPU", 4}, {"memory", 8 * kGiB}});
   Node("a", "small").total.Set("memory", Amount::Units(7680LL << 20));
   snapshot_.nodes[0].available = {};
-  LearnFromSnapshot(snapshot_, policy_);
+  policy_ = catalog::PolicyInForce(policy_, {}, catalog::LearnedFromSnapshot(policy_, snapshot_));
   Ask(1, {{"memory", 8 * kGiB}});
   EXPECT_EQ(Launched(), Launches());
   EXPECT_EQ(OnlyUnplaced().cause, UnplacedCause::kNodeTooSmall);
@@ -165,7 +166,7 @@ TEST_F(Unknowns, NodesMayLackWhatTheirTypeDeclaresAltogether) {
   Type("gpu", {{"CPU", 4}, {"GPU", 1}, {"accelerator_type:L4", 1}});
   RayNode& node = Node("a", "gpu");
   node.total = node.available = {{"CPU", 4}};
-  LearnFromSnapshot(snapshot_, policy_);
+  policy_ = catalog::PolicyInForce(policy_, {}, catalog::LearnedFromSnapshot(policy_, snapshot_));
   Shape& shape = Ask(1, {{"GPU", 1}});
   EXPECT_EQ(OnlyUnplaced().reason, "gpu declares GPU 1, but its nodes have 0");
   shape = {{{"CPU", 1}}, {{{"ray.io/accelerator-type", false, {"L4"}}}}};

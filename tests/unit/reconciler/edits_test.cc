@@ -33,8 +33,8 @@ class Edits : public Scenario {
     Run(absl::Minutes(20));
     EXPECT_THAT(drains_, IsEmpty());
     EXPECT_EQ(state().PricePerHour(), 2);
-    EXPECT_EQ(state().machines.at(Worker()).record.node_type, type);
-    EXPECT_EQ(state().machines.at(Worker()).instance.NodeTypeName(), type);
+    EXPECT_EQ(state().nodes.at(Worker()).record.node_type, type);
+    EXPECT_EQ(state().nodes.at(Worker()).instance.NodeTypeName(), type);
   }
 
   const std::string& Worker() const { return ray_.nodes.back().instance_id; }
@@ -122,7 +122,7 @@ TEST_F(Edits, RenamedTwinsAreToldApartByTheirMaximums) {
   Type("z").price_per_hour = 1.5;
   Type("b").price_per_hour = 3;
   ReloadPolicy();
-  EXPECT_EQ(state().machines.at(Worker()).record.node_type, "b");
+  EXPECT_EQ(state().nodes.at(Worker()).record.node_type, "b");
 }
 
 TEST_F(Edits, AConfirmationCoversOneEdit) {
@@ -239,7 +239,7 @@ TEST_F(Edits, AMachineThatBootsDuringASlipIsSetUpAfterIt) {
 class DrainingBundles : public Edits {
  protected:
   DrainingBundles() {
-    for (RayNode& node : ray_.nodes) node.group_ids = {"group"};
+    for (RayNode& raylet : ray_.nodes) raylet.group_ids = {"group"};
     Run();
     Type("cpu").max_workers = 1;
     ReloadPolicy();
@@ -259,7 +259,7 @@ TEST_F(DrainingBundles, TheGroupWorksOnUntilItsTimeIsUpAndTheDeadlineComesBefore
 }
 
 TEST_F(DrainingBundles, OtherWorkGetsItsFullTimeOnceTheGroupIsGone) {
-  for (RayNode& node : ray_.nodes) node.group_ids.clear();
+  for (RayNode& raylet : ray_.nodes) raylet.group_ids.clear();
   Run();
   ASSERT_EQ(drains_.size(), 1);
   EXPECT_EQ(drains_[0].request.deadline, now_ + absl::Minutes(10));

@@ -51,7 +51,7 @@ TEST_F(Inference, SurvivesScaleToZeroAReloadAndARestart) {
   Demand({{"CPU", 1}}, 8);
   Run();
   EXPECT_EQ(Workers(), 4);
-  EXPECT_EQ(state().learned.at("cpu").resources, (Resources{{"CPU", 2}}));
+  EXPECT_EQ(state().learned.at({"cpu"}).resources, (Resources{{"CPU", 2}}));
 }
 
 TEST_F(Inference, LabelsThatRayAddsOutliveTheLastNodeAndAreNotForcedOnTheNext) {
@@ -77,7 +77,7 @@ TEST_F(Inference, IsForgottenWhenTheNodeConfigChanges) {
   ReloadPolicy();
   Demand({{"CPU", 1}}, 8);
   Run(absl::Seconds(10));
-  EXPECT_FALSE(state().learned.contains("cpu"));
+  EXPECT_FALSE(state().learned.contains({"cpu"}));
   EXPECT_EQ(Workers(), 2);
 }
 
@@ -155,8 +155,8 @@ TEST_F(Inference, AShortfallIsDoubtedEverMoreRarelyAndWithOneNode) {
     Run();
     const size_t joined = ray_.nodes.size();
     JoinAll({{"CPU", 4}});
-    for (size_t node = joined; node < ray_.nodes.size(); ++node)
-      MakeIdle(ray_.nodes[node].instance_id);
+    for (size_t raylet = joined; raylet < ray_.nodes.size(); ++raylet)
+      MakeIdle(ray_.nodes[raylet].instance_id);
     ASSERT_THAT(state().plan.unplaced,
                 Each(Field(&Unplaced::cause, Ne(UnplacedCause::kInfeasible))));
   }
@@ -169,7 +169,7 @@ TEST_F(Inference, WorkThatOnlyAnEarlierNodeCouldHoldIsNotInfeasible) {
   LearnAndScaleToZero();
   Demand({{"CPU", 2}}, 1);
   Run();
-  for (int node = 0; node < 2; ++node) {
+  for (int raylet = 0; raylet < 2; ++raylet) {
     JoinAll({{"CPU", 1}});
     Run(absl::Seconds(5));
   }
@@ -182,7 +182,7 @@ TEST_F(Inference, WorkThatOnlyAnEarlierNodeCouldHoldIsNotInfeasible) {
 
 TEST_F(Inference, NothingIsLaunchedWhileTheProviderIsAboutToDescribeTheTypes) {
   Run();
-  Deliver(PolicyLoaded{policy_, /*awaits_type_facts=*/true});
+  Deliver(PolicyLoaded{.policy = policy_, .awaits_type_facts = true});
   Demand({{"CPU", 1}}, 8);
   Run(absl::Seconds(10));
   EXPECT_EQ(Workers(), 0);

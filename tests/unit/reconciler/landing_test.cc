@@ -13,15 +13,15 @@ class Landing : public Scenario {
   void RunWithIdleNodes(absl::Duration duration, const std::string& taker = "") {
     for (const absl::Time end = now_ + duration; now_ < end;) {
       Run();
-      for (RayNode& node : ray_.nodes) node.idle_for += absl::Seconds(1);
+      for (RayNode& raylet : ray_.nodes) raylet.idle_for += absl::Seconds(1);
       for (const auto& [id, instance] : cloud_) {
         if (std::ranges::count(ray_.nodes, id, &RayNode::instance_id) > 0) continue;
-        RayNode& node = Join(id, Type(std::string(instance.NodeTypeName())).resources);
-        if (node.node_type == taker) {
+        RayNode& raylet = Join(id, Type(std::string(instance.NodeTypeName())).resources);
+        if (raylet.node_type == taker) {
           Demand({{"CPU", 4}}, ray_.demand.requests.at(0).count - 1);
         } else {
-          node.status = NodeStatus::kIdle;
-          node.available = node.total;
+          raylet.status = NodeStatus::kIdle;
+          raylet.available = raylet.total;
         }
       }
     }
@@ -129,7 +129,8 @@ TEST_F(Landing, ATypeWhoseNodesDieAsTheyJoinIsBackedOff) {
     JoinAll();
     Demand({}, 0);
     Run();
-    for (RayNode& node : ray_.nodes) node.status = node.IsHead() ? node.status : NodeStatus::kDead;
+    for (RayNode& raylet : ray_.nodes)
+      raylet.status = raylet.IsHead() ? raylet.status : NodeStatus::kDead;
     Demand({{"CPU", 4}}, 1);
     Run(absl::Seconds(5));
   }

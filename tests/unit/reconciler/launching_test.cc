@@ -136,9 +136,9 @@ TEST_F(Launching, ChangesNothingBesideAnotherAutoscalerOrWhenOnlyObserving) {
   AddWorker("idle");
   MakeIdle("idle");
   Type("gpu") = {.name = "gpu", .resources = {{"GPU", 1}}, .min_workers = 1, .max_workers = 1};
-  rival_ = "another autoscaler";
+  other_autoscaler_ = "another autoscaler";
   Run(absl::Seconds(30));
-  rival_.clear();
+  other_autoscaler_.clear();
   settings_.observe_only = true;
   Restart();
   Run(absl::Seconds(30));

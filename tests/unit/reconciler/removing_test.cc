@@ -21,7 +21,7 @@ TEST_F(Removing, LeavesForeignUnmanagedAndHeadMachinesAlone) {
 TEST_F(Removing, MatchesARayletWithoutAnInstanceIdByItsAddress) {
   AddWorker("v1").instance_id.clear();
   Run(absl::Hours(1));
-  EXPECT_EQ(state().machines.at("v1").record.phase, Phase::kRunning);
+  EXPECT_EQ(state().nodes.at("v1").record.phase, Phase::kRunning);
 }
 
 TEST_F(Removing, LeavesAloneAnAdoptedMachineThatAnUnknownRayletMayBeOn) {
@@ -221,7 +221,7 @@ TEST_F(Removing, ACancelledLaunchThatJoinsAfterAllIsKept) {
   AddInstance("late", "cpu");
   unterminable_ = {"late"};
   Run(absl::Seconds(15));
-  ASSERT_EQ(state().machines.at("late").record.phase, Phase::kTerminating);
+  ASSERT_EQ(state().nodes.at("late").record.phase, Phase::kTerminating);
   Join("late");
   unterminable_.clear();
   Run(absl::Minutes(2));

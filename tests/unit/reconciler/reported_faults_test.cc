@@ -47,7 +47,7 @@ TEST_F(ReportedFault, ASlowTypeGetsItsOwnTimeToBoot) {
   Run(absl::Minutes(10));
   ASSERT_EQ(terminated_.size(), 1);
   EXPECT_THAT(Log(), HasSubstr("(cpu): Ray did not join within 5m"));
-  EXPECT_FALSE(state().back_offs.contains("slow"));
+  EXPECT_FALSE(state().backoffs.contains({"slow"}));
 }
 
 TEST_F(ReportedFault, ATimedOutNodeIsReleasedAndThenReplaced) {
@@ -109,7 +109,7 @@ TEST_F(ReportedFault, AHostThatRestartsDuringADrainIsKept) {
   Join("pod");
   Run(absl::Minutes(5));
   EXPECT_THAT(terminated_, IsEmpty());
-  EXPECT_EQ(state().machines.at("pod").record.phase, Phase::kRunning);
+  EXPECT_EQ(state().nodes.at("pod").record.phase, Phase::kRunning);
 }
 
 TEST_F(ReportedFault, WorkThatLandsBeforeTheDrainKeepsTheNode) {
@@ -186,7 +186,7 @@ TEST_F(ReportedFault, TimersSurviveRestartsAndNothingIsKeptOfPastNodes) {
     Run(absl::Minutes(1));
   }
   EXPECT_THAT(terminated_, ElementsAre("w"));
-  EXPECT_EQ(state().machines.size(), 1);
+  EXPECT_EQ(state().nodes.size(), 1);
   EXPECT_THAT(saved_->instances, IsEmpty());
 }
 

@@ -27,14 +27,14 @@ void Scenario::ReloadPolicy() { Deliver(PolicyLoaded{policy_}); }
 
 void Scenario::Restart() {
   settings_.run_id = absl::StrCat("run", ++serial_);
-  reconciler_.emplace(settings_, policy_, saved_, now_);
+  reconciler_.emplace(settings_, PolicyLoaded{policy_}, saved_, now_);
 }
 
 void Scenario::Run(absl::Duration duration) {
   if (!reconciler_) Restart();
   for (const absl::Time end = now_ + duration; now_ < end;) {
     now_ += absl::Seconds(1);
-    SnapshotTaken snapshot{now_, ray_, rival_};
+    SnapshotTaken snapshot{now_, ray_, other_autoscaler_};
     if (!gcs_error_.ok()) snapshot.snapshot = gcs_error_;
     ListingTaken listing{now_, std::vector<Instance>()};
     for (const auto& [id, instance] : cloud_) {
@@ -45,25 +45,25 @@ void Scenario::Run(absl::Duration duration) {
   }
 }
 
-void Scenario::Deliver(Event event) { Settle({std::move(event)}); }
+void Scenario::Deliver(Input input) { Settle({std::move(input)}); }
 
-void Scenario::Settle(std::vector<Event> events) {
-  while (!events.empty()) {
-    const StepResult result = reconciler_->Step(std::exchange(events, {}), now_);
-    for (const Notice& notice : result.notices) absl::StrAppend(&log_, notice.message, "\n");
+void Scenario::Settle(std::vector<Input> inputs) {
+  while (!inputs.empty()) {
+    const StepResult result = reconciler_->Step(std::exchange(inputs, {}), now_);
+    for (const Event& event : result.events) absl::StrAppend(&log_, event.message, "\n");
     for (const Command& command : result.commands) {
       auto answer = std::visit([&](const auto& chosen) { return Execute(chosen); }, command);
-      if (answer) events.push_back(*std::move(answer));
+      if (answer) inputs.push_back(*std::move(answer));
     }
   }
 }
 
-std::optional<Event> Scenario::Execute(const Save& save) {
+std::optional<Input> Scenario::Execute(const Save& save) {
   if (save_error_.ok()) saved_ = save.records;
   return SaveFinished{save_error_};
 }
 
-std::optional<Event> Scenario::Execute(const Launch& launch) {
+std::optional<Input> Scenario::Execute(const Launch& launch) {
   const LaunchRequest& request = launch.request;
   EXPECT_THAT(saved_->launches,
               ::testing::Contains(::testing::Field(&LaunchRecord::request_id, request.request_id)));
@@ -83,22 +83,23 @@ std::optional<Event> Scenario::Execute(const Launch& launch) {
   return LaunchFinished{request.request_id, std::move(result)};
 }
 
-std::optional<Event> Scenario::Execute(const reconciler::SetUp& setup) {
+std::optional<Input> Scenario::Execute(const reconciler::SetUpNode& setup) {
   setups_.push_back(setup);
   return std::nullopt;
 }
 
-std::optional<Event> Scenario::Execute(const Drain& drain) {
+std::optional<Input> Scenario::Execute(const Drain& drain) {
   drains_.push_back(drain);
   if (hold_drains_) return std::nullopt;
-  RayNode& node = *std::ranges::find(ray_.nodes, drain.request.node_id, &RayNode::node_id);
-  const bool is_idle = node.status == NodeStatus::kIdle;
+  RayNode& raylet = *std::ranges::find(ray_.nodes, drain.request.node_id, &RayNode::node_id);
+  const bool is_idle = raylet.status == NodeStatus::kIdle;
   const bool accepted = is_idle || drain.request.kind == DrainKind::kForced;
-  if (accepted) node.status = is_idle && raylets_exit_ ? NodeStatus::kDead : NodeStatus::kDraining;
-  return DrainFinished{drain.instance_id, node.node_id, DrainReply{accepted, "it is busy"}};
+  if (accepted)
+    raylet.status = is_idle && raylets_exit_ ? NodeStatus::kDead : NodeStatus::kDraining;
+  return DrainFinished{drain.instance_id, raylet.node_id, DrainReply{accepted, "it is busy"}};
 }
 
-std::optional<Event> Scenario::Execute(const Terminate& terminate) {
+std::optional<Input> Scenario::Execute(const Terminate& terminate) {
   absl::Status status;
   for (const std::string& id : terminate.instance_ids) {
     if (unterminable_.contains(id)) {
@@ -107,8 +108,8 @@ std::optional<Event> Scenario::Execute(const Terminate& terminate) {
     }
     terminated_.push_back(id);
     cloud_.erase(id);
-    for (RayNode& node : ray_.nodes) {
-      if (node.instance_id == id) node.status = NodeStatus::kDead;
+    for (RayNode& raylet : ray_.nodes) {
+      if (raylet.instance_id == id) raylet.status = NodeStatus::kDead;
     }
   }
   return TerminateFinished{terminate.instance_ids, status};
@@ -150,10 +151,10 @@ RayNode& Scenario::Raylet(const std::string& id) {
 }
 
 void Scenario::MakeIdle(const std::string& id) {
-  RayNode& node = Raylet(id);
-  node.status = NodeStatus::kIdle;
-  node.idle_for = absl::Hours(1);
-  node.available = node.total;
+  RayNode& raylet = Raylet(id);
+  raylet.status = NodeStatus::kIdle;
+  raylet.idle_for = absl::Hours(1);
+  raylet.available = raylet.total;
 }
 
 int Scenario::Workers(const std::string& type) const {

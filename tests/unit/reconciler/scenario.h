@@ -24,7 +24,7 @@ class Scenario : public ::testing::Test {
   void Restart();
   // One snapshot and one listing a second.
   void Run(absl::Duration duration = absl::Seconds(1));
-  void Deliver(Event event);
+  void Deliver(Input input);
 
   void Demand(const Resources& shape, int64_t count);
   // An instance of our cluster that the reconciler did not launch.
@@ -52,7 +52,7 @@ class Scenario : public ::testing::Test {
   absl::Status gcs_error_;
   absl::Status listing_error_;
   absl::Status save_error_;
-  std::string rival_;
+  std::string other_autoscaler_;
   std::set<std::string> unlisted_;
   std::set<std::string> unterminable_;
   // By type. With kOutcomeUnknown, the instances are launched all the same.
@@ -63,17 +63,17 @@ class Scenario : public ::testing::Test {
   bool raylets_exit_ = true;
 
   std::vector<LaunchRequest> launch_calls_;
-  std::vector<reconciler::SetUp> setups_;
+  std::vector<reconciler::SetUpNode> setups_;
   std::vector<Drain> drains_;
   std::vector<std::string> terminated_;
 
  private:
-  void Settle(std::vector<Event> events);
-  std::optional<Event> Execute(const Save& save);
-  std::optional<Event> Execute(const Launch& launch);
-  std::optional<Event> Execute(const reconciler::SetUp& setup);
-  std::optional<Event> Execute(const Drain& drain);
-  std::optional<Event> Execute(const Terminate& terminate);
+  void Settle(std::vector<Input> inputs);
+  std::optional<Input> Execute(const Save& save);
+  std::optional<Input> Execute(const Launch& launch);
+  std::optional<Input> Execute(const reconciler::SetUpNode& setup);
+  std::optional<Input> Execute(const Drain& drain);
+  std::optional<Input> Execute(const Terminate& terminate);
 
   std::optional<Reconciler> reconciler_;
   int serial_ = 0;

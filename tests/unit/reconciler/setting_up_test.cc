@@ -86,7 +86,7 @@ TEST_F(SettingUp, WaitingForASlotNeverCountsButASetupThatHangsDoes) {
   for (const char* id : {"a", "b", "c"}) AddInstance(id, "cpu");
   Run(absl::Seconds(40));
   EXPECT_THAT(terminated_, ElementsAre("a"));
-  EXPECT_TRUE(state().machines.at("c").awaits_setup_slot);
+  EXPECT_TRUE(state().nodes.at("c").awaits_setup_slot);
 
   // The next daemon does not know how long they have waited.
   Restart();
@@ -122,7 +122,7 @@ TEST_F(SettingUp, AFailedFileSyncIsNoBootFailure) {
   Run();
   const SetupFinished failed_sync = {"w", 0, absl::UnknownError("rsync exited with 23")};
   Deliver(failed_sync);
-  EXPECT_EQ(state().failures.back().kind, NoticeKind::kUpdateFailed);
+  EXPECT_EQ(state().failures.back().kind, EventKind::kUpdateFailed);
 
   // It may also come late, when the node waits to be started for a new Ray.
   settings_.setup_slots = 0;
@@ -133,7 +133,7 @@ TEST_F(SettingUp, AFailedFileSyncIsNoBootFailure) {
   Deliver(failed_sync);
   Run();
   EXPECT_THAT(terminated_, IsEmpty());
-  EXPECT_THAT(state().back_offs, IsEmpty());
+  EXPECT_THAT(state().backoffs, IsEmpty());
 }
 
 }  // namespace

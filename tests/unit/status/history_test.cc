@@ -8,7 +8,7 @@ namespace {
 TEST(History, CoversADayInBoundedSpace) {
   History history;
   for (int second = 0; second < 3 * 86'400; second += 10) {
-    history.Add(Value::Map{{"updated_at", second}});
+    history.Add({.updated_at = absl::FromUnixSeconds(second)});
   }
   EXPECT_LE(history.samples().size(), 1000);
   EXPECT_GT(history.samples().back().at - history.samples().front().at, absl::Hours(23));

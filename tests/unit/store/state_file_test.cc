@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
+#include "model/causes.h"
 #include "support/files.h"
 
 namespace autoscaler::store {
@@ -21,11 +22,11 @@ class StateFile : public ::testing::Test {
                        time,
                        time,
                        {Format1Spec(7)},
-                       ExitCause::kOverLimit,
+                       RemovalCause::kOverLimit,
                        "above \"max\"",
                        time + absl::Minutes(10)}},
-        .back_offs = {{"spot", {time, time + absl::Seconds(30), 1, "sold out"}}},
-        .learned = {{"cpu", {Format1Spec(7), {{"CPU", 0.5}}, {{"CPU", 0.5}}}}},
+        .backoffs = {{{"spot"}, {time, time + absl::Seconds(30), 1, "sold out"}}},
+        .learned = {{{"cpu"}, {Format1Spec(7), {{"CPU", 0.5}}, {{"CPU", 0.5}}}}},
         .ray_session = "session",
         .spend = 1.25};
   }
@@ -35,9 +36,24 @@ class StateFile : public ::testing::Test {
     Records records = FormatOneSample();
     records.launches.push_back({"r-2", "cpu", 1, time, "demand", {"abc", 0.192}});
     records.instances[0].launched_as = {"abc", 0.192};
-    records.learned["cpu"] = {"abc", {{"CPU", 2}, {"GPU", 0}}, {{"CPU", 4}}, time, 2};
+    records.learned[{"cpu"}] = {"abc", {{"CPU", 2}, {"GPU", 0}}, {{"CPU", 4}}, time, 2};
     records.specs = {{"cpu", {"abc", 0.192}}, {"gpu", {"def"}}};
     records.limits = {5, {{"cpu", 3}, {"gpu", 0}}, time};
+    return records;
+  }
+
+  static Records FormatThreeSample() {
+    Records records = Sample();
+    const absl::Time time = *records.limits.tightened_at;
+    records.instances.push_back({.id = "box",
+                                 .node_type = "cpu",
+                                 .launched_as = {"abc", 0, "box"},
+                                 .held_by_breaker = true});
+    records.backoffs[{"cpu", "box"}] = {time, time, 2, "no route"};
+    records.learned[{"cpu", "box"}] = {.spec_hash = "abc",
+                                       .labels = {{"ray.io/market-type", "spot"}}};
+    records.limits.types_changed_at = time;
+    records.limits.withdrawn_types = {{.name = "old", .resources = {{"CPU", 8}}, .max_workers = 3}};
     return records;
   }
 
@@ -52,9 +68,16 @@ class StateFile : public ::testing::Test {
 };
 
 TEST_F(StateFile, ReadsBackWhatItWrote) {
-  Records records = Sample();
-  records.instances.push_back({.id = "i-2", .held_by_breaker = true});
-  records.learned["cpu"].labels = {{"ray.io/market-type", "spot"}};
+  ASSERT_TRUE(SaveRecords(path_, FormatThreeSample()).ok());
+  EXPECT_EQ(*LoadRecords(path_), FormatThreeSample());
+}
+
+TEST_F(StateFile, ReadsBackEveryCauseOfRemoval) {
+  Records records;
+  for (int cause = 0; !Name(static_cast<RemovalCause>(cause)).empty(); ++cause) {
+    records.instances.push_back({.cause = static_cast<RemovalCause>(cause)});
+  }
+  ASSERT_EQ(records.instances.back().cause, RemovalCause::kBootFailed);
   ASSERT_TRUE(SaveRecords(path_, records).ok());
   EXPECT_EQ(*LoadRecords(path_), records);
 }
@@ -65,11 +88,12 @@ TEST_F(StateFile, OpensEveryFormat) {
       std::filesystem::path(std::getenv("AUTOSCALER_SOURCE_DIR")) / "tests/unit/store";
   EXPECT_EQ(LoadRecords(folder / "format-1.json").value_or(Records()), FormatOneSample());
   EXPECT_EQ(LoadRecords(folder / "format-2.json").value_or(Records()), Sample());
+  EXPECT_EQ(LoadRecords(folder / "format-3.json").value_or(Records()), FormatThreeSample());
 }
 
 TEST_F(StateFile, SurvivesAReasonThatIsNotUtf8) {
   Records records = Sample();
-  records.back_offs["spot"].reason = "\xff\xfe";
+  records.backoffs[{"spot"}].reason = "\xff\xfe";
   ASSERT_TRUE(SaveRecords(path_, records).ok());
   EXPECT_TRUE(LoadRecords(path_).ok());
 }
@@ -80,7 +104,7 @@ TEST_F(StateFile, NoticesDamage) {
 }
 
 TEST_F(StateFile, RefusesTheFormatOfALaterRelease) {
-  EXPECT_TRUE(absl::IsFailedPrecondition(LoadEdited("\"version\":2", "\"version\":3")));
+  EXPECT_TRUE(absl::IsFailedPrecondition(LoadEdited("\"version\":3", "\"version\":4")));
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "cli/commands/sandbox/sandbox_arguments.h"
 
 #include "absl/time/clock.h"
-#include "cli/cluster/last_good_config.h"
+#include "cli/shared_arguments.h"
+#include "launcher/last_good_config.h"
 #include "model/status_macros.h"
 #include "providers/sandbox/connection.h"
+#include "providers/sandbox/sandbox_provider.h"
 #include "providers/sandbox/server.h"
 #include "support/cluster_paths.h"
 #include "support/json.h"
@@ -12,7 +14,7 @@ namespace autoscaler::cli {
 
 std::vector<Argument> SandboxArguments::With(std::vector<Argument> own) {
   own.push_back({"--address", &address_, "HOST:PORT of the sandbox, in place of CONFIG"});
-  std::vector<Argument> all = cluster_.With(std::move(own));
+  std::vector<Argument> all = WithClusterFile(cluster_, std::move(own));
   all.front().required = false;
   return all;
 }
@@ -26,15 +28,15 @@ absl::StatusOr<Value> SandboxArguments::Act(const std::string& name, const Value
 
 absl::Status SandboxArguments::CheckNodeType(const std::string& name) const {
   if (cluster_.path.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const config::ClusterConfig config, LoadInForce(cluster_));
+  ASSIGN_OR_RETURN(const config::ClusterConfig config, launcher::LoadInForce(cluster_));
   if (config.policy.FindType(name) != nullptr) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(cluster_.path, " has no node type '", name, "'"));
 }
 
 absl::StatusOr<std::string> SandboxArguments::FindAddress() const {
   if (cluster_.path.empty()) return absl::InvalidArgumentError("CONFIG is required");
-  ASSIGN_OR_RETURN(const config::ClusterConfig config, LoadInForce(cluster_));
-  if (config.provider_type != "sandbox") {
+  ASSIGN_OR_RETURN(const config::ClusterConfig config, launcher::LoadInForce(cluster_));
+  if (config.provider_type != sandbox::Descriptor().type) {
     return absl::InvalidArgumentError(absl::StrCat("the provider of ", cluster_.path, " is '",
                                                    config.provider_type, "', not 'sandbox'"));
   }

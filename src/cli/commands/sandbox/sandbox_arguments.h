@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/cluster/cluster_arguments.h"
+#include "cli/shared_arguments.h"
 
 namespace autoscaler::cli {
 
@@ -23,7 +23,7 @@ class SandboxArguments {
  private:
   absl::StatusOr<std::string> FindAddress() const;
 
-  ClusterArguments cluster_;
+  launcher::ClusterFile cluster_;
   std::string address_;
 };
 

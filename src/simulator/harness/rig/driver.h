@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "reconciler/reconciler.h"
+#include "loop/loop.h"
 #include "simulator/harness/rig/peers.h"
 
 namespace autoscaler::harness {
@@ -14,13 +14,13 @@ struct DriverOptions {
   ProviderInfo provider;
   // The longest that a call takes each way while nothing is wrong.
   absl::Duration latency = absl::Milliseconds(100);
-  // Between two looks at the GCS; larger clusters are looked at less often.
+  // How often the loop is woken to poll; less often on a large cluster, and while nothing happens.
   absl::Duration poll_interval = absl::Seconds(1);
 };
 
-// The daemon in virtual time: it feeds the shipped reconciler, and carries its commands to the
-// world and the answers back, late or not at all where the stage's troubles say so.
-class Driver {
+// The daemon's process in virtual time. It runs the shipped loop, and carries the loop's calls to
+// the peers and the answers back, late or not at all where the stage's troubles say so.
+class Driver final : private loop::Environment {
  public:
   Driver(Stage& stage, Peers& peers, Observer& observer, DriverOptions options, Policy policy);
 
@@ -30,42 +30,54 @@ class Driver {
   void Kill();
   // Has it killed, and `then` called, within moments of the next time that it acts.
   void KillMidAction(std::function<void()> then) { after_ambush_ = std::move(then); }
-  void LoadPolicy(Policy policy);
+  // Changes the cluster file, which the loop reads within seconds.
+  void EditConfig(Policy policy);
 
-  const Policy& policy() const { return policy_; }
   // Null while it is not running.
-  const reconciler::Reconciler* reconciler() const { return reconciler_ ? &*reconciler_ : nullptr; }
+  const reconciler::Reconciler* reconciler() const {
+    return loop_ ? &loop_->reconciler() : nullptr;
+  }
 
  private:
-  template <typename Result, typename Effect, typename Wrap>
-  void Call(absl::Duration timeout, const Effect& effect, const Wrap& wrap);
+  absl::Time Now() const override { return stage_.now(); }
+  void Submit(loop::Lane lane, Call call) override;
+  absl::StatusOr<std::shared_ptr<loop::Gcs>> Connect(const Instance* head,
+                                                     const config::ClusterConfig& config) override;
+  absl::StatusOr<loop::ConfigPtr> LoadConfig() override { return config_; }
+  absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(
+      const config::ClusterConfig& /*config*/) override {
+    return peers_;
+  }
+  absl::Status Save(const Records& records) override { return peers_->Save(records); }
+  absl::Status SetUpWorker(const loop::SetupJob& job) override {
+    return peers_->SetUpWorker(job.worker.id);
+  }
+  absl::Status UpdateWorker(const loop::SetupJob& /*job*/) override {
+    return peers_->UpdateWorker();
+  }
+
   // Runs the action unless the daemon is killed before.
   void Later(absl::Duration delay, std::function<void()> action);
   absl::Duration Latency();
-
-  void Poll();
-  void Deliver(reconciler::Event event);
-  void Step();
-  void Run(reconciler::Save command);
-  void Run(const reconciler::Launch& command);
-  void Run(reconciler::SetUp command);
-  void Run(const reconciler::Drain& command);
-  void Run(const reconciler::Terminate& command);
+  void SendOverNetwork(Call call, absl::Duration timeout);
+  void Deliver(absl::Duration delay, Answer answer);
+  void StepSoon();
+  void Wake();
 
   Stage& stage_;
-  Peers& peers_;
+  // It does not own them.
+  const std::shared_ptr<Peers> peers_;
   Observer& observer_;
   const DriverOptions options_;
-  const reconciler::Timing timing_;
-  Policy policy_;
+  loop::ConfigPtr config_;
 
-  std::optional<reconciler::Reconciler> reconciler_;
+  std::optional<loop::Loop> loop_;
   // Counts kills.
   int64_t life_ = 0;
-  std::vector<reconciler::Event> inbox_;
-  bool awaits_snapshot_ = false;
+  bool is_step_due_ = false;
   absl::Time polled_at_;
-  absl::Time listed_at_;
+  // Whether the last step has saved, as it does whenever it acts.
+  bool has_saved_ = false;
   std::function<void()> after_ambush_;
 };
 

@@ -4,20 +4,15 @@
 #include <optional>
 
 #include "absl/time/time.h"
-#include "reconciler/reconciler.h"
+#include "loop/environment.h"
 
 namespace autoscaler::harness {
 
 // Sees all that passes between the reconciler and the world.
-class Observer {
+class Observer : public loop::Observer {
  public:
-  virtual ~Observer() = default;
-
   // A daemon starts, from these records unless they were lost.
   virtual void OnStarted(const std::optional<Records>& /*records*/) {}
-  virtual void OnEvent(const reconciler::Event& /*event*/) {}
-  virtual void OnCommand(const reconciler::Command& /*command*/) {}
-  virtual void OnNotice(const reconciler::Notice& /*notice*/) {}
   // These two are called when the disk or the cloud has done as it was told.
   virtual void OnSaved(const Records& /*records*/) {}
   virtual void OnLaunched(const LaunchRequest& /*request*/, int64_t /*count*/,

@@ -12,29 +12,42 @@ namespace autoscaler::harness {
 // What the machines of a node type really are.
 using HardwareSource = std::function<world::Hardware(const NodeType&)>;
 
-// The GCS, the provider, the disk and SSH: what each call does to the world when it arrives.
-class Peers {
+// The provider, the GCS, the disk and SSH: what each call does to the world when it arrives.
+class Peers final : public Provider, public loop::Gcs {
  public:
-  Peers(Stage& stage, HardwareSource hardware, Observer& observer)
-      : stage_(stage), hardware_(std::move(hardware)), observer_(observer) {}
+  Peers(Stage& stage, ProviderInfo info, HardwareSource hardware, Observer& observer)
+      : stage_(stage),
+        info_(std::move(info)),
+        hardware_(std::move(hardware)),
+        observer_(observer) {}
 
-  absl::StatusOr<Snapshot> TakeSnapshot() const;
-  absl::StatusOr<std::vector<Instance>> List() const;
-  absl::Status Save(Records records);
-  absl::StatusOr<LaunchResult> Launch(const LaunchRequest& request, absl::Time commanded_at);
-  absl::Status SetUp(const std::string& instance_id);
-  absl::StatusOr<DrainReply> Drain(const DrainRequest& request);
-  absl::Status Terminate(const std::vector<std::string>& instance_ids);
+  ProviderInfo Describe() const override { return info_; }
+  absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) override;
+  absl::StatusOr<LaunchResult> Launch(const LaunchRequest& request, absl::Time deadline) override;
+  absl::Status Terminate(const std::vector<std::string>& instance_ids,
+                         absl::Time deadline) override;
+
+  void PrepareReport(const reconciler::State& /*state*/, absl::Time /*now*/) override {}
+  Reply TakeSnapshot() override;
+  absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) override;
+
+  absl::Status Save(const Records& records);
+  absl::Status SetUpWorker(const std::string& instance_id);
+  absl::Status UpdateWorker() const;
 
   // The state file, unless it was lost.
   std::optional<Records>& disk() { return disk_; }
 
  private:
+  // What the daemon hears of a call that has `effect` if it arrives and is not `refused`.
+  template <typename Effect>
+  auto Serve(const absl::Status& refused, const Effect& effect) const -> decltype(effect());
   absl::Status ReachGcs() const;
   absl::Status ReachProvider() const;
   bool Flakes() const;
 
   Stage& stage_;
+  const ProviderInfo info_;
   HardwareSource hardware_;
   Observer& observer_;
   std::optional<Records> disk_ = Records();

@@ -6,7 +6,7 @@ namespace autoscaler::harness {
 
 Rig::Rig(Stage& stage, const Policy& policy, const RigOptions& options, Observer& observer)
     : stage_(stage),
-      peers_(stage, options.hardware, observer),
+      peers_(stage, options.driver.provider, options.hardware, observer),
       driver_(stage, peers_, observer, options.driver, policy),
       capacity_(options.capacity) {
   for (const NodeType& type : policy.node_types) node_types_.insert(type.name);

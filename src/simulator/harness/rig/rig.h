@@ -19,8 +19,8 @@ struct RigOptions {
   std::map<std::string, int64_t> capacity;
 };
 
-// A cluster whose head is up and whose daemon runs, and the means to harm it. The Driver stands in
-// for the daemon's loop, and the Peers for all that it calls; they act on the Stage.
+// A cluster whose head is up and whose daemon runs, and the means to harm it. The Driver runs
+// the daemon's loop, and the Peers for all that it calls; they act on the Stage.
 class Rig {
  public:
   Rig(Stage& stage, const Policy& policy, const RigOptions& options, Observer& observer);

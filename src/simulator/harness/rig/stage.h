@@ -19,6 +19,13 @@ struct Troubles {
   int disk_full = 0;
 };
 
+// The call of the daemon that has just reached the world, and what becomes of it.
+struct CallInFlight {
+  absl::Time sent_at;
+  bool is_lost = false;
+  bool reply_is_lost = false;
+};
+
 // The simulated world around the daemon. Its story begins at the epoch, and its clock early enough
 // for the head to be listed by then.
 struct Stage {
@@ -35,6 +42,7 @@ struct Stage {
   world::Ray ray{agenda};
   world::Cloud cloud;
   Troubles troubles;
+  CallInFlight call;
 };
 
 }  // namespace autoscaler::harness

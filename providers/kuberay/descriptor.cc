@@ -1,0 +1,43 @@
+#include "providers/kuberay/access.h"
+#include "providers/kuberay/kuberay_provider.h"
+#include "providers/kuberay/manifest.h"
+
+namespace autoscaler::kuberay {
+
+config::ProviderDescriptor Descriptor() {
+  using enum config::KeyKind;
+  return {
+      .type = "kuberay",
+      .make = MakeKubeRayObserver,
+      .keys =
+          {
+              {"namespace", kString, "The namespace of the RayCluster"},
+          },
+      .sets_up_hosts = false,
+      .follows_edits = true,
+      .read_manifest = ReadManifest,
+      .managed_elsewhere =
+          "a RayCluster is created, changed and deleted with kubectl; see "
+          "docs/providers/kuberay.md",
+      .daemon_elsewhere =
+          "a RayCluster's daemon is in its sidecar; run `kubectl exec HEAD_POD -c autoscaler -- "
+          "autoscaler $0 /tmp/ray/autoscaler/$1/cluster.yaml`",
+      .advice = {
+          {"infeasible", "Add a worker group that has what is short, or ask for less."},
+          {"limit", "Raise that group's maxReplicas."},
+          {"over_limit", "Raise that group's maxReplicas again before the drain begins."},
+          {"budget", "Raise the annotation autoscaler/max-price-per-hour, or add a cheaper group."},
+          {"unknown_price", "Give that group the annotation autoscaler/price-per-hour."},
+          {"node_too_small",
+           "Ask for less, or add a larger group, and declare only what the group's Pods really "
+           "have."},
+          {"back_off", "Add a worker group to fall back on, or mend what Kubernetes refuses."},
+          {"paced", "Set autoscalerOptions.upscalingMode to Default."},
+          {"not_idle_long_enough",
+           "Lower idleTimeoutSeconds, of the group or of autoscalerOptions."},
+          {"minimum", "Lower minReplicas."},
+          {"floor", "Clear the request: run `autoscaler request CONFIG --clear` in the sidecar."},
+      }};
+}
+
+}  // namespace autoscaler::kuberay

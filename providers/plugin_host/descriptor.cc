@@ -1,0 +1,18 @@
+#include "providers/plugin_host/plugin_provider.h"
+
+namespace autoscaler::plugin {
+
+config::ProviderDescriptor Descriptor() {
+  using enum config::KeyKind;
+  return {.type = "plugin",
+          .make = MakePluginProvider,
+          .keys =
+              {
+                  config::Required({"command", kStrings, "The plugin's program and its arguments"}),
+                  config::kHangTimeoutKey,
+              },
+          .may_know_prices = true,
+          .fills_in_resources = config::ForAnyMachine};
+}
+
+}  // namespace autoscaler::plugin

@@ -1,0 +1,22 @@
+#include "providers/readonly/readonly_provider.h"
+
+namespace autoscaler::readonly {
+
+namespace {
+
+constexpr absl::string_view kReadOnlyDefaults = R"yaml(
+max_workers: 0
+available_node_types: {ray.head.default: {}}
+)yaml";
+
+}  // namespace
+
+config::ProviderDescriptor Descriptor() {
+  return {.type = "readonly",
+          .make = MakeProvider,
+          .keys = {config::kGcsAddressKey},
+          .defaults = kReadOnlyDefaults,
+          .sets_up_hosts = false};
+}
+
+}  // namespace autoscaler::readonly

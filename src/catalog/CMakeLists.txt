@@ -1,0 +1,1 @@
+autoscaler_library(catalog autoscaler_model)

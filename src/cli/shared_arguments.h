@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/command.h"
+#include "launcher/cluster_file.h"
+#include "launcher/session.h"
+#include "launcher/transfer.h"
+
+namespace autoscaler::cli {
+
+// CONFIG and -n, which every command that works on a cluster takes, followed by its own arguments.
+inline std::vector<Argument> WithClusterFile(launcher::ClusterFile& file,
+                                             std::vector<Argument> own) {
+  own.insert(own.begin(), {{"CONFIG", &file.path, "The cluster file", true},
+                           {"-n,--cluster-name", &file.overrides.cluster_name,
+                            "Use this name, not the file's"}});
+  return own;
+}
+
+// The same, followed by the limits that the daemon may be given in place of the file's.
+inline std::vector<Argument> WithFileAndLimits(launcher::ClusterFile& file,
+                                               std::vector<Argument> own) {
+  own.insert(own.end(),
+             {{"--min-workers", &file.overrides.min_workers, "Use this minimum, not the file's"},
+              {"--max-workers", &file.overrides.max_workers, "Use this maximum, not the file's"}});
+  return WithClusterFile(file, std::move(own));
+}
+
+// `own`, followed by flags of Ray's commands that existing scripts pass and that have nothing to do
+// here: output has one style, and no config is cached.
+inline std::vector<Argument> WithRayFlags(std::vector<Argument> own) {
+  constexpr char kHelp[] = "Accepted as in Ray; has no effect";
+  static std::string unused_text;
+  static bool unused_flag = false;
+  own.insert(own.end(), {{"--log-style", &unused_text, kHelp, false, {"auto", "record", "pretty"}},
+                         {"--log-color", &unused_text, kHelp, false, {"auto", "false", "true"}},
+                         {"-v,--verbose", &unused_flag, kHelp},
+                         {"--no-config-cache", &unused_flag, kHelp}});
+  return own;
+}
+
+// Those of `exec`, `attach` and `submit`.
+inline std::vector<Argument> WithSession(launcher::Session& session, std::vector<Argument> own) {
+  own.insert(own.end(), {{"--start", &session.start, "Start the cluster if needed"},
+                         {"--screen", &session.screen, "Use screen on the head"},
+                         {"--tmux", &session.tmux, "Use tmux on the head"},
+                         {"-p,--port-forward", &session.ports,
+                          "Forward this PORT, or LOCAL:REMOTE; may be repeated"}});
+  return WithRayFlags(WithClusterFile(session.file, std::move(own)));
+}
+
+// The same for the two that run a job.
+inline std::vector<Argument> WithJob(launcher::Session& session, std::vector<Argument> own) {
+  own.insert(own.end(),
+             {{"--stop", &session.stop, "Take the whole cluster down afterwards"},
+              {"--disable-usage-stats", &session.disable_usage_stats, "With --start, as in `up`"}});
+  return WithSession(session, std::move(own));
+}
+
+// Those of `rsync-up` and `rsync-down`.
+inline std::vector<Argument> WithTransfer(launcher::FileTransfer& transfer,
+                                          std::vector<Argument> own) {
+  own.insert(own.begin(), {{"SOURCE", &transfer.source, "As for rsync (default: every file mount)"},
+                           {"TARGET", &transfer.target, "As for rsync"}});
+  return WithRayFlags(WithClusterFile(transfer.file, std::move(own)));
+}
+
+}  // namespace autoscaler::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "absl/time/time.h"
+#include "autoscaler/planner.h"
+#include "autoscaler/value.h"
+
+namespace autoscaler::daemon {
+
+// A plan, with what it was made from.
+struct PlanReport {
+  const Policy& policy;
+  const Snapshot& snapshot;
+  const Fleet& fleet;
+  const Plan& plan;
+  absl::Duration planning_time;
+
+  // As docs/decisions.md describes.
+  Value ToValue() const;
+  std::string ToText() const;
+};
+
+}  // namespace autoscaler::daemon

@@ -1,0 +1,122 @@
+#include "daemon/real_environment.h"
+
+#include <spdlog/spdlog.h>
+
+#include <limits>
+
+#include "config/provider_descriptor.h"
+#include "daemon/edit_confirmation.h"
+#include "gcs/address.h"
+#include "model/status_macros.h"
+#include "store/request_file.h"
+#include "store/state_file.h"
+
+namespace autoscaler::daemon {
+
+namespace {
+
+size_t MostThreads(loop::Lane lane) {
+  using enum loop::Lane;
+  switch (lane) {
+    case kConfig:
+    case kSnapshot:
+    case kSave:
+      return 1;
+    case kListing:
+    case kTerminate:
+      return 4;
+    case kDrain:
+      return 8;
+    case kLaunch:
+    case kUpdate:
+      return 16;
+    case kLookup:
+      return 32;
+    case kSetup:
+      break;
+  }
+  // The reconciler makes setups take turns, so none may wait here.
+  return std::numeric_limits<size_t>::max();
+}
+
+}  // namespace
+
+RealEnvironment::RealEnvironment(const Options& options, absl::string_view cluster_name,
+                                 Inbox& inbox, GcsLink::MakeReport make_report)
+    : options_(options),
+      paths_(cluster_name),
+      inbox_(inbox),
+      make_report_(std::move(make_report)) {}
+
+void RealEnvironment::Submit(loop::Lane lane, Call call) {
+  Executor& executor = executors_.try_emplace(lane, MostThreads(lane)).first->second;
+  executor.Submit([this, call = std::move(call)] { inbox_.Post(call()); });
+}
+
+absl::StatusOr<std::shared_ptr<loop::Gcs>> RealEnvironment::Connect(
+    const Instance* head, const config::ClusterConfig& config) {
+  std::string address = options_.gcs_address;
+  if (address.empty() && head != nullptr) address = gcs::AddressOf(*head, config.resolved);
+  if (address.empty()) {
+    return absl::NotFoundError(
+        "the provider lists no head with an address; start one, or name a GCS with --address");
+  }
+  if (address == GcsAddress()) return gcs_;
+  ASSIGN_OR_RETURN(std::unique_ptr<gcs::Client> client, gcs::Client::Create(address));
+  spdlog::info("Using Ray's GCS at {}", address);
+  return gcs_ = std::make_shared<GcsLink>(std::move(client), make_report_);
+}
+
+absl::StatusOr<loop::ConfigPtr> RealEnvironment::LoadConfig() {
+  ASSIGN_OR_RETURN(config::ClusterConfig config, options_.load_config());
+  return std::make_shared<const config::ClusterConfig>(std::move(config));
+}
+
+absl::StatusOr<std::shared_ptr<Provider>> RealEnvironment::MakeProvider(
+    const config::ClusterConfig& config) {
+  const ProviderFactory& make =
+      options_.make_provider ? options_.make_provider : config.provider().make;
+  return make({.cluster_name = config.cluster_name,
+               .config = config.resolved,
+               .state_dir = paths_.dir(),
+               .log = [](absl::string_view line) { spdlog::info("{}", std::string(line)); },
+               .is_daemon = true,
+               .gcs_address = options_.gcs_address});
+}
+
+bool RealEnvironment::TakeEditConfirmation(const config::ClusterConfig& config) {
+  return !options_.dry_run && daemon::TakeEditConfirmation(config);
+}
+
+absl::StatusOr<OperatorRequest> RealEnvironment::LoadRequest() {
+  return store::LoadRequest(paths_.Request());
+}
+
+absl::Status RealEnvironment::Save(const Records& records) {
+  return options_.stateless ? absl::OkStatus() : store::SaveRecords(paths_.State(), records);
+}
+
+node_setup::WorkerJob RealEnvironment::ToWorkerJob(const loop::SetupJob& job) const {
+  return {.access = {node_setup::AsOnHead(job.active->config->resolved), paths_.dir()},
+          .policy = job.active->policy,
+          .provider = *job.active->provider,
+          .worker = job.worker,
+          .head = job.head,
+          .stop = job.stop};
+}
+
+absl::Status RealEnvironment::SetUpWorker(const loop::SetupJob& job) {
+  return workers_.Start(ToWorkerJob(job));
+}
+
+absl::Status RealEnvironment::UpdateWorker(const loop::SetupJob& job) {
+  return workers_.Update(ToWorkerJob(job));
+}
+
+bool RealEnvironment::Stop(absl::Time deadline) {
+  bool stopped = true;
+  for (auto& [lane, executor] : executors_) stopped = executor.Stop(deadline) && stopped;
+  return stopped;
+}
+
+}  // namespace autoscaler::daemon

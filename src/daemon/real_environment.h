@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+
+#include "absl/time/clock.h"
+#include "daemon/daemon.h"
+#include "daemon/executor.h"
+#include "daemon/ray/gcs_link.h"
+#include "loop/environment.h"
+#include "node_setup/worker_updater.h"
+#include "support/cluster_paths.h"
+
+namespace autoscaler::daemon {
+
+// The loop's environment in a real daemon: the system's clock, threads, files, SSH and gRPC.
+class RealEnvironment final : public loop::Environment {
+ public:
+  // Answers are posted to `inbox`. `make_report` is for the GcsLink.
+  RealEnvironment(const Options& options, absl::string_view cluster_name, Inbox& inbox,
+                  GcsLink::MakeReport make_report);
+
+  absl::Time Now() const override { return absl::Now(); }
+  void Submit(loop::Lane lane, Call call) override;
+  absl::StatusOr<std::shared_ptr<loop::Gcs>> Connect(const Instance* head,
+                                                     const config::ClusterConfig& config) override;
+  absl::StatusOr<loop::ConfigPtr> LoadConfig() override;
+  absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(
+      const config::ClusterConfig& config) override;
+  void KeepConfig(const config::ClusterConfig& config) override { options_.on_config(config); }
+  bool TakeEditConfirmation(const config::ClusterConfig& config) override;
+  absl::StatusOr<OperatorRequest> LoadRequest() override;
+  absl::Status Save(const Records& records) override;
+  absl::Status SetUpWorker(const loop::SetupJob& job) override;
+  absl::Status UpdateWorker(const loop::SetupJob& job) override;
+
+  // Empty until Connect has succeeded.
+  std::string GcsAddress() const { return gcs_ ? gcs_->address() : ""; }
+
+  // False if some call is still running at the deadline; it must then not be destroyed.
+  bool Stop(absl::Time deadline);
+
+ private:
+  node_setup::WorkerJob ToWorkerJob(const loop::SetupJob& job) const;
+
+  const Options& options_;
+  const ClusterPaths paths_;
+  Inbox& inbox_;
+  const GcsLink::MakeReport make_report_;
+  std::shared_ptr<GcsLink> gcs_;
+  node_setup::WorkerUpdater workers_;
+  // Last, so that their threads end before what they use.
+  std::map<loop::Lane, Executor> executors_;
+};
+
+}  // namespace autoscaler::daemon

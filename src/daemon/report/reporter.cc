@@ -1,0 +1,80 @@
+#include "daemon/report/reporter.h"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "absl/time/clock.h"
+#include "config/provider_descriptor.h"
+#include "daemon/ray/ray_report.h"
+#include "daemon/report/status_report.h"
+
+namespace autoscaler::daemon {
+
+Reporter::Reporter(const Options& options, const ClusterPaths& paths, Publisher& publisher,
+                   Inbox& inbox)
+    : dry_run_(options.dry_run),
+      publisher_(publisher),
+      inbox_(inbox),
+      journal_(options.dry_run || options.stateless ? std::nullopt
+                                                    : std::optional(paths.Events())) {}
+
+void Reporter::OnInput(const reconciler::Input& input) {
+  if (const auto* taken = std::get_if<reconciler::SnapshotTaken>(&input))
+    snapshot_asked_at_ = taken->asked_at;
+}
+
+void Reporter::OnEvent(const Event& event) { events_.push_back(event); }
+
+void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {
+  const absl::Time now = absl::Now();
+  if (const std::optional<absl::Time> asked_at = std::exchange(snapshot_asked_at_, std::nullopt)) {
+    publisher_.metrics().ObserveRound(now - *asked_at, now - began_at);
+  }
+  std::ranges::move(journal_.NewlyInfeasible(state, began_at), std::back_inserter(events_));
+  for (Event& event : std::exchange(events_, {})) {
+    driver_lines_.Add(event);
+    publisher_.metrics().Count(event);
+    event.node_type = ShownType(state.policy, {event.node_type, event.offering});
+    journal_.Record(event);
+    has_news_ = true;
+  }
+  if (dry_run_ && RemovalHold(state, began_at).empty()) intent_log_.Update(state.plan);
+}
+
+void Reporter::OnCallEnded(loop::Lane lane, absl::Duration time, bool ok) {
+  Metrics& metrics = publisher_.metrics();
+  if (lane == loop::Lane::kLaunch) metrics.ObserveLaunchCall(time, ok);
+  if (lane == loop::Lane::kSetup) metrics.ObserveSetup(time, ok);
+  if (lane == loop::Lane::kDrain && !ok) metrics.CountDrainError();
+  if (lane == loop::Lane::kConfig && !ok) metrics.CountConfigError();
+}
+
+void Reporter::OnInfo(const std::string& line) { spdlog::info("{}", line); }
+
+void Reporter::OnWarning(const std::string& line) { spdlog::warn("{}", line); }
+
+StatusReport Reporter::ReportForRay(const reconciler::State& state, const std::string& gcs_address,
+                                    absl::Time now) {
+  return {MakeRayReport(state, now), publisher_.Latest(), publisher_.MetricsAddress(gcs_address),
+          driver_lines_.Take(state.snapshot)};
+}
+
+void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_address) {
+  const absl::Time now = absl::Now();
+  const absl::Duration pause = std::max(loop.facts().poll_interval / 2,
+                                        has_news_ ? absl::ZeroDuration() : absl::Milliseconds(500));
+  if (dry_run_ || !published_at_ || absl::AbsDuration(now - *published_at_) < pause) return;
+  published_at_.reset();
+  has_news_ = false;
+  status::Status status = MakeStatus(loop.reconciler().state(), loop.facts(), now);
+  status.daemon.pid = getpid();
+  status.gcs.address = gcs_address;
+  status.events = journal_.Recent();
+  status.advice = loop.active()->config->provider().advice;
+  writer_.Submit([this, status = std::move(status)]() mutable {
+    publisher_.Publish(std::move(status));
+    inbox_.Post([this] { published_at_ = absl::Now(); });
+  });
+}
+
+}  // namespace autoscaler::daemon

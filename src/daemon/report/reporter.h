@@ -1,0 +1,52 @@
+#pragma once
+
+#include "daemon/executor.h"
+#include "daemon/ray/gcs_link.h"
+#include "daemon/report/intent_log.h"
+#include "daemon/report/journal.h"
+#include "daemon/web/publisher.h"
+#include "loop/loop.h"
+#include "support/cluster_paths.h"
+
+namespace autoscaler::daemon {
+
+// Tells the outside what the loop does: the log, the event file, the metrics, the status, and Ray's
+// own tools. For the loop's thread.
+class Reporter final : public loop::Observer {
+ public:
+  Reporter(const Options& options, const ClusterPaths& paths, Publisher& publisher, Inbox& inbox);
+
+  void OnInput(const reconciler::Input& input) override;
+  void OnEvent(const Event& event) override;
+  void OnCommand(const reconciler::Command& /*command*/) override { has_news_ = true; }
+  void OnStep(const reconciler::State& state, absl::Time began_at) override;
+  void OnCallEnded(loop::Lane lane, absl::Duration time, bool ok) override;
+  void OnInfo(const std::string& line) override;
+  void OnWarning(const std::string& line) override;
+
+  StatusReport ReportForRay(const reconciler::State& state, const std::string& gcs_address,
+                            absl::Time now);
+
+  // Publishes the status in the background, unless the last one is too recent.
+  void PublishStatus(const loop::Loop& loop, const std::string& gcs_address);
+
+  // False if a status is still being written at the deadline.
+  bool Stop(absl::Time deadline) { return writer_.Stop(deadline); }
+
+ private:
+  const bool dry_run_;
+  Publisher& publisher_;
+  Inbox& inbox_;
+  Journal journal_;
+  DriverLines driver_lines_;
+  IntentLog intent_log_;
+  // Of the step that is running.
+  std::vector<Event> events_;
+  std::optional<absl::Time> snapshot_asked_at_;
+  bool has_news_ = false;
+  // Unset while a status is being written.
+  std::optional<absl::Time> published_at_ = absl::InfinitePast();
+  Executor writer_{1};
+};
+
+}  // namespace autoscaler::daemon

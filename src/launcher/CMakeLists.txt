@@ -1,0 +1,1 @@
+autoscaler_library(launcher autoscaler_daemon autoscaler_http)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "autoscaler/provider.h"
+#include "config/cluster_config.h"
+#include "config/provider_descriptor.h"
+#include "launcher/cluster_file.h"
+#include "node_setup/setup.h"
+#include "support/file_lock.h"
+
+namespace autoscaler::launcher {
+
+// The cluster that a command works on.
+struct Cluster {
+  static absl::StatusOr<Cluster> Open(const ClusterFile& arguments);
+  // With the config that its daemon runs on, if that has refused an edit of the file.
+  static absl::StatusOr<Cluster> OpenAsRunning(const ClusterFile& arguments);
+
+  // Provider::Prepare, which gives what it created or would create. The config becomes the one
+  // prepared and, unless `dry_run`, the provider one made from that.
+  absl::StatusOr<std::vector<std::string>> Prepare(bool dry_run);
+
+  std::filesystem::path StateDir() const;
+
+  // Fails for a provider that only observes.
+  absl::Status CheckChangeable() const;
+  // Null unless the cluster file lists every host that the cluster may use.
+  node_setup::SharedHosts* ListedHosts() const;
+
+  // Keeps any other `up` or `down` on this machine away while the lock lives.
+  absl::StatusOr<FileLock> Lock() const;
+
+  // Sorted by id. Errors that may pass are retried a few times.
+  absl::StatusOr<std::vector<Instance>> List() const;
+  absl::StatusOr<std::vector<Instance>> Workers() const;
+  // NotFound if there is none, saying how to start one where `up` can.
+  absl::StatusOr<Instance> Head() const;
+  // The address that users reach it by: external, unless there is none or the file says not to.
+  std::string AddressOf(const Host& host) const;
+
+  // For `--json`.
+  Value Describe(const Instance& instance) const;
+
+  // As the command line gave them.
+  ClusterFile arguments;
+  config::ClusterConfig config;
+  std::unique_ptr<Provider> provider;
+};
+
+// The provider that the config names. It logs to stderr.
+absl::StatusOr<std::unique_ptr<Provider>> OpenProvider(const config::ClusterConfig& config);
+
+// For a provider call that a command starts now.
+absl::Time CallDeadline();
+
+}  // namespace autoscaler::launcher

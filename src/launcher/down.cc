@@ -1,0 +1,169 @@
+#include "launcher/down.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "catalog/renames.h"
+#include "launcher/cluster.h"
+#include "launcher/console.h"
+#include "launcher/last_good_config.h"
+#include "launcher/machines.h"
+#include "launcher/site.h"
+#include "model/launched_as.h"
+#include "model/status_macros.h"
+
+namespace autoscaler::launcher {
+namespace {
+
+// The workers that make up the minimums, those that are running first.
+std::set<std::string> MinimumWorkers(std::vector<Instance> listing, const Policy& policy) {
+  std::erase_if(listing, [](const Instance& instance) { return !instance.IsWorker(); });
+  std::ranges::stable_sort(listing, std::greater(), &Instance::running);
+  std::set<std::string> kept;
+  std::map<const NodeType*, int64_t> kept_of_type;
+  for (const Instance& worker : listing) {
+    const NodeType* type = policy.FindType(worker.NodeTypeName());
+    if (type == nullptr) type = catalog::FindTypeLike(policy, LaunchedAsInTags(worker));
+    if (type != nullptr && kept_of_type[type]++ < type->min_workers) kept.insert(worker.id);
+  }
+  for (const Instance& worker : listing) {
+    if (std::ssize(kept) < policy.min_workers) kept.insert(worker.id);
+  }
+  return kept;
+}
+
+class ClusterRemover {
+ public:
+  ClusterRemover(DownRequest request, DownReport report)
+      : request_(std::move(request)), report_(std::move(report)) {}
+
+  absl::Status Run() {
+    ASSIGN_OR_RETURN(Cluster cluster, Cluster::OpenAsRunning(request_.file));
+    RETURN_IF_ERROR(cluster.CheckChangeable());
+    if (cluster.config.provider().lists_only_once_prepared)
+      RETURN_IF_ERROR(PrepareUsersClass(cluster));
+    ASSIGN_OR_RETURN(std::vector<Instance> doomed, cluster.List());
+    if (doomed.empty()) RETURN_IF_ERROR(CheckNotRenamed(cluster));
+    if (request_.keep_min_workers) kept_ = MinimumWorkers(doomed, cluster.config.policy);
+    std::erase_if(doomed, [&](const Instance& instance) { return !IsDoomed(instance); });
+    RETURN_IF_ERROR(Ask(cluster, doomed));
+    return Remove(cluster, doomed);
+  }
+
+ private:
+  bool TakesEverything() const { return !request_.workers_only && kept_.empty(); }
+
+  bool VisitsHosts(const Cluster& cluster) const {
+    return TakesEverything() && cluster.ListedHosts() != nullptr;
+  }
+
+  // Ray's `down` bootstraps the config, and a user's class may need that to find its nodes. As that
+  // may create things, it is done only with consent, which then covers the rest.
+  absl::Status PrepareUsersClass(Cluster& cluster) {
+    if (!request_.yes) {
+      ASSIGN_OR_RETURN(
+          const Preparation preview,
+          cluster.provider->Prepare(cluster.config.resolved, /*dry_run=*/true, CallDeadline()));
+      if (preview.creations.empty() && cluster.List().ok()) return absl::OkStatus();
+      PrintNote(
+          absl::StrCat("Cluster ", cluster.config.cluster_name,
+                       ": this will call its class's bootstrap_config, which may create things, "
+                       "and then remove the ",
+                       request_.workers_only ? "workers" : "machines", " that the class lists."));
+      RETURN_IF_ERROR(Confirm("Go ahead?", request_.yes));
+      request_.yes = true;
+    }
+    return cluster.Prepare(/*dry_run=*/false).status();
+  }
+
+  absl::Status Ask(const Cluster& cluster, const std::vector<Instance>& doomed) const {
+    if (doomed.empty() && !VisitsHosts(cluster)) return absl::OkStatus();
+    std::string action;
+    if (VisitsHosts(cluster)) {
+      action = "stop its Ray on every host that the file lists";
+    } else if (cluster.config.provider().owns_hosts) {
+      action = "stop its Ray on " + CountMachines(doomed);
+    } else if (cluster.provider->Describe().stops_instances) {
+      action = absl::StrCat("stop ", CountMachines(doomed), ". Stopped machines keep their disks");
+    } else {
+      action = "terminate " + CountMachines(doomed);
+    }
+    PrintNote(absl::StrCat("Cluster ", cluster.config.cluster_name, ": this will ", action, "."));
+    return Confirm("Go ahead?", request_.yes);
+  }
+
+  absl::Status Remove(const Cluster& cluster, const std::vector<Instance>& doomed) {
+    ASSIGN_OR_RETURN(const FileLock lock, cluster.Lock());
+    const ProviderInfo info = cluster.provider->Describe();
+    const std::unique_ptr<Site> site = OpenSite(cluster);
+    absl::Status trouble = request_.workers_only ? absl::OkStatus() : StopDaemon(*site);
+    // The last launch, of the daemon or of `up`, may take this long to be listed.
+    const bool may_have_launched =
+        !request_.workers_only &&
+        (AbandonHeadLaunch(cluster) || std::ranges::any_of(doomed, &Instance::IsHead));
+    const absl::Time settled =
+        absl::Now() + (may_have_launched ? info.listing_lag : absl::Seconds(0));
+    trouble.Update(site->StopRayBeforeRemoval(doomed, TakesEverything()));
+    // A sweep would only wait for the hosts that have just failed.
+    if (VisitsHosts(cluster)) RETURN_IF_ERROR(trouble);
+    const auto select = [&](const Instance& instance) {
+      // A daemon that stays may launch new workers, and chasing those would never end.
+      return request_.workers_only ? std::ranges::count(doomed, instance.id, &Instance::id) > 0
+                                   : IsDoomed(instance);
+    };
+    ASSIGN_OR_RETURN(const std::vector<Instance> removed, Sweep(cluster, select, settled));
+    if (daemon_outlived_stop_ && !removed.empty()) {
+      RETURN_IF_ERROR(Sweep(cluster, select, absl::Now() + info.listing_lag).status());
+    }
+    // Listed hosts are no longer in use once they have been visited.
+    report_(cluster, VisitsHosts(cluster) ? doomed : removed, kept_);
+    return trouble;
+  }
+
+  bool IsDoomed(const Instance& instance) const {
+    return instance.IsHead() ? !request_.workers_only
+                             : instance.IsWorker() && !kept_.contains(instance.id);
+  }
+
+  absl::Status CheckNotRenamed(const Cluster& cluster) const {
+    for (const std::string& name : ClustersRunFrom(request_.file)) {
+      if (name == cluster.config.cluster_name) continue;
+      return absl::FailedPreconditionError(
+          absl::StrCat("cluster ", cluster.config.cluster_name, " has no machines, but cluster ",
+                       name, " was started from this file; remove that with -n ", name));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status StopDaemon(Site& site) {
+    absl::Status stopped = site.StopDaemon();
+    if (stopped.ok() || site.IsHere()) return stopped;
+    // It ends with its head, and may launch until then.
+    daemon_outlived_stop_ = true;
+    PrintNote(absl::StrCat("warning: cannot stop the daemon first: ", stopped.message()));
+    return absl::OkStatus();
+  }
+
+  DownRequest request_;
+  const DownReport report_;
+  bool daemon_outlived_stop_ = false;
+  std::set<std::string> kept_;
+};
+
+}  // namespace
+
+std::string CountMachines(const std::vector<Instance>& instances) {
+  const auto workers = std::ranges::count_if(instances, &Instance::IsWorker);
+  if (workers == 0) return "the head";
+  return absl::StrCat(workers < std::ssize(instances) ? "the head and " : "", workers,
+                      workers == 1 ? " worker" : " workers");
+}
+
+absl::Status Down(DownRequest request, DownReport report) {
+  return ClusterRemover(std::move(request), std::move(report)).Run();
+}
+
+}  // namespace autoscaler::launcher

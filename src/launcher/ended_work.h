@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "autoscaler/policy.h"
+#include "status/status.h"
+
+namespace autoscaler::launcher {
+
+// The busy nodes that a daemon with this status would drain under `policy`, as steps for `up` to
+// show. None if the policy ends no work.
+std::vector<std::string> StepsThatEndWork(const status::Status& status, const Policy& policy);
+
+}  // namespace autoscaler::launcher

@@ -1,0 +1,137 @@
+#include "launcher/session.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "launcher/console.h"
+#include "launcher/login.h"
+#include "model/status_macros.h"
+#include "node_setup/head_files.h"
+#include "support/own_executable.h"
+#include "support/shell.h"
+
+namespace autoscaler::launcher {
+namespace {
+
+absl::StatusOr<node_setup::RemoteHost> MachineAt(const Cluster& cluster, const std::string& ip) {
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster));
+  ASSIGN_OR_RETURN(const std::vector<Instance> listing, cluster.List());
+  for (const Instance& instance : listing) {
+    for (size_t index = 0; index < instance.hosts.size(); ++index) {
+      const Host& host = instance.hosts[index];
+      if (host.internal_ip == ip || host.external_ip == ip || instance.id == ip) {
+        return access.Open(instance, index, {});
+      }
+    }
+  }
+  return absl::NotFoundError(
+      absl::StrCat("the cluster has no node at ", ip, "; `get-worker-ips` lists them"));
+}
+
+bool HasReadyHead(const Cluster& cluster) {
+  const absl::StatusOr<Instance> head = RunningHead(cluster);
+  return head.ok() && head->Tag(tag::kNodeStatus) == tag::kUpToDate;
+}
+
+// ssh's options that make ports of the host appear here. Each is "PORT" or "LOCAL:REMOTE".
+absl::StatusOr<std::vector<std::string>> ForwardingOptions(const std::vector<std::string>& ports) {
+  std::vector<std::string> options;
+  for (const std::string& port : ports) {
+    const std::vector<std::string> ends = absl::StrSplit(port, absl::MaxSplits(':', 1));
+    int here = 0;
+    int there = 0;
+    if (!absl::SimpleAtoi(ends.front(), &here) || !absl::SimpleAtoi(ends.back(), &there) ||
+        std::min(here, there) < 1 || std::max(here, there) > 65535) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--port-forward takes PORT or LOCAL:REMOTE, from 1 to 65535, not ", port));
+    }
+    options.push_back(absl::StrCat("-L", here, ":localhost:", there));
+  }
+  // A shared connection would keep them open after the command.
+  if (!options.empty()) options.emplace_back("-oControlPath=none");
+  return options;
+}
+
+}  // namespace
+
+absl::Status Session::RunOwn(std::vector<std::string> words) const {
+  const std::string command = words.front();
+  words.insert(words.begin(), OwnExecutable());
+  if (file.overrides.cluster_name) {
+    words.push_back("--cluster-name=" + *file.overrides.cluster_name);
+  }
+  words.insert(words.end(), {"--yes", "--", file.path});
+  ASSIGN_OR_RETURN(const ProcessResult result,
+                   RunProcess({.argv = words,
+                               .on_line = [](Stream, absl::string_view line) { PrintNote(line); },
+                               .capture = false},
+                              absl::InfiniteFuture()));
+  return result.ok() ? absl::OkStatus()
+                     : absl::AbortedError(absl::StrCat("`", command, "` failed"));
+}
+
+absl::StatusOr<node_setup::RemoteHost> Session::Open(bool update, const std::string& node_ip) {
+  if (screen && tmux) return absl::InvalidArgumentError("--screen and --tmux exclude each other");
+  RETURN_IF_ERROR(ForwardingOptions(ports).status());
+  ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(file));
+  if (!cluster.provider->Describe().needs_bootstrap) return AccessTo(cluster).status();
+  if (!node_ip.empty()) return MachineAt(cluster, node_ip);
+  if (start && (update || !HasReadyHead(cluster))) {
+    std::vector<std::string> up = {"up"};
+    if (disable_usage_stats) up.emplace_back("--disable-usage-stats");
+    RETURN_IF_ERROR(RunOwn(up));
+  }
+  return OpenHead(cluster);
+}
+
+absl::StatusOr<int> Session::Run(node_setup::RemoteHost& machine, const std::string& command,
+                                 node_setup::Place place) const {
+  ASSIGN_OR_RETURN(std::vector<std::string> options, ForwardingOptions(ports));
+  const ProcessSpec spec = {.inherit_terminal = true};
+  absl::StatusOr<ProcessResult> result;
+  if (command.empty() && !options.empty()) {
+    PrintNote("Forwarding until Ctrl-C");
+    options.emplace_back("-N");
+    result = machine.connection().Run("", options, spec, {});
+  } else {
+    const bool terminal = isatty(STDIN_FILENO) != 0;
+    result =
+        machine.Exec(command, place,
+                     terminal ? node_setup::Shell::kLoginWithTerminal : node_setup::Shell::kLogin,
+                     spec, options);
+  }
+  RETURN_IF_ERROR(result.status());
+  return result->exit_code;
+}
+
+absl::StatusOr<int> Session::RunJob(node_setup::RemoteHost& machine, const std::string& command,
+                                    node_setup::Place place,
+                                    const std::string& screen_options) const {
+  if (!screen && !tmux) {
+    ASSIGN_OR_RETURN(const int status, Run(machine, command, place));
+    if (stop) RETURN_IF_ERROR(RunOwn({"down"}));
+    return status;
+  }
+  if (stop && machine.container() && place == node_setup::Place::kHost) {
+    return absl::InvalidArgumentError(
+        "with --screen or --tmux, --stop works only for a command that runs in the container");
+  }
+  // This process will be gone by then, so the head takes the cluster down itself.
+  const std::string afterwards = stop ? node_setup::HeadCommand("down", {"--yes"}) + "\n" : "";
+  const std::string job =
+      ShellQuote(absl::StrCat("(:; ", command, "\n)\n", afterwards, "exec bash"));
+  const std::string detach = tmux ? "tmux new -d" : "screen -L -dm " + screen_options;
+  ASSIGN_OR_RETURN(const int status, Run(machine, absl::StrCat(detach, " bash -c ", job), place));
+  if (status == 0) {
+    const std::optional<std::string>& name = file.overrides.cluster_name;
+    PrintNote(absl::StrCat("Started; watch it with `autoscaler attach ", ShellQuote(file.path),
+                           name ? " -n " + *name : "", tmux ? " --tmux`" : " --screen`"));
+  }
+  return status;
+}
+
+}  // namespace autoscaler::launcher

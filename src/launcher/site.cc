@@ -1,0 +1,13 @@
+#include "launcher/site.h"
+
+#include "launcher/local_site.h"
+#include "launcher/remote_site.h"
+
+namespace autoscaler::launcher {
+
+std::unique_ptr<Site> OpenSite(const Cluster& cluster) {
+  if (cluster.provider->Describe().needs_bootstrap) return std::make_unique<RemoteSite>(cluster);
+  return std::make_unique<LocalSite>(cluster);
+}
+
+}  // namespace autoscaler::launcher

@@ -1,0 +1,155 @@
+#include "launcher/supervision.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <deque>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "launcher/console.h"
+#include "launcher/daemon_status.h"
+#include "launcher/last_good_config.h"
+#include "model/status_macros.h"
+#include "support/file_lock.h"
+#include "support/files.h"
+#include "support/json.h"
+#include "support/own_executable.h"
+#include "support/process_handle.h"
+#include "support/subprocess.h"
+
+namespace autoscaler::launcher {
+namespace {
+
+constexpr absl::Duration kDaemonGrace = absl::Seconds(20);
+constexpr absl::Duration kFirstRestartDelay = absl::Milliseconds(500);
+constexpr absl::Duration kLongestRestartDelay = absl::Seconds(30);
+// A daemon that ran this long was healthy, and the delays start over.
+constexpr absl::Duration kHealthyRun = absl::Minutes(1);
+
+std::vector<std::string> DaemonWords(const ClusterFile& arguments) {
+  const auto& [name, min_workers, max_workers] = arguments.overrides;
+  std::vector<std::string> words = {std::filesystem::absolute(arguments.path)};
+  if (name) words.push_back("--cluster-name=" + *name);
+  if (min_workers) words.push_back(absl::StrCat("--min-workers=", *min_workers));
+  if (max_workers) words.push_back(absl::StrCat("--max-workers=", *max_workers));
+  return words;
+}
+
+ProcessSpec OwnCommand(const char* command, const ClusterFile& arguments) {
+  ProcessSpec spec = {.argv = DaemonWords(arguments)};
+  spec.argv.insert(spec.argv.begin(), {OwnExecutable(), command});
+  return spec;
+}
+
+absl::Status EndHolder(const std::filesystem::path& lock, absl::string_view who,
+                       absl::Duration grace) {
+  const std::optional<pid_t> pid = FileLock::Holder(lock);
+  if (!pid) return absl::OkStatus();
+  if (*pid == 0) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(who, " runs in another container or PID namespace; stop it there"));
+  }
+  const ProcessHandle holder(*pid);
+  const auto has_ended = [&] { return FileLock::Holder(lock) != pid; };
+  const std::string what = absl::StrCat(who, " to stop");
+  if (!has_ended()) holder.Signal(SIGTERM);
+  if (WaitUntil(what, grace, has_ended).ok()) return absl::OkStatus();
+  holder.Signal(SIGKILL);
+  return WaitUntil(what, grace, has_ended);
+}
+
+// An error says how the daemon ended, with its last words.
+absl::Status RunDaemonOnce(const ClusterFile& arguments, std::stop_token stop) {
+  constexpr size_t kLinesKept = 10;
+  std::deque<std::string> last_lines;
+  ProcessSpec spec = OwnCommand("daemon", arguments);
+  spec.capture = false;
+  spec.ends_with_us = false;
+  spec.on_line = [&](Stream /*stream*/, absl::string_view line) {
+    last_lines.emplace_back(line);
+    if (last_lines.size() > kLinesKept) last_lines.pop_front();
+  };
+  ASSIGN_OR_RETURN(const auto daemon, ChildProcess::Start(std::move(spec)));
+  const std::optional<ProcessResult> result = daemon->Wait(absl::InfiniteFuture(), stop);
+  if (!result) daemon->Stop(kDaemonGrace);
+  if (!result || result->ok()) return absl::OkStatus();
+  std::string message = "the daemon " + result->Ending();
+  // Killed from outside, it has said nothing of it.
+  if (result->signal == SIGKILL) last_lines.clear();
+  for (const std::string& line : last_lines) absl::StrAppend(&message, "\n  ", line);
+  return absl::AbortedError(message);
+}
+
+}  // namespace
+
+std::optional<pid_t> Supervision::DaemonPid() const {
+  return FileLock::Holder(paths_.DaemonLock());
+}
+
+bool Supervision::IsActive() const { return DaemonPid() || FileLock::Holder(Lock()); }
+
+bool Supervision::RunsOtherThan(const ClusterFile& arguments) const {
+  if (!FileLock::Holder(Lock())) return false;
+  const Value record = ReadJsonOrNull(Record());
+  return record["arguments"].AsStrings() != DaemonWords(arguments);
+}
+
+absl::Status Supervision::Start(const ClusterFile& arguments) const {
+  RETURN_IF_ERROR(Stop());
+  RETURN_IF_ERROR(MakePrivateDirectory(paths_.dir()));
+  const std::vector<std::string> words = DaemonWords(arguments);
+  const Value record =
+      Value::Map{{"version", 1}, {"arguments", Value::List(words.begin(), words.end())}};
+  RETURN_IF_ERROR(WriteFileAtomically(Record(), ToJson(record)));
+  unlink(Log().c_str());
+  RETURN_IF_ERROR(SpawnDetached(OwnCommand("supervise", arguments), Log()).status());
+  absl::Status started = WaitUntil("the daemon", absl::Minutes(2), [&]() -> absl::StatusOr<bool> {
+    const std::string trouble = ReadFile(Log()).value_or("");
+    if (!trouble.empty()) return absl::AbortedError(absl::StripAsciiWhitespace(trouble));
+    // An earlier daemon's status stays: by it, the new one knows that a state file is missing.
+    return DaemonPid() ==
+           LastStatusOrEmpty(paths_.dir().filename().string()).daemon.pid.value_or(0);
+  });
+  if (!started.ok()) Stop().IgnoreError();
+  return WithContext(started, "cannot start the daemon");
+}
+
+absl::Status Supervision::Stop() const {
+  RETURN_IF_ERROR(EndHolder(Lock(), "the supervisor", kDaemonGrace + absl::Seconds(5)));
+  return EndHolder(paths_.DaemonLock(), "the daemon", kDaemonGrace);
+}
+
+void Supervision::Forget() const {
+  unlink(paths_.State().c_str());
+  unlink(paths_.Request().c_str());
+  unlink(paths_.Status().c_str());
+}
+
+absl::Status Supervision::Supervise(const ClusterFile& arguments) const {
+  // It has no terminal, so a hang-up is no reason to stop scaling.
+  std::signal(SIGHUP, SIG_IGN);
+  const Interruption interruption;
+  const std::stop_token stop = interruption.token();
+  ASSIGN_OR_RETURN(const FileLock lock, FileLock::TryAcquire(Lock()));
+  // Whatever becomes of the file, each new daemon serves the same cluster.
+  ClusterFile pinned = arguments;
+  pinned.overrides.cluster_name = paths_.dir().filename();
+  DropLastGoodConfig(*pinned.overrides.cluster_name);
+  absl::Duration delay = kFirstRestartDelay;
+  while (!stop.stop_requested()) {
+    const absl::Time start = absl::Now();
+    const absl::Status ending = RunDaemonOnce(pinned, stop);
+    if (ending.ok()) break;
+    if (absl::Now() - start > kHealthyRun) delay = kFirstRestartDelay;
+    PrintNote(absl::StrCat(absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone()),
+                           ending.message(), "\n  next attempt in ", absl::FormatDuration(delay)));
+    interruption.SleepFor(delay);
+    delay = std::min(2 * delay, kLongestRestartDelay);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace autoscaler::launcher

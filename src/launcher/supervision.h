@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "launcher/cluster_file.h"
+#include "support/cluster_paths.h"
+
+namespace autoscaler::launcher {
+
+// A cluster's daemon on this machine, and the process that restarts it. Both are known by the locks
+// that they hold.
+class Supervision {
+ public:
+  explicit Supervision(absl::string_view cluster_name) : paths_(cluster_name) {}
+
+  std::optional<pid_t> DaemonPid() const;
+  // Whether a daemon runs, or is about to be restarted.
+  bool IsActive() const;
+  // Whether the supervised daemon was started with other arguments than these.
+  bool RunsOtherThan(const ClusterFile& arguments) const;
+  // Why the daemon ended, each time that it did.
+  std::filesystem::path Log() const { return paths_.dir() / "supervisor.log"; }
+
+  // Replaces any daemon by a supervised one, and returns once that has reported its status.
+  absl::Status Start(const ClusterFile& arguments) const;
+  // Returns once both have ended.
+  absl::Status Stop() const;
+  // Deletes the state of a daemon that has ended. The next would otherwise resume its launches.
+  void Forget() const;
+
+  // Makes this process the supervisor. It runs the daemon until that ends of its own accord with
+  // status 0, or until SIGTERM.
+  absl::Status Supervise(const ClusterFile& arguments) const;
+
+ private:
+  std::filesystem::path Lock() const { return paths_.dir() / "supervisor.lock"; }
+  std::filesystem::path Record() const { return paths_.dir() / "supervisor.json"; }
+
+  ClusterPaths paths_;
+};
+
+}  // namespace autoscaler::launcher

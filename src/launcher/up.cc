@@ -1,0 +1,183 @@
+#include "launcher/up.h"
+
+#include <algorithm>
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+#include "config/local_files.h"
+#include "launcher/cluster.h"
+#include "launcher/console.h"
+#include "launcher/download.h"
+#include "launcher/ended_work.h"
+#include "launcher/last_good_config.h"
+#include "launcher/machines.h"
+#include "launcher/site.h"
+#include "launcher/up_prices.h"
+#include "model/status_macros.h"
+
+namespace autoscaler::launcher {
+namespace {
+
+struct UpPlan {
+  // The head that stays.
+  std::optional<Instance> head;
+  std::optional<std::string> replaced_id;
+  std::vector<std::string> steps;
+  // The steps name busy nodes that the file leaves no place for.
+  bool ends_work = false;
+};
+
+class ClusterStarter {
+ public:
+  explicit ClusterStarter(UpRequest request) : request_(std::move(request)) {}
+
+  absl::StatusOr<UpOutcome> Run() {
+    if (request_.head.no_restart && request_.head.restart_only) {
+      return absl::InvalidArgumentError("--no-restart and --restart-only exclude each other");
+    }
+    ASSIGN_OR_RETURN(request_.file.path, DownloadIfUrl(request_.file.path));
+    ASSIGN_OR_RETURN(Cluster cluster, Cluster::Open(request_.file));
+    for (const std::string& warning : cluster.config.warnings) PrintNote("warning: " + warning);
+    RETURN_IF_ERROR(cluster.CheckChangeable());
+    RETURN_IF_ERROR(config::CheckLocalFiles(cluster.config));
+    prices_ = LookUpPrices(cluster);
+    ASSIGN_OR_RETURN(const UpPlan preview, Preview(cluster));
+    for (const std::string& warning : UnknownPriceWarnings(cluster, prices_))
+      PrintNote("warning: " + warning);
+    if (request_.show_steps) Show(cluster, preview);
+    if (request_.dry_run) return UpOutcome{std::move(cluster), preview.steps, preview.head};
+    if (!preview.steps.empty()) RETURN_IF_ERROR(Confirm("Go ahead?", request_.yes));
+    ASSIGN_OR_RETURN(const Instance head, Execute(cluster, preview));
+    if (preview.ends_work) RETURN_IF_ERROR(OpenSite(cluster)->ConfirmEdit());
+    return UpOutcome{std::move(cluster), preview.steps, head};
+  }
+
+ private:
+  HeadOptions OptionsFor(const Cluster& prepared) const {
+    HeadOptions options = request_.head;
+    options.looked_up_prices = PricesForHead(prepared, prices_);
+    return options;
+  }
+
+  absl::StatusOr<UpPlan> Preview(Cluster& cluster) const {
+    const config::ClusterConfig unprepared = cluster.config;
+    ASSIGN_OR_RETURN(const auto creations, cluster.Prepare(/*dry_run=*/true));
+    absl::StatusOr<UpPlan> planned = PlanMachine(cluster);
+    // Where machines are listed, such as an Azure resource group, may be among the creations.
+    if (!planned.ok() && !creations.empty() &&
+        KindOf(planned.status()) == ErrorKind::kInvalidConfig) {
+      PrintNote(absl::StrCat("warning: ", planned.status().message()));
+      planned = UpPlan{.steps = {"launch a head, unless one is listed then"}};
+    }
+    ASSIGN_OR_RETURN(UpPlan plan, std::move(planned));
+    if (!plan.head && !plan.replaced_id) RETURN_IF_ERROR(CheckNoHeadElsewhere(cluster));
+    ASSIGN_OR_RETURN(
+        const auto on_head,
+        OpenSite(cluster)->PlanHead(plan.head ? &*plan.head : nullptr, OptionsFor(cluster)));
+    plan.steps.insert(plan.steps.end(), on_head.begin(), on_head.end());
+    if (plan.head) NameEndedWork(cluster, plan);
+    auto place = plan.steps.begin();
+    for (const std::string& creation : creations) {
+      place = plan.steps.insert(place, "create " + creation) + 1;
+    }
+    cluster.config = unprepared;
+    return plan;
+  }
+
+  // Without a daemon to ask, nothing is named or confirmed, so the edit must stand for its time.
+  static void NameEndedWork(const Cluster& cluster, UpPlan& plan) {
+    const absl::StatusOr<status::Status> status = OpenSite(cluster)->ReadStatus();
+    if (!status.ok() || !status->daemon.running) return;
+    const std::vector<std::string> steps = StepsThatEndWork(*status, cluster.config.policy);
+    plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
+    plan.ends_work = !steps.empty();
+  }
+
+  static UpPlan PlanToKeep(const Cluster& cluster, const Instance& head) {
+    if (!MayDifferFromFile(cluster, head)) return {.head = head};
+    return {.head = head,
+            .steps = {absl::StrCat("keep the head ", head.id,
+                                   " as Ray launched it; if you have edited its node_config or "
+                                   "auth since, run `down` first")}};
+  }
+
+  static absl::StatusOr<UpPlan> PlanMachine(const Cluster& cluster) {
+    const absl::StatusOr<Instance> head = cluster.Head();
+    if (!head.ok() && !absl::IsNotFound(head.status())) return head.status();
+    UpPlan plan;
+    if (head.ok()) {
+      const std::optional<std::string> reason = ReasonToReplace(cluster, *head);
+      if (!reason) return PlanToKeep(cluster, *head);
+      plan.replaced_id = head->id;
+      plan.steps.push_back(absl::StrCat("remove the head ", head->id,
+                                        ", which ends all work on the cluster: ", *reason));
+    }
+    plan.steps.push_back("launch a head of type " + cluster.config.policy.head_node_type);
+    return plan;
+  }
+
+  // After an edit of `provider` that the daemon refused, a new head would be one that it never
+  // looks after and that `down` does not see.
+  absl::Status CheckNoHeadElsewhere(const Cluster& cluster) const {
+    if (std::ranges::count(ClustersRunFrom(request_.file), cluster.config.cluster_name) == 0) {
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(const Cluster running, Cluster::OpenAsRunning(request_.file));
+    if (absl::IsNotFound(running.Head().status())) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the cluster ", cluster.config.cluster_name,
+        " is running under an earlier `provider` section; run `down` first, or undo the edit"));
+  }
+
+  void Show(const Cluster& cluster, const UpPlan& plan) const {
+    std::string text = absl::StrCat("Cluster ", cluster.config.cluster_name, " (",
+                                    cluster.config.provider_type, "): ");
+    absl::StrAppend(&text, plan.steps.empty() ? "nothing to change.\n"
+                           : request_.dry_run ? "this would\n"
+                                              : "this will\n");
+    for (const std::string& step : plan.steps) absl::StrAppend(&text, "  - ", step, "\n");
+    (request_.dry_run ? std::cout : std::cerr) << text;
+  }
+
+  absl::StatusOr<Instance> Execute(Cluster& cluster, const UpPlan& preview) const {
+    ASSIGN_OR_RETURN(const FileLock lock, cluster.Lock());
+    RETURN_IF_ERROR(cluster.Prepare(/*dry_run=*/false).status());
+    // Time has passed, and only now is all known that decides whether the head can stay.
+    ASSIGN_OR_RETURN(const UpPlan plan, PlanMachine(cluster));
+    if (plan.replaced_id) {
+      if (plan.replaced_id != preview.replaced_id) {
+        Show(cluster, plan);
+        RETURN_IF_ERROR(Confirm("Go ahead?", request_.yes));
+      }
+      RETURN_IF_ERROR(RemoveHead(cluster, *plan.replaced_id));
+    }
+    if (plan.head) RETURN_IF_ERROR(AdoptHead(cluster, *plan.head));
+    if (!plan.head) PrintNote("Launching the head");
+    ASSIGN_OR_RETURN(const std::string id, plan.head ? plan.head->id : LaunchHead(cluster));
+    absl::StatusOr<Instance> head = AwaitHead(cluster, id);
+    if (absl::IsAborted(head.status())) return head;
+    const absl::Status started =
+        head.ok() ? OpenSite(cluster)->StartHead(*head, OptionsFor(cluster)) : head.status();
+    if (started.ok()) return head;
+    PrintNote(
+        absl::StrCat("The head ", id, " stays up: run `up` again, or remove it with `down`."));
+    return started;
+  }
+
+  static absl::Status RemoveHead(const Cluster& cluster, const std::string& id) {
+    PrintNote("Removing the head " + id);
+    if (const absl::Status stopped = OpenSite(cluster)->StopDaemon(); !stopped.ok()) {
+      PrintNote(absl::StrCat("warning: ", stopped.message()));
+    }
+    return Sweep(cluster, [&](const Instance& instance) { return instance.id == id; }).status();
+  }
+
+  UpRequest request_;
+  daemon::TypeDescriptions prices_;
+};
+
+}  // namespace
+
+absl::StatusOr<UpOutcome> Up(UpRequest request) { return ClusterStarter(std::move(request)).Run(); }
+
+}  // namespace autoscaler::launcher

@@ -1,0 +1,1 @@
+autoscaler_library(loop autoscaler_config autoscaler_reconciler autoscaler_support)

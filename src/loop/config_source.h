@@ -1,0 +1,34 @@
+#pragma once
+
+#include "loop/environment.h"
+
+namespace autoscaler::loop {
+
+// Follows edits of the config. It blocks, and is for one thread at a time.
+class ConfigSource {
+ public:
+  struct Accepted {
+    ConfigPtr config;
+    std::shared_ptr<Provider> provider;
+  };
+
+  ConfigSource(Environment& environment, Accepted first)
+      : environment_(environment), accepted_(std::move(first)) {}
+
+  // The same pointers as before unless an edit has taken effect. After an error those stay in
+  // force.
+  absl::StatusOr<Accepted> Refresh();
+
+ private:
+  absl::Status Accept(const ConfigPtr& edited);
+
+  Environment& environment_;
+  Accepted accepted_;
+  // An edit that has been read before. Once it is refused: why, and when it is tried again.
+  ConfigPtr candidate_;
+  absl::Status refusal_;
+  absl::Time retry_at_;
+  absl::Duration retry_pause_;
+};
+
+}  // namespace autoscaler::loop

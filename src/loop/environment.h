@@ -1,0 +1,114 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "config/cluster_config.h"
+#include "model/operator_request.h"
+#include "reconciler/reconciler.h"
+
+namespace autoscaler::loop {
+
+// The loop has no I/O, clock or thread of its own. The daemon gives it real ones, and the simulator
+// virtual ones, so both run the same polling rules, time-outs and retries.
+
+using ConfigPtr = std::shared_ptr<const config::ClusterConfig>;
+
+// The config in force. Never changed once made, so calls on other threads can hold on to it.
+struct ActiveConfig {
+  ConfigPtr config;
+  std::shared_ptr<Provider> provider;
+  // With the provider's facts, and without what nodes have shown.
+  Policy policy;
+};
+
+// One worker whose machine is running.
+struct SetupJob {
+  std::shared_ptr<const ActiveConfig> active;
+  Instance worker;
+  Instance head;
+  // Requested when the worker is given up or the loop ends.
+  std::stop_token stop;
+};
+
+// One GCS. TakeSnapshot is called by one thread at a time.
+class Gcs {
+ public:
+  struct Reply {
+    reconciler::SnapshotTaken taken;
+    size_t bytes = 0;
+  };
+
+  virtual ~Gcs() = default;
+  // On the loop's thread, between two snapshots: gathers what Ray's own tools are told next.
+  virtual void PrepareReport(const reconciler::State& state, absl::Time now) = 0;
+  virtual Reply TakeSnapshot() = 0;
+  virtual absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) = 0;
+};
+
+// The kinds of call. Calls of one kind never hold up those of another.
+enum class Lane : uint8_t {
+  kConfig,
+  kLookup,
+  kListing,
+  kSnapshot,
+  kSave,
+  kLaunch,
+  kSetup,
+  kUpdate,
+  kDrain,
+  kTerminate
+};
+
+class Environment {
+ public:
+  // A call may block, and may outlive the loop, so it must not touch the loop. It returns an
+  // answer, which runs on the loop's thread, or never if the loop has ended.
+  using Answer = std::function<void()>;
+  using Call = std::function<Answer()>;
+
+  virtual ~Environment() = default;
+
+  // From any thread.
+  virtual absl::Time Now() const = 0;
+
+  // From the loop's thread.
+  virtual void Submit(Lane lane, Call call) = 0;
+  // The same object for as long as the address stays. `head` is null if the provider lists none.
+  virtual absl::StatusOr<std::shared_ptr<Gcs>> Connect(const Instance* head,
+                                                       const config::ClusterConfig& config) = 0;
+
+  // The rest is for calls.
+  virtual absl::StatusOr<ConfigPtr> LoadConfig() = 0;
+  virtual absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(
+      const config::ClusterConfig& config) = 0;
+  // An edit has taken effect.
+  virtual void KeepConfig(const config::ClusterConfig& /*config*/) {}
+  // Whether the user has just agreed to the work that this config ends. True only once.
+  virtual bool TakeEditConfirmation(const config::ClusterConfig& /*config*/) { return false; }
+  virtual absl::StatusOr<OperatorRequest> LoadRequest() { return OperatorRequest(); }
+  virtual absl::Status Save(const Records& records) = 0;
+  // Sets the worker up and starts Ray on it.
+  virtual absl::Status SetUpWorker(const SetupJob& job) = 0;
+  // Keeps a worker on which Ray runs in line with the config.
+  virtual absl::Status UpdateWorker(const SetupJob& job) = 0;
+};
+
+// Sees what the loop does, on its thread.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void OnInput(const reconciler::Input& /*input*/) {}
+  virtual void OnEvent(const Event& /*event*/) {}
+  virtual void OnCommand(const reconciler::Command& /*command*/) {}
+  // After the events and the commands of a step that began at `began_at`.
+  virtual void OnStep(const reconciler::State& /*state*/, absl::Time /*began_at*/) {}
+  // A launch, a setup or a drain has ended, or an edit of the config has been refused.
+  virtual void OnCallEnded(Lane /*lane*/, absl::Duration /*time*/, bool /*ok*/) {}
+  // Lines for the log that are no events.
+  virtual void OnInfo(const std::string& /*line*/) {}
+  virtual void OnWarning(const std::string& /*line*/) {}
+};
+
+}  // namespace autoscaler::loop

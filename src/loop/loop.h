@@ -1,0 +1,87 @@
+#pragma once
+
+#include "loop/command_runner.h"
+#include "loop/config_source.h"
+#include "loop/node_updater.h"
+#include "loop/standing_request.h"
+#include "loop/type_lookups.h"
+
+namespace autoscaler::loop {
+
+// The pause after a snapshot: short on a small cluster, and longer as replies grow or slow down, so
+// that the GCS spends little of its time on us.
+absl::Duration PollInterval(size_t reply_bytes, absl::Duration reply_time);
+
+// What the loop knows and the reconciler does not.
+struct LoopFacts {
+  absl::Time started_at;
+  // Why the config on disk is not the one in force.
+  std::string config_error;
+  // From asking for the last snapshot to having acted on it, and the pause before the next.
+  absl::Duration round_time;
+  absl::Duration poll_interval;
+  StandingRequest standing_request;
+};
+
+// Feeds the reconciler and carries out its commands. One thread calls it and runs the answers to
+// its calls: Step after each batch of answers, and Poll as often as it likes.
+class Loop {
+ public:
+  // Settings::provider is filled in here. `records` are as for the reconciler.
+  Loop(Environment& environment, Observer& observer, const reconciler::Settings& settings,
+       const ConfigSource::Accepted& first, std::optional<Records> records);
+
+  // Starts the regular calls that are due: the config, the listing, the snapshot and the updates.
+  void Poll();
+  // Hands the answers so far to the reconciler. Without any it only notices time-outs.
+  void Step();
+  bool HasAnswers() const { return !inputs_.empty() || has_config_news_; }
+  // Asks the setups and updates that are under way to end.
+  void Cancel();
+
+  const reconciler::Reconciler& reconciler() const { return reconciler_; }
+  const LoopFacts& facts() const { return facts_; }
+  const std::shared_ptr<const ActiveConfig>& active() const { return active_; }
+
+ private:
+  // A call that is repeated, one at a time.
+  struct Repeated {
+    bool under_way = false;
+    absl::Time started_at = absl::InfinitePast();
+    absl::Time ended_at = absl::InfinitePast();
+
+    // Marks it as started if it has rested for `pause`.
+    bool TryStart(absl::Duration pause, absl::Time now);
+    void End(absl::Time now);
+  };
+
+  // Makes `accepted_` and the provider's latest facts the active config, and words that as an
+  // input.
+  reconciler::PolicyLoaded Activate();
+  void PollConfig(absl::Time now);
+  void OnConfigRead(const absl::StatusOr<ConfigSource::Accepted>& read, bool is_confirmed);
+  void PollListing(absl::Time now);
+  void PollGcs(absl::Time now);
+
+  Environment& environment_;
+  Observer& observer_;
+  std::vector<reconciler::Input> inputs_;
+  const std::shared_ptr<ConfigSource> config_source_;
+  ConfigSource::Accepted accepted_;
+  TypeLookups lookups_;
+  std::shared_ptr<const ActiveConfig> active_;
+  // The config or the provider's facts may have changed, and the user has confirmed an edit.
+  bool has_config_news_ = false;
+  bool has_confirmation_ = false;
+  reconciler::Reconciler reconciler_;
+  CommandRunner commands_{environment_, observer_, inputs_};
+  NodeUpdater node_updater_{environment_, inputs_};
+  std::shared_ptr<Gcs> gcs_;
+  LoopFacts facts_;
+  Repeated config_poll_;
+  Repeated listing_poll_;
+  Repeated gcs_poll_;
+  absl::Time reported_at_ = absl::InfinitePast();
+};
+
+}  // namespace autoscaler::loop

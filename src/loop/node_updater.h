@@ -1,0 +1,29 @@
+#pragma once
+
+#include <set>
+
+#include "loop/environment.h"
+
+namespace autoscaler::loop {
+
+// Has each running worker brought in line with the config every few seconds, and adds each failure
+// to `inputs`.
+class NodeUpdater {
+ public:
+  NodeUpdater(Environment& environment, std::vector<reconciler::Input>& inputs)
+      : environment_(environment), inputs_(inputs) {}
+
+  void Poll(const reconciler::State& state, const std::shared_ptr<const ActiveConfig>& active,
+            absl::Time now);
+  void Cancel() { stop_.request_stop(); }
+
+ private:
+  Environment& environment_;
+  std::vector<reconciler::Input>& inputs_;
+  absl::Time polled_at_ = absl::InfinitePast();
+  std::stop_source stop_;
+  // Instance ids.
+  std::set<std::string> under_way_;
+};
+
+}  // namespace autoscaler::loop

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+
+namespace autoscaler {
+
+enum class EventKind : uint8_t {
+  kLaunch,
+  kAdopted,
+  kJoined,
+  kLearned,
+  kDrain,
+  kDrainRefused,
+  kTerminate,
+  kVanished,
+  kLaunchFailed,
+  kBootFailed,
+  // Files or setup commands could not be brought to a node on which Ray runs.
+  kUpdateFailed,
+  kWarning,
+  kRecovered,
+};
+
+// "launch", "drain_refused"
+absl::string_view Name(EventKind kind);
+bool IsTrouble(EventKind kind);
+
+// As long as Ray's own autoscaler shows a failure.
+inline constexpr absl::Duration kFailureIsRecentFor = absl::Minutes(30);
+
+// Something that happened, given once, with its reason.
+struct Event {
+  absl::Time at;
+  EventKind kind = EventKind::kWarning;
+  std::string node_type;
+  std::string instance_id;
+  // Of replicas.
+  int64_t count = 1;
+  std::string message;
+  // Offering::id, if the node type lists offerings.
+  std::string offering;
+};
+
+}  // namespace autoscaler

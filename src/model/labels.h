@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "autoscaler/policy.h"
+
+namespace autoscaler {
+
+// The label by which Ray tells a node's type.
+inline constexpr char kNodeGroupLabel[] = "ray.io/node-group";
+
+// Only the planner sees this one. By it the reconciler keeps some work off some offerings.
+inline constexpr char kOfferingLabel[] = "autoscaler/offering";
+inline std::string OfferingLabelOf(const OfferingKey& key) { return key.node_type + "/" + key.id; }
+
+// The labels that Ray adds to a node by itself, and that the next node of its type will have too.
+inline constexpr std::array kDetectedTypeLabels = {
+    "ray.io/accelerator-type", "ray.io/availability-region", "ray.io/market-type",
+    "ray.io/tpu-pod-type", "ray.io/tpu-topology"};
+
+}  // namespace autoscaler

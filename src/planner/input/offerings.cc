@@ -1,0 +1,173 @@
+#include "planner/input/offerings.h"
+
+#include <algorithm>
+
+#include "absl/strings/strip.h"
+#include "model/labels.h"
+#include "model/resource_kinds.h"
+#include "planner/cutting_stock/room.h"
+
+namespace autoscaler::planner {
+namespace {
+
+// Weights in CPUs, near the proportions of cloud prices.
+constexpr double kAcceleratorWeight = 50;
+constexpr double kWeightPerByte = 0.125 / (1 << 30);
+constexpr double kCustomResourceWeight = 0.01;
+// Each replica costs this share of the cheapest type besides, so that of fleets within 1% of each
+// other the smaller wins.
+constexpr double kReplicaOverhead = 0.01;
+// A free type keeps this share of its weight, so that among free types size still decides.
+constexpr double kFreeShare = 1e-4;
+// What a spot machine is taken to cost, of its price on demand, where either price is missing.
+constexpr double kSpotShare = 0.5;
+
+const Resources& NominalResources(const OfferingRef& offering) {
+  return offering.resources().empty() ? offering.learned_resources() : offering.resources();
+}
+
+double WeightOf(const OfferingRef& offering) {
+  double weight = 0;
+  for (const auto& [name, amount] : NominalResources(offering)) {
+    if (name.text() == "CPU") {
+      weight += amount.ToDouble();
+    } else if (name.text() == "memory") {
+      weight += amount.ToDouble() * kWeightPerByte;
+    } else if (IsAccelerator(name.text())) {
+      weight += amount.ToDouble() * kAcceleratorWeight;
+    } else if (!amount.IsZero() && !offering.resources().empty()) {
+      weight += kCustomResourceWeight;
+    }
+  }
+  return (weight > 0 ? weight : 1) * offering.type().hosts_per_replica;
+}
+
+// Custom resources may differ, and so may memory that only one of them lists.
+bool AreSameMachine(const OfferingRef& a, const OfferingRef& b) {
+  const auto is_matched_by = [](const Resources& own, const Resources& other) {
+    return std::ranges::all_of(own, [&](const Resources::Entry& entry) {
+      const std::string& name = entry.first.text();
+      const bool counts =
+          name == "CPU" || IsAccelerator(name) || (name == "memory" && other.Has(name)) ||
+          (IsAcceleratorModel(name) && std::ranges::any_of(other, [](const auto& theirs) {
+             return IsAcceleratorModel(theirs.first.text());
+           }));
+      return !counts || other.Get(entry.first) == entry.second;
+    });
+  };
+  const Resources& of_a = NominalResources(a);
+  const Resources& of_b = NominalResources(b);
+  return a.type().hosts_per_replica == b.type().hosts_per_replica && is_matched_by(of_a, of_b) &&
+         is_matched_by(of_b, of_a);
+}
+
+// Weights become prices at the rate that the priced types give, so both kinds can be compared.
+void EstimateCosts(Offerings& offerings) {
+  double prices = 0;
+  double priced_weight = 0;
+  for (OfferingInfo& offering : offerings) {
+    offering.cost = WeightOf(offering) * (offering.type().spot ? kSpotShare : 1);
+    prices += offering.price;
+    if (offering.price > 0) priced_weight += offering.cost;
+  }
+  for (OfferingInfo& offering : offerings) {
+    if (prices > 0) offering.cost *= prices / priced_weight;
+    if (offering.price_per_hour())
+      offering.cost = offering.price > 0 ? offering.price : offering.cost * kFreeShare;
+  }
+}
+
+// An estimate can fall on the wrong side of the price of the same machine in the other market.
+void KeepSpotBelowOnDemand(Offerings& offerings) {
+  for (OfferingInfo& spot : offerings) {
+    if (!spot.type().spot) continue;
+    for (OfferingInfo& on_demand : offerings) {
+      const std::optional<double> price = on_demand.price_per_hour();
+      if (on_demand.type().spot || price == 0.0 || (price && spot.price_per_hour()) ||
+          !AreSameMachine(on_demand, spot)) {
+        continue;
+      }
+      if (spot.price_per_hour()) {
+        on_demand.cost = std::max(on_demand.cost, spot.cost / kSpotShare);
+      } else {
+        spot.cost = std::min(spot.cost, on_demand.cost * kSpotShare);
+      }
+    }
+  }
+}
+
+const std::string* FindBackoff(const Fleet& fleet, const OfferingRef& offering) {
+  const auto of_type = fleet.unavailable_types.find(offering.type().name);
+  if (of_type != fleet.unavailable_types.end()) return &of_type->second;
+  if (fleet.unavailable_offerings.empty()) return nullptr;
+  const auto own = fleet.unavailable_offerings.find(offering.key());
+  return own == fleet.unavailable_offerings.end() ? nullptr : &own->second;
+}
+
+}  // namespace
+
+void SetCosts(Offerings& offerings) {
+  EstimateCosts(offerings);
+  KeepSpotBelowOnDemand(offerings);
+  double cheapest = 0;
+  double dearest = 0;
+  for (OfferingInfo& offering : offerings) {
+    if (offering.limit == 0) continue;
+    cheapest = cheapest == 0 ? offering.cost : std::min(cheapest, offering.cost);
+    dearest = std::max(dearest, offering.cost);
+  }
+  if (dearest == 0) return;
+  for (OfferingInfo& offering : offerings)
+    offering.cost = (offering.cost + cheapest * kReplicaOverhead) / dearest;
+}
+
+Offerings ListOfferings(const Policy& policy, const Fleet& fleet) {
+  Offerings offerings;
+  offerings.reserve(policy.node_types.size());
+  for (int index = 0; index < std::ssize(policy.node_types); ++index) {
+    const NodeType& type = policy.node_types[index];
+    if (type.offerings.empty()) offerings.emplace_back(OfferingRef(type, nullptr), index);
+    for (const Offering& each : type.offerings)
+      offerings.emplace_back(OfferingRef(type, &each), index);
+  }
+  for (OfferingInfo& info : offerings) {
+    const NodeType& type = info.type();
+    const bool shares_limit = type.offerings.size() > 1 && type.max_workers > 0;
+    info.limit = std::min(info.own_limit().value_or(kUnbounded),
+                          shares_limit ? kUnbounded : type.max_workers);
+    info.price = info.price_per_hour().value_or(0);
+    // A machine whose GPUs Ray does not see costs as much as one whose GPUs work.
+    info.has_accelerator =
+        HasAccelerator(info.resources()) || HasAccelerator(info.learned_resources());
+    info.backoff = FindBackoff(fleet, info);
+    info.lacks_price_for_budget = policy.max_price_per_hour && !info.price_per_hour();
+  }
+  SetCosts(offerings);
+  return offerings;
+}
+
+Labels ExpectedLabels(const OfferingRef& offering, const Resources& resources,
+                      const RayNode* sibling) {
+  // Earlier sources win, because emplace keeps what is there.
+  Labels labels = offering.labels();
+  labels.emplace(kNodeGroupLabel, offering.type().name);
+  labels.emplace(kOfferingLabel, OfferingLabelOf(offering.key()));
+  for (const auto& entry : resources) {
+    if (entry.second.IsZero()) continue;
+    absl::string_view name = entry.first.text();
+    if (absl::ConsumePrefix(&name, "accelerator_type:")) {
+      labels.emplace("ray.io/accelerator-type", std::string(name));
+    } else if (absl::ConsumePrefix(&name, "TPU-") && absl::ConsumeSuffix(&name, "-head")) {
+      labels.emplace("ray.io/tpu-pod-type", std::string(name));
+    }
+  }
+  if (sibling == nullptr) return labels;
+  for (const char* key : kDetectedTypeLabels) {
+    if (const auto label = sibling->labels.find(key); label != sibling->labels.end()) {
+      labels.insert(*label);
+    }
+  }
+  return labels;
+}
+
+}  // namespace autoscaler::planner

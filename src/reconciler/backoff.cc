@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "autoscaler/provider_error.h"
+#include "reconciler/passes.h"
+
+namespace autoscaler::reconciler {
+namespace {
+
+constexpr absl::Duration kLongestBackoff = absl::Minutes(10);
+// A node that has run Ray for this long shows that its type works.
+constexpr absl::Duration kProvenAfter = absl::Minutes(1);
+
+absl::Duration FirstBackoff(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kNoCapacity:
+      return absl::Seconds(30);
+    case ErrorKind::kQuota:
+    case ErrorKind::kInvalidConfig:
+    case ErrorKind::kDenied:
+      return absl::Seconds(60);
+    case ErrorKind::kTransient:
+    case ErrorKind::kOutcomeUnknown:
+      break;
+  }
+  return absl::Seconds(10);
+}
+
+}  // namespace
+
+void StartBackoff(Round& round, const OfferingKey& offering, const absl::Status& error,
+                  absl::Time began_at, Backoffs& backoffs) {
+  constexpr int kMaxDoublings = 10;
+  if (!FindOffering(round.state.policy, offering)) return;
+  Backoff& backoff = backoffs.backoffs[offering];
+  // What was already under way at the last failure belongs to the same burst.
+  if (backoff.failures == 0 || began_at > backoff.since) {
+    ++backoff.failures;
+    backoff.since = round.now;
+  }
+  const ErrorKind kind = KindOf(error);
+  const absl::Duration pause =
+      FirstBackoff(kind) * (1 << std::min(backoff.failures - 1, kMaxDoublings));
+  backoff.until = std::max(backoff.until, round.now + std::min(pause, kLongestBackoff));
+  const absl::string_view first_line = error.message().substr(0, error.message().find('\n'));
+  backoff.reason = kind == ErrorKind::kOutcomeUnknown ? std::string(first_line)
+                                                      : absl::StrCat(Name(kind), ": ", first_line);
+  round.needs_save = true;
+}
+
+void ResetBackoff(const Round& round, const Node& joined, Backoffs& backoffs) {
+  if (backoffs.early_deaths.contains(joined.record.Key())) return;
+  const auto found = backoffs.backoffs.find(joined.record.Key());
+  if (found != backoffs.backoffs.end() && joined.record.created_at > found->second.since &&
+      round.now >= found->second.until) {
+    backoffs.backoffs.erase(found);
+  }
+}
+
+void NoteDeath(Round& round, const Node& node, Backoffs& backoffs) {
+  const InstanceRecord& record = node.record;
+  if (!node.launched || node.orphaned || record.held_by_breaker ||
+      *node.unhealthy_since - record.phase_since >= kProvenAfter) {
+    return;
+  }
+  // One may be chance.
+  if (++backoffs.early_deaths[record.Key()] < 2) return;
+  StartBackoff(round, record.Key(),
+               absl::UnknownError(absl::StrCat(
+                   record.id, " lost Ray just after it joined, as the node before it did")),
+               record.created_at, backoffs);
+}
+
+void NoteSurvivors(const Round& round, Backoffs& backoffs) {
+  const State& state = round.state;
+  if (state.early_deaths.empty()) return;
+  for (const auto& [id, node] : state.nodes) {
+    const InstanceRecord& record = node.record;
+    const absl::Duration uptime = round.now - record.phase_since;
+    // A node that was proven long ago says nothing of those that are launched now.
+    const bool is_just_proven = record.phase == Phase::kRunning && !node.IsLeaving() &&
+                                uptime >= kProvenAfter && uptime < 2 * kProvenAfter;
+    if (is_just_proven || record.cause == RemovalCause::kIdle) {
+      if (backoffs.early_deaths.erase(record.Key()) > 0) ResetBackoff(round, node, backoffs);
+    }
+  }
+}
+
+}  // namespace autoscaler::reconciler

@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "model/brief_duration.h"
+#include "model/causes.h"
+#include "reconciler/passes.h"
+
+namespace autoscaler::reconciler {
+
+namespace {
+
+// The budget of disruptions: at most one in this many nodes, or else one, is drained of running
+// work at a time.
+constexpr int64_t kNodesPerBusyDrain = 10;
+
+int64_t BudgetLeft(const State& state) {
+  const auto under_way = std::ranges::count_if(state.nodes, [](const auto& entry) {
+    const InstanceRecord& record = entry.second.record;
+    return record.phase == Phase::kDraining && record.drain_deadline && record.cause &&
+           RulesOf(*record.cause).counts_toward_budget;
+  });
+  return std::max<int64_t>(1, std::ssize(state.nodes) / kNodesPerBusyDrain) - under_way;
+}
+
+// How many replicas of these launches have yet to join. Those that have failed do not count.
+int64_t ReplicasToJoin(const State& state, const std::set<std::string>& request_ids) {
+  if (request_ids.empty()) return 0;
+  int64_t replicas = std::ranges::count_if(state.nodes, [&](const auto& entry) {
+    const InstanceRecord& record = entry.second.record;
+    return record.phase == Phase::kBooting && request_ids.contains(record.request_id);
+  });
+  for (const auto& [id, launch] : state.launches) {
+    if (request_ids.contains(id)) replicas += launch.Outstanding();
+  }
+  return replicas;
+}
+
+// The launches that are bringing a type up to its min_workers. When an edit swaps one type for
+// another, these are what takes over.
+std::set<std::string> LaunchesForMinimums(const State& state) {
+  std::map<std::string, int64_t> missing;
+  for (const NodeType& type : state.policy.node_types) missing[type.name] = type.min_workers;
+  for (const auto& [id, node] : state.nodes) {
+    if (node.record.phase == Phase::kRunning && !node.is_head) --missing[node.record.node_type];
+  }
+  std::set<std::string> request_ids;
+  for (const auto& [id, node] : state.nodes) {
+    if (missing[node.record.node_type] > 0) request_ids.insert(node.record.request_id);
+  }
+  for (const auto& [id, launch] : state.launches) {
+    if (missing[launch.record.node_type] > 0) request_ids.insert(id);
+  }
+  return request_ids;
+}
+
+// Demand flickers as work moves between nodes, so a launch must be needless for a while.
+bool MayStillBeNeeded(const Round& round, const Node& node) {
+  // Such a node may have work, and a raylet that is reconnecting to a restarted GCS.
+  const bool may_have_run_ray =
+      round.state.records_were_lost && !node.launched && node.instance.running;
+  const absl::Duration delay =
+      may_have_run_ray ? round.timing().absent_grace : round.timing().cancel_delay;
+  return round.seen_at() - node.needless_since.value_or(round.seen_at()) < delay;
+}
+
+// What keeps a node that still works from going, whatever work it has. Empty if nothing does.
+std::string ObstacleToVoluntary(const Round& round, const RemovalRules& rules, const Node& node) {
+  const State& state = round.state;
+  if (node.record.phase == Phase::kBooting) {
+    if (MayStillBeNeeded(round, node)) return "the demand may come back in a moment";
+    if (MayHaveUnclaimedRaylet(state, node) || MayHaveAnonymousRaylet(state, node)) {
+      return "a raylet that matches no node may be on it";
+    }
+    // Draining the hosts that have joined would break a slice whose others are about to take work.
+    if (!rules.counts_toward_budget && !node.live.empty()) return "some of its hosts have joined";
+  } else if (round.now - node.drain_refused_at < round.timing().refused_drain_pause) {
+    return "it has just refused a drain";
+  }
+  if (rules.waits_for_edit) {
+    if (!state.edit_is_held) return "";
+    const absl::Time until = *state.limits.tightened_at + round.timing().edit_hold;
+    return "the edit must stand for another " + BriefDuration(until - round.now);
+  }
+  // The work of a preempted node that has just gone may not be listed as pending yet.
+  const bool awaits_work = round.seen_at() - state.work_displaced_at < round.timing().cancel_delay;
+  return awaits_work ? "work from a preempted node may be on its way" : "";
+}
+
+void BeginToLeave(Round& round, const Disruption& disruption, Node& node) {
+  node.record.cause = disruption.cause;
+  node.record.reason = disruption.reason;
+  if (node.live.empty()) {
+    BeginTermination(round, node);
+    return;
+  }
+  if (!round.state.IsIdle(node)) node.record.drain_deadline = disruption.deadline;
+  round.Enter(node, Phase::kDraining);
+  round.Emit(EventKind::kDrain, node, "Draining", disruption.reason);
+}
+
+}  // namespace
+
+void Disrupt(Round& round, const Disruption& disruption) {
+  const State& state = round.state;
+  const RemovalRules rules = RulesOf(disruption.cause);
+  const std::string closed_gate = RemovalGate(state, round.now);
+  const int64_t to_join = ReplicasToJoin(state, disruption.replacements);
+  int64_t budget = rules.counts_toward_budget ? BudgetLeft(state) : 0;
+  const auto obstacle_to = [&](const Node& node) -> std::string {
+    if (!closed_gate.empty() || !rules.is_voluntary) return closed_gate;
+    std::string obstacle = ObstacleToVoluntary(round, rules, node);
+    if (!obstacle.empty() || state.IsIdle(node)) return obstacle;
+    if (!rules.counts_toward_budget) return "it has taken work";
+    if (to_join > 0) return absl::StrCat("its replacements must join first (", to_join, " to go)");
+    return budget-- > 0 ? "" : "busy nodes go a few at a time";
+  };
+  for (Node* node : disruption.nodes) {
+    if (!node->instance.IsWorker()) continue;
+    if (std::string obstacle = obstacle_to(*node); obstacle.empty()) {
+      BeginToLeave(round, disruption, *node);
+    } else {
+      node->passed_over = {disruption.cause, disruption.reason, std::move(obstacle)};
+    }
+  }
+}
+
+void NoteWhatIsNeedless(const Round& round, Inventory& inventory) {
+  absl::flat_hash_set<absl::string_view> unwanted;
+  for (const Removal& removal : round.state.plan.terminate) unwanted.insert(removal.instance_id);
+  const auto note = [&](std::optional<absl::Time>& since, bool is_needless) {
+    since = is_needless ? std::optional(since.value_or(round.seen_at())) : std::nullopt;
+  };
+  for (auto& [id, node] : inventory.nodes) {
+    node.passed_over.reset();
+    if (node.record.phase == Phase::kBooting) note(node.needless_since, unwanted.contains(id));
+  }
+  for (auto& [id, launch] : inventory.launches) {
+    note(launch.needless_since,
+         unwanted.contains(RequestedReplicaId(id, launch.Outstanding() - 1)));
+  }
+}
+
+void DisruptUnwanted(Round& round, Inventory& inventory) {
+  std::vector<Disruption> disruptions;
+  for (const Removal& removal : round.state.plan.terminate) {
+    const auto found = inventory.nodes.find(removal.instance_id);
+    if (found == inventory.nodes.end() || found->second.IsLeaving()) continue;
+    if (disruptions.empty() || disruptions.back().reason != removal.reason) {
+      disruptions.push_back({.cause = removal.cause,
+                             .reason = removal.reason,
+                             .deadline = round.now + round.timing().busy_drain_timeout});
+      if (removal.cause == RemovalCause::kTypeRemoved) {
+        disruptions.back().replacements = LaunchesForMinimums(round.state);
+      }
+    }
+    disruptions.back().nodes.push_back(&found->second);
+  }
+  for (const Disruption& disruption : disruptions) Disrupt(round, disruption);
+}
+
+void CancelRemoval(Round& round, Node& node) {
+  node.record.cause.reset();
+  node.record.reason.clear();
+  node.record.drain_deadline.reset();
+  node.drains.clear();
+  node.termination = {};
+  round.Enter(node, Phase::kRunning);
+}
+
+}  // namespace autoscaler::reconciler

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "autoscaler/policy.h"
+#include "autoscaler/provider.h"
+#include "autoscaler/snapshot.h"
+#include "catalog/policy_in_force.h"
+#include "model/drain.h"
+
+// What the reconciler is told. Any input may come late, twice or never.
+namespace autoscaler::reconciler {
+
+struct PolicyLoaded {
+  // As the cluster file declares it.
+  Policy policy;
+  catalog::Facts facts;
+  // The provider is about to describe some of the types, and another PolicyLoaded will follow.
+  bool awaits_type_facts = false;
+  // Unset to leave Settings::provider as it is.
+  std::optional<ProviderInfo> provider;
+};
+
+// The user has seen what work the policy in force ends, and agrees.
+struct EditConfirmed {};
+
+// A view is only as fresh as the moment it was asked for. Snapshots must be taken one at a time:
+// of two calls that overlap, the later one may show the earlier state.
+struct SnapshotTaken {
+  absl::Time asked_at;
+  absl::StatusOr<Snapshot> snapshot;
+  // Says so if another autoscaler is at work on this cluster. Nothing is changed meanwhile.
+  std::string other_autoscaler;
+};
+
+struct ListingTaken {
+  absl::Time asked_at;
+  absl::StatusOr<std::vector<Instance>> instances;
+};
+
+struct SaveFinished {
+  absl::Status status;
+};
+
+struct LaunchFinished {
+  std::string request_id;
+  absl::StatusOr<LaunchResult> result;
+};
+
+struct SetupFinished {
+  std::string instance_id;
+  // From the command.
+  uint64_t job = 0;
+  absl::Status status;
+};
+
+struct DrainFinished {
+  std::string instance_id;
+  std::string node_id;
+  absl::StatusOr<DrainReply> reply;
+};
+
+struct TerminateFinished {
+  std::vector<std::string> instance_ids;
+  absl::Status status;
+};
+
+using Input = std::variant<PolicyLoaded, EditConfirmed, SnapshotTaken, ListingTaken, SaveFinished,
+                           LaunchFinished, SetupFinished, DrainFinished, TerminateFinished>;
+
+}  // namespace autoscaler::reconciler

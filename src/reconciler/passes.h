@@ -1,0 +1,223 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "reconciler/round.h"
+
+namespace autoscaler::reconciler {
+
+// The passes of a Step, by file. reconciler.cc calls them in order. Each reads Round::state, and
+// changes only the parts or the node that it is handed. None but those of disruptions.cc, drains.cc
+// and terminations.cc takes a node out, and none but those of launches.cc buys one.
+
+// views.cc: whether the GCS and the provider can be believed.
+
+// Records the outcome of a call to `source`. False if it failed, or a newer answer came first.
+bool UpdateView(Round& round, View& view, absl::Time asked_at, const absl::Status& status,
+                absl::string_view source);
+// Whether the last call to the GCS worked, is recent, and reached this cluster's head.
+bool HasFreshSnapshot(const State& state, absl::Time now);
+// Why no node may be taken out now. Empty if the gate is open.
+std::string RemovalGate(const State& state, absl::Time now);
+// Whether the records were lost, and a launch that they held may not be listed yet.
+bool AwaitsLostLaunches(const State& state);
+
+// saving.cc
+
+// Fills a new state from the records. The outcome of every launch in them counts as unknown.
+void Restore(State& state, Records records, absl::Time now);
+void Apply(Round& round, SaveFinished input, Saves& saves);
+// Commands a Save if anything has changed and none is under way, and tells each new launch which
+// save it must wait for. The last pass of a Step.
+void SaveIfChanged(Round& round, Saves& saves, Inventory& inventory);
+
+// node_types.cc: edits of the policy.
+
+// Puts the policy in force. Nodes, launches and backoffs follow a renamed type, and what was found
+// out under another spec is dropped. It is handed the whole state, since every part names types.
+void Apply(Round& round, PolicyLoaded input, State& state);
+// Whether the policy has the offering, and its type still declares what was launched.
+bool IsCurrent(const State& state, const std::string& node_type, const LaunchedAs& launched_as);
+// Finds the type of a node whose own has been renamed or has lost it, and updates its price.
+void MatchToType(const State& state, Node& node);
+
+// edit_hold.cc: edits that would end work.
+
+// Starts the hold if the policy in force allows less than `before` did. `before` is empty at a
+// start.
+void NoteEdit(const Round& round, const Policy& before,
+              const std::map<std::string, std::string>& renames, EditHold& hold);
+// After a restart: a hold that ran out while no daemon showed it begins again.
+void ResumeEditHold(const State& state, absl::Time now, EditHold& hold);
+void Apply(Round& round, EditConfirmed input, EditHold& hold);
+// The policy to plan with while an edit has not stood: the types that it took away are in it, and
+// are added to the fleet's unavailable ones. So a slip neither makes work infeasible nor sends CPU
+// work to accelerators. Unset if there are no such types.
+std::optional<Policy> PolicyWithWithdrawnTypes(const Round& round, Fleet& fleet);
+// Rewords the reasons of the work that waits for such a type.
+void ExplainWithdrawnTypes(const Round& round, Plan& plan);
+// After the plan: sets `edit_is_held`, with a warning when a hold begins.
+void AnnounceHeldEdit(Round& round, EditHold& hold);
+
+// listing.cc: which instances exist.
+
+// Adopts the instances with our tag that are new, and drops the nodes that the listing should have
+// and lacks. One that vanished while it was booting backs its offering off.
+void Apply(Round& round, ListingTaken input, View& listing_view, Inventory& inventory,
+           Backoffs& backoffs);
+// Starts a record for the instance, or a new life if its id is being reused.
+Node& Track(Round& round, Instance instance, const LaunchRecord* launch, Inventory& inventory);
+
+// raylets.cc: which raylets belong to which node.
+
+// Takes a good snapshot in place of the last, and drops the plan that pointed into that.
+void Apply(Round& round, SnapshotTaken input, Views& views, Decision& decision);
+// Sets each node's live and dead raylets. Notices raylets of no node, a foreign head, and a Ray
+// that was started anew.
+void MatchRaylets(Round& round, Views& views, Inventory& inventory);
+// Whether it is draining and holds nothing any more.
+bool HasDrained(const RayNode& raylet);
+// A raylet is matched by its host's id or address, which only a listing of the running machine
+// gives. Until one has been taken, a raylet that matches nothing may be this node's.
+bool MayHaveUnclaimedRaylet(const State& state, const Node& node);
+// Whether another autoscaler started Ray on it, perhaps under an address that we do not know.
+bool MayHaveAnonymousRaylet(const State& state, const Node& node);
+// How many raylets the node has when it is whole.
+int HostCount(const State& state, const Node& node);
+
+// booting.cc
+
+// A failed first setup will fail the boot. A failed update of a running node is only reported.
+void Apply(Round& round, SetupFinished input, Inventory& inventory);
+// Moves the booting nodes whose hosts have all joined to running, which may end a backoff.
+void RecordJoins(Round& round, Inventory& inventory, Backoffs& backoffs);
+// Disrupts the booting nodes that will not join, and backs their offerings off.
+void GiveUpOnFailedBoots(Round& round, Inventory& inventory, Backoffs& backoffs);
+// Gives the free setup slots to the nodes that have waited longest.
+void StartSetups(Round& round, Inventory& inventory);
+// How many more replicas of the type may be bought without running far ahead of the setup slots.
+int64_t RoomInSetupQueue(const State& state, const NodeType& type);
+
+// health.cc
+
+// Notes since when each running worker has lacked a raylet, and trips the breaker if many do.
+void CheckHealth(Round& round, Inventory& inventory);
+// Disrupts the running workers that something else is draining, or whose grace has run out.
+void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs);
+
+// backoff.cc
+
+// Keeps the offering from being launched for a while, after a failure of what began at `began_at`.
+void StartBackoff(Round& round, const OfferingKey& offering, const absl::Status& error,
+                  absl::Time began_at, Backoffs& backoffs);
+// Forgets the failures of an offering, if this node of it was launched after them.
+void ResetBackoff(const Round& round, const Node& joined, Backoffs& backoffs);
+// Backs off an offering whose nodes keep losing Ray just after they join.
+void NoteDeath(Round& round, const Node& node, Backoffs& backoffs);
+// Ends that count for the offerings of which a new node has lasted.
+void NoteSurvivors(const Round& round, Backoffs& backoffs);
+
+// learning.cc: the resources of offerings, as live nodes show them.
+
+// Measures each running node once, and updates the policy in force.
+void LearnResources(Round& round, Inventory& inventory, ConfigState& config);
+// Work that only an earlier, larger node of an offering could hold is not infeasible.
+void ExplainShrunkenOfferings(const State& state, Plan& plan);
+// Expects an offering's full size again once its shortfall has been trusted for long enough, and
+// starts a trial of the work that waits for it.
+void DoubtOldShortfalls(Round& round, ConfigState& config, LandingWatch& watch);
+
+// landing.cc and set_aside.cc: work that does not land on the nodes that were bought for it.
+
+// Before the plan: judges the nodes that have just joined, and forgets work that is gone.
+void NoteMissesAtJoin(Round& round, LandingWatch& watch);
+// After the plan: judges idle nodes, and notes what the booting ones are for.
+void WatchLanding(Round& round, LandingWatch& watch);
+// Has only one unit of the work planned for, until a node has taken it.
+void StartTrial(const Round& round, DemandRef demand, LandingWatch& watch);
+// The shape, kept off these offerings. That is no ground to buy accelerators for work that asks for
+// none, so it is kept off those too.
+Shape Avoiding(const Policy& policy, std::set<OfferingKey> offerings, Shape shape);
+// Takes work that did not land out of the snapshot, but for a trial on the offerings that are left.
+void SetAsideMissedWork(const State& state, Snapshot& snapshot);
+// Adds what was set aside to the plan's unplaced work.
+void ExplainMissedWork(const Round& round, Plan& plan);
+
+// displaced_work.cc
+
+// Fills in `displaced`: the work on preempted nodes, which Ray does not report as demand until the
+// node has gone.
+void NoteDisplacedWork(const Round& round, DemandHistory& history);
+// Names that work in the reasons for launches, and keeps it from counting as infeasible.
+void ExplainDisplacedWork(Plan& plan);
+
+// stuck_demand.cc
+
+// After the plan: marks accelerator shapes that seem to fit on running nodes and yet stay pending.
+void TrackWaitingShapes(const Round& round, DemandHistory& history);
+
+// planning.cc and new_nodes.cc
+
+// Replaces the decision: calls the planner with Ray's demand as the passes above have adjusted it.
+// Of `supposed`, see Replan.
+void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history, Decision& decision);
+// The id under which the planner knows a replica that is only requested so far.
+std::string RequestedReplicaId(absl::string_view request_id, int64_t index);
+// The nodes whose work Ray may show twice: as running there, and as still queued.
+std::set<std::string> JustJoined(const Round& round);
+// Plans with State::fleet, and counts the work on State::counted_empty once.
+Plan PlanAroundNewNodes(const State& state, const Policy& policy, const Snapshot& snapshot);
+
+// pacing.cc and launches.cc
+
+// Requests as much of the plan's launches as upscaling_speed, the setup slots and the nodes on
+// their way out leave room for, and records in `held_launches` why the rest waits.
+void RequestPlannedLaunches(Round& round, Inventory& inventory, Decision& decision);
+// Records the intent to launch. The provider is not called before that has been saved.
+void RequestLaunch(Round& round, const OfferingRef& offering, int64_t count, std::string reason,
+                   Inventory& inventory);
+// Commands the launches that are saved and due, unless the plan or the config has overtaken them.
+void SendLaunches(Round& round, Inventory& inventory);
+void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& backoffs);
+// Gives up on calls that are overdue, and drops the launches from which nothing more can come.
+void SettleLaunches(Round& round, Inventory& inventory, Backoffs& backoffs);
+
+// disruptions.cc: the one way in which a node starts to leave.
+
+struct Disruption {
+  RemovalCause cause = RemovalCause::kIdle;
+  std::string reason;
+  std::vector<Node*> nodes;
+  // The request ids of launches whose nodes must have joined before any busy node is drained.
+  std::set<std::string> replacements;
+  // When the work on a busy node is ended. Unset if whoever takes the node away decides that.
+  std::optional<absl::Time> deadline;
+};
+
+// Starts to take out each node that the gate, the rules of the cause and the budget allow.
+// The others record what is in the way. A disruption is not kept: whoever
+// wants it must ask again each round, so the decision is always checked anew. The head never goes.
+void Disrupt(Round& round, const Disruption& disruption);
+// After the plan: notes since when it has had no use for each booting node and each launch.
+void NoteWhatIsNeedless(const Round& round, Inventory& inventory);
+// Disrupts the nodes that the plan removes.
+void DisruptUnwanted(Round& round, Inventory& inventory);
+// Puts a node that was leaving back to running.
+void CancelRemoval(Round& round, Node& node);
+
+// drains.cc and terminations.cc: the rest of the way out. They need the removal gate to be open.
+
+void Apply(Round& round, DrainFinished input, Inventory& inventory);
+// Commands the drain of each draining node's raylets, and moves it on once they have exited or the
+// deadline has passed. A node whose drain is refused or overtaken stays.
+void AdvanceDrains(Round& round, Inventory& inventory);
+void BeginTermination(Round& round, Node& node);
+// Commands one Terminate for the nodes that are due. One that has got an undrained raylet stays.
+void SendTerminations(Round& round, Inventory& inventory);
+void Apply(Round& round, const TerminateFinished& input, Inventory& inventory);
+
+}  // namespace autoscaler::reconciler

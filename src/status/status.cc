@@ -1,0 +1,85 @@
+#include "status/status.h"
+
+namespace autoscaler::status {
+
+absl::string_view Name(Progress progress) {
+  switch (progress) {
+    case Progress::kHeld:
+      return "held";
+    case Progress::kFits:
+      return "fits";
+    case Progress::kBooting:
+      return "booting";
+    case Progress::kLaunching:
+      return "launching";
+    case Progress::kPaced:
+      return "paced";
+  }
+  return "";
+}
+
+absl::string_view Name(NodeCause cause) {
+  switch (cause) {
+    case NodeCause::kHeld:
+      return "held";
+    case NodeCause::kHead:
+      return "head";
+    case NodeCause::kBooting:
+      return "booting";
+    case NodeCause::kBusy:
+      return "busy";
+    case NodeCause::kNotIdleLongEnough:
+      return "not_idle_long_enough";
+    case NodeCause::kMinimum:
+      return "minimum";
+    case NodeCause::kFloor:
+      return "floor";
+    case NodeCause::kDemand:
+      return "demand";
+    case NodeCause::kDrainRefused:
+      return "drain_refused";
+    case NodeCause::kUnhealthy:
+      return "unhealthy";
+    case NodeCause::kDraining:
+      return "draining";
+    case NodeCause::kTerminating:
+      return "terminating";
+  }
+  return "";
+}
+
+absl::string_view Name(NodeKind kind) {
+  switch (kind) {
+    case NodeKind::kWorker:
+      return "worker";
+    case NodeKind::kHead:
+      return "head";
+  }
+  return "";
+}
+
+absl::string_view Name(EntryKind kind) {
+  switch (kind) {
+    case EntryKind::kRequest:
+      return "request";
+    case EntryKind::kGroup:
+      return "group";
+    case EntryKind::kFloor:
+      return "floor";
+  }
+  return "";
+}
+
+absl::string_view Name(Source source) {
+  switch (source) {
+    case Source::kProgram:
+      return "program";
+    case Source::kOperator:
+      return "operator";
+    case Source::kPreemption:
+      return "preemption";
+  }
+  return "";
+}
+
+}  // namespace autoscaler::status

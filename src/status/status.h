@@ -1,0 +1,204 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "autoscaler/resources.h"
+#include "model/causes.h"
+#include "model/event.h"
+#include "model/records.h"
+
+namespace autoscaler::status {
+
+// What the daemon reports. `status`, `why`, the page and the metrics only render it, and
+// status_json.h turns it into the document of `status --json` and back.
+
+// How far the demand that a plan does serve has come.
+enum class Progress : uint8_t { kHeld, kFits, kBooting, kLaunching, kPaced };
+
+// Why a node is as it is.
+enum class NodeCause : uint8_t {
+  kHeld,
+  kHead,
+  kBooting,
+  kBusy,
+  kNotIdleLongEnough,
+  kMinimum,
+  kFloor,
+  kDemand,
+  kDrainRefused,
+  kUnhealthy,
+  kDraining,
+  kTerminating,
+};
+
+enum class NodeKind : uint8_t { kWorker, kHead };
+enum class EntryKind : uint8_t { kRequest, kGroup, kFloor };
+// Who asks, if it is not Ray's scheduler.
+enum class Source : uint8_t { kProgram, kOperator, kPreemption };
+
+absl::string_view Name(Progress progress);
+absl::string_view Name(NodeCause cause);
+absl::string_view Name(NodeKind kind);
+absl::string_view Name(EntryKind kind);
+absl::string_view Name(Source source);
+
+struct DaemonStatus {
+  bool running = false;
+  std::optional<int64_t> pid;
+  absl::Time started_at;
+  // From asking for the last snapshot to having acted on it, and the pause before the next.
+  double round_ms = 0;
+  double poll_interval_ms = 0;
+  // Empty where nothing is served.
+  std::string metrics_address;
+  std::string page_address;
+};
+
+struct GcsStatus {
+  std::string address;
+  std::string session_name;
+  bool connected = false;
+};
+
+// An edit that would end work, and has not stood for long enough.
+struct HeldEditStatus {
+  absl::Time until;
+  std::string reason;
+  std::vector<std::string> busy_nodes;
+};
+
+struct BackoffStatus {
+  absl::Time until;
+  std::string reason;
+};
+
+struct TypeStatus {
+  std::string name;
+  int64_t min_workers = 0;
+  int64_t max_workers = 0;
+  int64_t hosts_per_replica = 1;
+  Resources resources;
+  std::optional<double> price_per_hour;
+  std::string spec;
+  std::optional<BackoffStatus> backoff;
+  // By offering, for a type that lists them.
+  std::map<std::string, BackoffStatus> offering_backoffs;
+  // Replicas. `idle` ones are among the `running`.
+  int64_t requested = 0;
+  int64_t booting = 0;
+  int64_t running = 0;
+  int64_t idle = 0;
+  int64_t draining = 0;
+  int64_t terminating = 0;
+
+  int64_t Pending() const { return requested + booting; }
+};
+
+struct ResourceUsage {
+  double used = 0;
+  double total = 0;
+};
+
+struct Bundles {
+  Resources resources;
+  int64_t count = 0;
+};
+
+// That of `autoscaler request`.
+struct RequestStatus {
+  std::vector<Bundles> bundles;
+  std::optional<absl::Time> expires_at;
+};
+
+// What some units of a demand wait for.
+struct DemandReason {
+  int64_t count = 0;
+  std::variant<Progress, UnplacedCause> cause;
+  std::string text;
+  // As in Unplaced.
+  std::string node_type;
+  bool lacks_price = false;
+};
+
+struct DemandStatus {
+  EntryKind kind = EntryKind::kRequest;
+  // A placement group has the first two, and anything else the third.
+  std::string id;
+  std::vector<Bundles> bundles;
+  std::optional<Resources> resources;
+  std::string shape;
+  int64_t count = 0;
+  std::optional<Source> source;
+  std::vector<DemandReason> why;
+};
+
+// Demand that no launch will serve.
+struct UnplacedStatus {
+  EntryKind kind = EntryKind::kRequest;
+  Resources resources;
+  std::string shape;
+  int64_t count = 0;
+  UnplacedCause cause = UnplacedCause::kWaiting;
+  std::string reason;
+};
+
+struct WorkStatus {
+  // The largest share of any resource that is in use, averaged over the hosts.
+  double load = 0;
+  std::string description;
+};
+
+struct NodeStatus {
+  std::string instance_id;
+  std::string node_type;
+  std::string offering;
+  NodeKind kind = NodeKind::kWorker;
+  Phase state = Phase::kBooting;
+  absl::Time since;
+  std::string ip;
+  std::optional<double> price_per_hour;
+  // Set if it is busy.
+  std::optional<WorkStatus> work;
+  NodeCause cause = NodeCause::kHeld;
+  std::string reason;
+  // Set if it is leaving, or due to.
+  std::optional<RemovalCause> removal;
+};
+
+struct Status {
+  std::string cluster_name;
+  std::string provider;
+  absl::Time updated_at;
+  DaemonStatus daemon;
+  GcsStatus gcs;
+  // Why the config on disk is not the one in force.
+  std::string config_error;
+  std::optional<HeldEditStatus> held_edit;
+  // Why nothing is launched, or removed. Empty if nothing is in the way.
+  std::string launch_hold;
+  std::string removal_hold;
+  // The price and the spend leave out `unpriced_nodes`, and are unset if that leaves nothing.
+  std::optional<double> price_per_hour;
+  int64_t unpriced_nodes = 0;
+  std::optional<double> max_price_per_hour;
+  std::optional<double> spend;
+  std::vector<TypeStatus> node_types;
+  std::map<std::string, ResourceUsage> usage;
+  std::optional<RequestStatus> request;
+  std::vector<DemandStatus> demand;
+  std::vector<UnplacedStatus> unplaced;
+  // These two are oldest first.
+  std::vector<Event> failures;
+  std::vector<Event> events;
+  std::vector<NodeStatus> nodes;
+  // ProviderDescriptor::advice.
+  std::map<std::string, std::string> advice;
+};
+
+}  // namespace autoscaler::status

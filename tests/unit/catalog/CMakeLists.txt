@@ -1,0 +1,1 @@
+autoscaler_gtest(catalog unit autoscaler_catalog)

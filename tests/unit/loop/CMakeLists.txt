@@ -1,0 +1,1 @@
+autoscaler_gtest(loop unit autoscaler_loop)
