@@ -9,6 +9,7 @@
 #include "node_setup/concurrency.h"
 #include "node_setup/head_files.h"
 #include "node_setup/ray_processes.h"
+#include "node_setup/reboot_hook.h"
 #include "status/status_json.h"
 #include "support/cluster_paths.h"
 #include "support/environment.h"
@@ -142,7 +143,9 @@ absl::Status RemoteSite::StopOnHead(std::vector<std::string> arguments) const {
   if (installed.empty() || installed == cluster_.config.cluster_name) {
     RETURN_IF_ERROR(node_setup::StopRayMonitor(machine));
   }
-  return node_setup::StopDaemon(machine, std::move(arguments));
+  RETURN_IF_ERROR(node_setup::StopDaemon(machine, std::move(arguments)));
+  if (cluster_.config.provider().owns_hosts) return absl::OkStatus();
+  return machine.Ask(node_setup::RebootHookRemoval(), node_setup::Place::kHost).status();
 }
 
 absl::Status RemoteSite::StopRay(const Instance& worker) {

@@ -6,10 +6,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "catalog/looked_up_prices.h"
+#include "config/provider_descriptor.h"
 #include "model/status_macros.h"
 #include "node_setup/container.h"
 #include "node_setup/head_files.h"
 #include "node_setup/ray_processes.h"
+#include "node_setup/reboot_hook.h"
 
 namespace autoscaler::node_setup {
 namespace {
@@ -148,6 +150,17 @@ absl::Status Provision(const HeadJob& job, const Instance& head, const Survey& s
   return program.valid() ? program.get() : absl::OkStatus();
 }
 
+// A cluster without the hook still works, so a failure is only reported.
+void PrepareForReboot(const HeadJob& job, const Survey& survey, const RemoteHost& machine) {
+  const Value& config = job.access.config;
+  if (config::ProviderOf(config).owns_hosts) return;
+  const absl::Status installed =
+      InstallRebootHook(machine, survey.program, survey.config_for_head, config["auth"]);
+  if (installed.ok() || !job.echo) return;
+  job.echo(absl::StrCat("warning: if the head reboots, its workers stay until `up` or `down`: ",
+                        installed.message()));
+}
+
 }  // namespace
 
 absl::Status CheckHeadIsOurs(const HeadJob& job, const Instance& head, const RemoteHost& machine,
@@ -207,10 +220,10 @@ absl::Status SetUpHead(const HeadJob& job, const Instance& head) {
     RETURN_IF_ERROR(StopRayMonitor(machine));
     RETURN_IF_ERROR(RecordStart(job, head, StartedHash(job.access.config, survey.version)));
   }
+  const RemoteHost started = job.access.Open(head, 0, {absl::Now() + absl::Minutes(5)});
+  PrepareForReboot(job, survey, started);
   if (!survey.NeedsDaemon()) return absl::OkStatus();
-  RETURN_IF_ERROR(job.access.Open(head, 0, {absl::Now() + absl::Minutes(5)})
-                      .Ask(HeadCommand("start-daemon", {"--restart"}), Place::kRay)
-                      .status());
+  RETURN_IF_ERROR(started.Ask(HeadCommand("start-daemon", {"--restart"}), Place::kRay).status());
   if (job.echo) job.echo("Started the daemon on the head; `autoscaler monitor` follows its log");
   return absl::OkStatus();
 }

@@ -47,12 +47,15 @@ absl::Status WritePrivately(const RemoteHost& head, absl::string_view path, std:
 
 }  // namespace
 
+std::string HeadCommandWords(const std::string& command) {
+  return absl::StrCat(kProgramDir, "/", portable::kCommand, " ", command, " ", kHeadConfig);
+}
+
 std::string HeadCommand(const std::string& command, const std::vector<std::string>& arguments) {
   const std::string script =
       absl::StrCat("cd; [ -e ", kProgramId, " ] || ",
                    "{ echo 'error: the head has no daemon yet; run `autoscaler up`' >&2; exit 1; }",
-                   kTakeRaysVariables, "exec ", kProgramDir, "/", portable::kCommand, " ", command,
-                   " ", kHeadConfig, R"( "$@")");
+                   kTakeRaysVariables, "exec ", HeadCommandWords(command), R"( "$@")");
   return absl::StrCat("bash -c ", ShellQuote(script), " bash ", ShellJoin(arguments));
 }
 

@@ -33,6 +33,9 @@ absl::Status InstallConfig(const RemoteHost& head, const Value& for_head, const 
 
 absl::Status InstallProgram(const RemoteHost& head, const portable::Copy& program);
 
+// The head's copy, COMMAND and its config, as paths from the home folder.
+std::string HeadCommandWords(const std::string& command);
+
 // Shell text that runs the head's copy: `autoscaler COMMAND CONFIG ARGUMENTS...`. If there is no
 // copy, it says so and fails.
 std::string HeadCommand(const std::string& command, const std::vector<std::string>& arguments);

@@ -35,6 +35,9 @@ class RemoteHost {
   const Connection& connection() const { return connection_; }
   const std::optional<ContainerSpec>& container() const { return container_; }
 
+  // The same host, with Place::kRay outside any container.
+  RemoteHost WithoutContainer() const { return {connection_, std::nullopt, limit_}; }
+
   // Where Ray would run a user's command: one that calls the container engine runs on the host.
   Place PlaceFor(absl::string_view command) const;
 

@@ -12,7 +12,8 @@ namespace {
 constexpr int kStatusVersion = 1;
 
 struct StatusFormat {
-  using enum IfEmpty;
+  static constexpr IfEmpty kOmit = IfEmpty::kOmit;
+  static constexpr IfEmpty kNull = IfEmpty::kNull;
 
   static Value Encode(double number) { return number; }
   static void Decode(const Value& value, double& number) { number = value.AsDouble(); }

@@ -24,7 +24,7 @@ using ByOffering = std::vector<std::pair<OfferingKey, T>>;
 // No fractions are stored, so that what is read is written again byte for byte and the checksum can
 // be compared.
 struct StateFormat {
-  using enum IfEmpty;
+  static constexpr IfEmpty kOmit = IfEmpty::kOmit;
 
   static Value Encode(double dollars) { return std::llround(dollars * 1e6); }
   static void Decode(const Value& value, double& dollars) { dollars = value.AsDouble() / 1e6; }

@@ -1,11 +1,9 @@
 """From `up` to `down`, with a test host running real Ray behind each of moto's instances."""
 
 import re
-import subprocess
-import threading
-from pathlib import Path
 
-from aws.moto_cloud import REGION, machines, refusal, states
+from aws.datacentre import Datacentre
+from aws.moto_cloud import REGION, states
 from aws.provider import cluster_file
 from support.cluster import Cluster
 from support.hosts import GATEWAY, USER, Hosts
@@ -18,38 +16,6 @@ import socket, ray
 ray.init("auto")
 print("ran on", ray.get(ray.remote(num_cpus=2)(lambda: socket.gethostname()).remote()))
 """
-
-
-class Datacentre:
-    """Boots and halts hosts as instances come and go. It has no spot machines to sell."""
-
-    def __init__(self, proxy, network, cluster_name):
-        self.hosts = {}
-        self._network = network
-        self._cluster_name = cluster_name
-        self._lock = threading.Lock()
-        proxy.rules |= {"RunInstances": self._run, "TerminateInstances": self._terminate}
-
-    def _run(self, call):
-        if "InstanceMarketOptions.MarketType" in call.parameters:
-            return refusal("InsufficientInstanceCapacity", 500)
-        key = Path.home() / f".ssh/{call.parameters['KeyName']}.pem"
-        public_key = subprocess.check_output(["ssh-keygen", "-y", "-f", key], text=True)
-        with self._lock:
-            reply = call.forward()
-            for id_, machine in machines(self._cluster_name).items():
-                if id_ not in self.hosts:
-                    addresses = machine["PrivateIpAddress"], machine["PublicIpAddress"]
-                    self.hosts[id_] = self._network.start(*addresses)
-                    self.hosts[id_].authorize(public_key)
-        return reply
-
-    def _terminate(self, call):
-        with self._lock:
-            for id_, host in self.hosts.items():
-                if id_ in call.parameters.values() and host.is_on:
-                    host.power_off()
-        return call.forward()
 
 
 def test_real_ray_scales_up_past_a_sold_out_type_and_down(proxy, tmp_path):

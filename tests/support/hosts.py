@@ -36,6 +36,11 @@ mount --rbind "$1" /tmp
 mount -t tmpfs run /run
 mount -t tmpfs shm /dev/shm
 mkdir /run/sshd
+mkdir -p /tmp/cron/crontabs
+mount --bind /tmp/cron /var/spool/cron
+# This machine's own cron jobs are not the host's.
+mount -t tmpfs jobs /etc/cron.d
+mount --bind /dev/null /etc/crontab
 for file in passwd hosts profile; do mount --bind /tmp/etc/$file /etc/$file; done
 hostname "$2"
 ip link set lo up

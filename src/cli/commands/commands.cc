@@ -45,6 +45,7 @@ std::vector<CommandEntry> AllCommands() {
       {"sandbox remove-node", kHidden, "Stop the raylets of an instance id", MakeSandboxRemoveNode},
       {"start-daemon", kHidden, "On the head: start the daemon under its supervisor", MakeStartDaemon},
       {"supervise", kHidden, "Run the daemon, and restart it when it fails", MakeSupervise},
+      {"after-reboot", kHidden, "On the head: remove the workers that a reboot left without Ray", MakeAfterReboot},
       {"bundle", kHidden, "Write a self-contained copy of this program", MakeBundle},
   };
   // clang-format on

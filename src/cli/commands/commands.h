@@ -7,6 +7,7 @@
 namespace autoscaler::cli {
 
 // Each is defined in the file of its name.
+std::unique_ptr<Command> MakeAfterReboot();
 std::unique_ptr<Command> MakeAttach();
 std::unique_ptr<Command> MakeBundle();
 std::unique_ptr<Command> MakeCheckProvider();

@@ -18,7 +18,7 @@ class TwoRequests : public ::testing::Test {
   // The floor, with "p" and its index before a program's entry and "o" before the operator's.
   std::string Floor(const std::vector<Request>& programs, const std::vector<Request>& operators) {
     snapshot_.demand.floor = programs;
-    AddOperatorRequest(operators, policy_, failing_types_, snapshot_);
+    AddOperatorRequest(operators, policy_, failing_offerings_, snapshot_);
     std::string text;
     for (const Request& entry : snapshot_.demand.floor) {
       absl::StrAppend(&text, IsOperators(entry) ? "o" : absl::StrCat("p", entry.index), " ",
@@ -31,7 +31,7 @@ class TwoRequests : public ::testing::Test {
       .node_types = {{.name = "cpu", .resources = {{"CPU", 16}}, .max_workers = 10},
                      {.name = "gpu", .resources = {{"CPU", 4}, {"GPU", 1}}, .max_workers = 2}},
       .max_workers = 12};
-  std::set<std::string> failing_types_;
+  std::set<OfferingKey> failing_offerings_;
   Snapshot snapshot_;
   const Resources cpu_ = {{"CPU", 1}};
   const Resources gpu_node_ = {{"CPU", 4}, {"GPU", 1}};
@@ -62,7 +62,7 @@ TEST_F(TwoRequests, ABundleThatCannotBeHadStandsInForNothing) {
             "p0 1 x {CPU: 99}; o 8 x {CPU: 1}; ");
   EXPECT_EQ(Floor({Bundles(5, gpu_node_)}, {Bundles(20, cpu_)}),
             "p0 5 x {CPU: 4, GPU: 1}; o 12 x {CPU: 1}; ");
-  failing_types_ = {"gpu"};
+  failing_offerings_ = {OfferingKey{"gpu"}};
   snapshot_.nodes = {{.total = gpu_node_}};
   EXPECT_EQ(Floor({Bundles(5, gpu_node_)}, {Bundles(20, cpu_)}),
             "p0 5 x {CPU: 4, GPU: 1}; o 16 x {CPU: 1}; ");

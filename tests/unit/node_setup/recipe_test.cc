@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "config/provider_descriptor.h"
 #include "node_setup/access.h"
 #include "node_setup/container.h"
 #include "node_setup/start_variables.h"
@@ -60,8 +61,8 @@ TEST(StartVariables, GiveOnlyTheFirstHostOfASliceItsHeadResource) {
                          .resources = {{"TPU", 4}},
                          .first_host_resources = {{"TPU-v4-16-head", 1}},
                          .labels = {{"team", "a \"b\""}}};
-  Variables first = StartVariables({}, slice, 0, type);
-  Variables second = StartVariables({}, slice, 1, type);
+  Variables first = StartVariables(slice, 0, type);
+  Variables second = StartVariables(slice, 1, type);
   EXPECT_EQ(first["RAY_OVERRIDE_RESOURCES"], R"({"TPU":4,"TPU-v4-16-head":1})");
   EXPECT_EQ(second["RAY_OVERRIDE_RESOURCES"], R"({"TPU":4})");
   EXPECT_EQ(second["RAY_OVERRIDE_LABELS"], R"({"team":"a \"b\""})");
@@ -83,6 +84,7 @@ TEST(Access, ChoosesTheAddressAsRayDoes) {
 }
 
 TEST(Access, TellsApartCloudMachinesThatShareAnAddressOrAnId) {
+  config::RegisterProviders({{.type = "local", .owns_hosts = true}});
   const auto identity = [](const char* type, const char* id, const char* request) {
     const Access access = {Value::Map{{"provider", Value::Map{{"type", type}}}}};
     const Instance instance = {
