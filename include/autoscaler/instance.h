@@ -25,8 +25,8 @@ inline constexpr char kRuntimeConfig[] = "ray-runtime-config";
 inline constexpr char kFileMountsContents[] = "ray-file-mounts-contents";
 // Ours: HOST:PORT of the GCS, on a head whose provider chose the port.
 inline constexpr char kGcsAddress[] = "autoscaler-gcs-address";
-// Ours: what a machine was launched as. Offering::id if there is one, NodeType::spec_hash, and
-// millionths of a dollar an hour.
+// Ours: what a machine was launched as. They hold Offering::id (if any), NodeType::spec_hash, and
+// the price in millionths of a dollar an hour.
 inline constexpr char kOffering[] = "autoscaler-offering";
 inline constexpr char kSpec[] = "autoscaler-spec";
 inline constexpr char kPrice[] = "autoscaler-price";
@@ -59,10 +59,10 @@ struct Instance {
   // Stands for capacity that is ordered but has no identity yet. It vanishes when the real
   // instance is listed, and that is no failure.
   bool placeholder = false;
-  // Set, with an error kind, once the provider knows that it will never come up.
+  // Set, with an error kind, once the provider knows that the instance will never come up.
   absl::Status failure;
 
-  // Empty if it has no such tag.
+  // Empty if the tag is missing.
   absl::string_view Tag(absl::string_view name) const;
   absl::string_view NodeTypeName() const { return Tag(tag::kNodeType); }
   bool IsHead() const { return Tag(tag::kNodeKind) == tag::kHead; }

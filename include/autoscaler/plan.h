@@ -12,7 +12,8 @@ namespace autoscaler {
 struct LaunchTarget {
   // Replicas, before pacing.
   int64_t count = 0;
-  // How many of them a minimum or a placement group needs; `upscaling_speed` spares those.
+  // How many of `count` are exempt from `upscaling_speed`: those that a minimum or a placement
+  // group needs, and probes of an offering of unknown size.
   int64_t unpaced = 0;
   std::string reason;
   // `count` by Offering::id, which is empty for a type that lists no offerings.
@@ -27,7 +28,7 @@ enum class RemovalCause : uint8_t {
   kOverLimit,
   // Its type or its offering is no longer in the config. It may be busy.
   kTypeRemoved,
-  // The rest are the daemon's own, and are in no plan.
+  // The causes below come from the reconciler, and never appear in a plan.
   kPreempted,
   kUnhealthy,
   kBootFailed,
@@ -42,7 +43,7 @@ struct Removal {
 enum class KeepCause : uint8_t { kHead, kBusy, kNotIdleLongEnough, kMinimum, kFloor, kDemand };
 
 struct Kept {
-  // An index into the replicas that were planned.
+  // An index into Fleet::replicas.
   size_t replica = 0;
   KeepCause cause = KeepCause::kBusy;
 };
@@ -67,7 +68,7 @@ enum class UnplacedCause : uint8_t {
   kUnknownResources,
   // It runs inside a placement group, or on one named node, so no launch helps it.
   kWaiting,
-  // A type would hold it as declared, but its nodes have shown less.
+  // It fits an offering's declared resources, but that offering's nodes reported less.
   kNodeTooSmall,
   // Nodes were bought for it, and Ray did not place it on them.
   kDidNotLand,
@@ -75,7 +76,7 @@ enum class UnplacedCause : uint8_t {
 
 struct Unplaced {
   DemandRef demand;
-  // For a group, the sum of its bundles.
+  // For a placement group, the sum of its bundles.
   Shape shape;
   int64_t count = 0;
   UnplacedCause cause = UnplacedCause::kInfeasible;
@@ -84,19 +85,19 @@ struct Unplaced {
   std::string reason;
   // Offering::id, if that type lists offerings.
   std::string offering;
-  // With kBudget: the budget cannot count the offering, so that no larger budget would help.
+  // With kBudget: the offering's price is unknown, so raising the budget would not help.
   bool lacks_price = false;
 };
 
 struct Holding {
   DemandRef demand;
-  // For a group: which of its alternatives, and which entry of that.
+  // For a placement group: indexes into its `alternatives`, and into that alternative's entries.
   int alternative = 0;
   int bundle = 0;
   int64_t count = 0;
 };
 
-// Hosts that each take the same work. Either `new_nodes` or `instance_ids` says which.
+// Hosts that each take the same work: `new_nodes` new hosts, or else those in `instance_ids`.
 struct Placement {
   std::string node_type;
   int64_t new_nodes = 0;
@@ -115,8 +116,8 @@ struct Plan {
   std::vector<Kept> kept;
   std::vector<Unplaced> unplaced;
   std::vector<Placement> placements;
-  // Of the launches alone, and of the whole cluster once the plan is carried out. They leave out
-  // the replicas whose price is unknown, which are counted below.
+  // The price of the launches alone, and of the whole cluster once the plan is carried out.
+  // Replicas of unknown price are left out of both sums, and counted in the next two fields.
   double launch_price_per_hour = 0;
   double cluster_price_per_hour = 0;
   int64_t unpriced_launches = 0;

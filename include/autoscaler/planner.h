@@ -21,7 +21,7 @@ enum class ReplicaState : uint8_t {
   kLeaving,
 };
 
-// A machine, or a slice of several, that the autoscaler answers for.
+// A machine, or a slice of several, that the autoscaler manages.
 struct Replica {
   std::string instance_id;
   std::string node_type;
@@ -29,16 +29,16 @@ struct Replica {
   bool is_head = false;
   // Its live raylets, as indexes into Snapshot::nodes.
   std::vector<size_t> nodes;
-  // What it was launched at, where that is not its type's price or its type is gone.
+  // The price at launch, if that differs from the offering's price or the offering is gone.
   std::optional<double> price_per_hour;
-  // Offering::id. If it is empty, the replica counts as the first offering that has room for it.
+  // Offering::id. If empty, the replica counts as its type's first offering with headroom.
   std::string offering;
 };
 
 // What the planner must know besides the policy and the snapshot.
 struct Fleet {
-  // A live raylet that is in none of them takes work, but is never counted or removed. Of booting
-  // replicas that nothing needs, the later ones are cancelled first.
+  // A live raylet outside these replicas takes work, but is never counted or removed. Among booting
+  // replicas that nothing needs, the later ones in this list are cancelled first.
   std::vector<Replica> replicas;
   // Types that must not be launched now, each with the reason.
   std::map<std::string, std::string, std::less<>> unavailable_types;

@@ -17,12 +17,12 @@ namespace autoscaler {
 struct Offering {
   // Unique within the type. For the provider `local`, the host.
   std::string id;
-  // As in NodeType. Where one of these is empty, the type's applies.
+  // As in NodeType. A field that is left empty falls back to the type's.
   Resources resources;
   Resources learned_resources;
   Labels labels;
   std::optional<double> price_per_hour;
-  // How many replicas can exist at once. One stands for one particular machine.
+  // How many replicas can exist at once. A limit of 1 means that the offering is one fixed host.
   std::optional<int64_t> limit;
 
   bool operator==(const Offering&) const = default;
@@ -45,11 +45,11 @@ struct NodeType {
   std::string name;
   // Of each host, as the file declares them or the provider knows them.
   Resources resources;
-  // Of each host, as live nodes have shown them. They win over `resources` when work is fitted,
-  // but do not make a type that declares resources look dearer. An entry of zero says that nodes
-  // lack what the type declares.
+  // Of each host, as live nodes reported them. They override `resources` when work is fitted, but
+  // not when a cost is estimated from size. An entry of zero means that the nodes lack a resource
+  // that the type declares.
   Resources learned_resources;
-  // What the first host of a replica has besides, such as `TPU-v4-16-head`.
+  // Extra resources of a replica's first host, such as `TPU-v4-16-head`.
   Resources first_host_resources;
   Labels labels;
   int64_t min_workers = 0;
@@ -62,14 +62,14 @@ struct NodeType {
   // Higher first, before price.
   int priority = 0;
   Value node_config;
-  // Names what the user declared of its machines, whatever the type is called and whatever a
-  // provider or a node has told of it since.
+  // A hash of the machine that the user declared. It does not depend on the type's name, or on
+  // anything that a provider or a node reported.
   std::string spec_hash;
-  // Work that asks for no accelerator may buy it, accelerators and all, if nothing else can be had.
+  // The type has accelerators, but may be launched as a last resort for work that asks for none.
   bool launch_for_cpu_work = false;
   // The cloud may take its machines back, and asks less for them than on demand.
   bool spot = false;
-  // Its provider would fill in CPUs and accelerators, but has not been asked or has not answered.
+  // The provider can fill in CPUs and accelerators, but has not been asked or has not answered.
   bool undescribed = false;
   // Empty if there is just one way to buy it, which the fields above describe.
   std::vector<Offering> offerings;

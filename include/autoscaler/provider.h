@@ -36,7 +36,7 @@ struct ProviderInfo {
   bool operator==(const ProviderInfo&) const = default;
 };
 
-// What a provider knows of a node type. Empty where it does not.
+// What a provider knows of a node type. Unknown fields are left empty.
 struct TypeFacts {
   Resources resources;
   Resources first_host_resources;
@@ -57,7 +57,7 @@ struct Preparation {
 
 struct LaunchRequest {
   std::string request_id;
-  // If the tag kOffering names an offering, this has its resources, labels and price.
+  // If tag::kOffering is in `tags`, this has that offering's resources, labels and price.
   NodeType node_type;
   int64_t count = 0;
   // Must be on every instance from its creation. They include LaunchTags.
@@ -81,8 +81,8 @@ class Provider {
 
   virtual ProviderInfo Describe() const = 0;
 
-  // Every instance of this cluster that is starting or running, or an error: never a part of
-  // them. Instances that are stopped, shutting down or of another cluster are left out.
+  // Every instance of this cluster that is starting or running, or an error: never a partial list.
+  // Instances that are stopped, shutting down or of another cluster are left out.
   virtual absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) = 0;
 
   // Idempotent: a repeated request id gives the instances of the first call and adds none. An
@@ -90,8 +90,8 @@ class Provider {
   virtual absl::StatusOr<LaunchResult> Launch(const LaunchRequest& request,
                                               absl::Time deadline) = 0;
 
-  // Idempotent: an id that is unknown, already gone or of another cluster is passed over. One
-  // that cannot be terminated does not spare the others.
+  // Idempotent: an id that is unknown, already gone or of another cluster is ignored. If one
+  // instance cannot be terminated, the others must still be.
   virtual absl::Status Terminate(const std::vector<std::string>& instance_ids,
                                  absl::Time deadline) = 0;
 
@@ -109,7 +109,7 @@ class Provider {
     return Preparation{.config = config};
   }
 
-  // Adds or replaces tags. Needed with `needs_bootstrap`, which records its progress there.
+  // Adds or replaces tags. Required with `needs_bootstrap`: node setup keeps its progress in tags.
   virtual absl::Status SetTags(const std::string& /*instance_id*/, const Tags& /*tags*/,
                                absl::Time /*deadline*/) {
     return absl::UnimplementedError("this provider cannot change tags");

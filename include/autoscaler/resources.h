@@ -53,7 +53,7 @@ class Resources {
   void Set(const ResourceName& name, Amount amount);
   void Set(absl::string_view name, Amount amount) { Set(ResourceName(name), amount); }
 
-  // These entries, with those of `winner` added or put in their place.
+  // A copy with the entries of `winner` added, replacing those of the same name.
   Resources OverriddenBy(const Resources& winner) const;
   // "{CPU: 4, GPU: 0.5, memory: 8 GiB}"
   std::string ToString() const;

@@ -39,7 +39,7 @@ struct Shape {
 struct Request {
   Shape shape;
   int64_t count = 0;
-  // Its place in the list that the GCS sent, which may also have held malformed entries.
+  // Its position in the list that the GCS sent, counting malformed entries that were dropped.
   int index = 0;
 };
 
@@ -58,7 +58,7 @@ struct Group {
 struct Demand {
   std::vector<Request> requests;
   std::vector<Group> groups;
-  // `request_resources`: a floor on total capacity, used or not.
+  // The `request_resources` constraint: a minimum of total capacity, whether in use or not.
   std::vector<Request> floor;
 };
 

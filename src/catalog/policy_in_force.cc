@@ -14,7 +14,7 @@ namespace {
 void AddFacts(const TypeFacts& facts, NodeType& type) {
   Resources of_each_host = facts.resources;
   Resources of_first_host = facts.first_host_resources;
-  // Files written for Ray declare a pod's `TPU-v4-16-head` among the resources of the type.
+  // Files written for Ray declare a TPU slice's `TPU-v4-16-head` among the resources of the type.
   for (const auto& [name, amount] : type.resources) {
     (facts.first_host_resources.Has(name.text()) ? of_first_host : of_each_host).Set(name, amount);
   }
@@ -54,11 +54,11 @@ void AddLearned(const Learned& learned, NodeType& type) {
     if (offering.resources.empty())
       least = LeastOf(least.value_or(shown->resources), shown->resources);
   }
-  // What the type declares is a better guess than what another machine happened to have.
+  // For offerings not yet seen, the declared resources are a better guess than another machine's.
   if (least) type.learned_resources = least->OverriddenBy(type.resources);
 }
 
-// The least that any of the nodes has of each resource, and zero of what they lack.
+// The minimum of each resource over the nodes; zero for a declared resource that a node lacks.
 Resources ShownBy(const std::vector<const RayNode*>& nodes, const OfferingRef& offering) {
   Resources shown;
   for (const auto& [name, amount] : offering.resources().OverriddenBy(nodes.front()->total)) {
@@ -70,7 +70,7 @@ Resources ShownBy(const std::vector<const RayNode*>& nodes, const OfferingRef& o
     if (least.IsZero() && (!offering.resources().Has(text) || IsTpuPodHead(text))) continue;
     shown.Set(name, least);
   }
-  // A node with nothing at all has still been seen.
+  // Empty resources would mean "not seen yet", so a node with no resources is recorded as `CPU: 0`.
   if (shown.empty()) shown.Set("CPU", Amount());
   return shown;
 }
@@ -102,7 +102,7 @@ Learned LearnedFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
   for (const OfferingRef& offering : OfferingsOf(policy)) {
     const auto found = by_type.find(offering.type().name);
     if (found == by_type.end()) continue;
-    // A snapshot shows the offering only where that is one machine, and has the machine's id.
+    // A snapshot identifies an offering only if it is a fixed host, whose id is the instance id.
     std::vector<const RayNode*> nodes = found->second;
     std::erase_if(nodes, [&](const RayNode* node) {
       return !offering.id().empty() && node->instance_id != offering.id();

@@ -12,7 +12,7 @@ namespace autoscaler::catalog {
 
 // What is known of the node types from their provider.
 struct Facts {
-  // By node type. One that is missing has not been asked about, or the provider has not answered.
+  // By node type. A type is missing until the provider has been asked about it and has answered.
   std::map<std::string, TypeFacts, std::less<>> types;
   // See looked_up_prices.h. They stand in where the provider gives no price.
   Value looked_up_prices;
@@ -20,12 +20,12 @@ struct Facts {
   bool operator==(const Facts&) const = default;
 };
 
-// The policy that plans are made with. The provider's facts fill the gaps in what the cluster file
-// declares, and what nodes have shown wins over both. An offering whose size nothing tells is
-// expected to be like the smallest of its type that has been seen.
+// The policy that plans are made with. The provider's facts fill the gaps in the cluster file, and
+// the resources that nodes reported override both. An offering that declares no resources and has
+// not been seen is assumed to be like the smallest seen offering of its type.
 Policy PolicyInForce(Policy declared, const Facts& facts, const Learned& learned = {});
 
-// What all the live workers of each offering have, for a caller that has no daemon's records.
+// Learns each offering's resources from its live workers, for callers without the daemon's records.
 Learned LearnedFromSnapshot(const Policy& policy, const Snapshot& snapshot);
 
 }  // namespace autoscaler::catalog

@@ -8,7 +8,7 @@ namespace autoscaler::catalog {
 
 namespace {
 
-// Types with the same spec may differ in nothing but their maximum and their price.
+// Several types may have the same spec hash; then their max_workers and price break the tie.
 const NodeType* FindMostAlike(const Policy& policy, const LaunchedAs& launched_as,
                               std::optional<int64_t> max_workers,
                               const std::set<std::string>& excluded) {

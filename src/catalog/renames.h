@@ -8,19 +8,19 @@
 
 namespace autoscaler::catalog {
 
-// Where the nodes of an earlier config belong in a later one.
+// Maps nodes that were launched under an earlier config to the node types of a later one.
 
-// The type that declares such a machine, whatever it is called; of several, the worker type that is
-// nearest in price. Null if there is none.
+// The type with the same spec hash, whatever its name. If there are several, prefers a type that
+// allows workers, and then the nearest price. Null if there is none.
 const NodeType* FindTypeLike(const Policy& policy, const LaunchedAs& launched_as);
 
-// From old names to new. A type is renamed if its name no longer stands for its spec, and another
-// name newly does. A name may be on both sides.
+// From old names to new. A type is renamed if its name is gone or has another spec hash, and
+// another name has newly taken that hash. A name may be both a key and a value, as in a swap.
 std::map<std::string, std::string> FindRenames(
     const TypeSpecs& before, const std::map<std::string, int64_t>& maximums_before,
     const Policy& after);
 
-// The offering that is this one particular machine, under whichever type. Unset if there is none.
+// The fixed host (an offering with a limit of 1) with this id, in any type. Unset if there is none.
 std::optional<OfferingRef> FindFixedHost(const Policy& policy, absl::string_view id);
 
 }  // namespace autoscaler::catalog

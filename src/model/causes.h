@@ -5,16 +5,16 @@
 
 namespace autoscaler {
 
-// How a node is taken out for one cause.
+// The rules for removing a node, which depend on the cause.
 struct RemovalRules {
   // In the state file, `plan --json` and `status --json`.
   absl::string_view name;
   // The node still works, so its removal can wait or be called off.
   bool is_voluntary = false;
-  // Busy nodes go too, within the budget of disruptions. Otherwise a voluntary removal takes only
-  // nodes that are idle.
+  // Busy nodes are removed too, within the disruption budget. Otherwise a voluntary removal takes
+  // only idle nodes.
   bool counts_toward_budget = false;
-  // The cause is an edit of the config, which must stand for a while before it ends work.
+  // The cause is a config edit, so running work is not ended until the edit has stood for a while.
   bool waits_for_edit = false;
   // What the user can do about it. Empty if nothing is wrong.
   absl::string_view advice;
@@ -22,7 +22,7 @@ struct RemovalRules {
 
 RemovalRules RulesOf(RemovalCause cause);
 
-// The words of `plan --json`; the first two are also those of `status --json`.
+// The names in `plan --json`. `status --json` also uses those of RemovalCause and UnplacedCause.
 inline absl::string_view Name(RemovalCause cause) { return RulesOf(cause).name; }
 absl::string_view Name(UnplacedCause cause);
 absl::string_view Name(KeepCause cause);

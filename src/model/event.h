@@ -19,7 +19,7 @@ enum class EventKind : uint8_t {
   kVanished,
   kLaunchFailed,
   kBootFailed,
-  // Files or setup commands could not be brought to a node on which Ray runs.
+  // Syncing files or running setup commands failed on a node that already runs Ray.
   kUpdateFailed,
   kWarning,
   kRecovered,
@@ -29,10 +29,10 @@ enum class EventKind : uint8_t {
 absl::string_view Name(EventKind kind);
 bool IsTrouble(EventKind kind);
 
-// As long as Ray's own autoscaler shows a failure.
+// Matches how long Ray's own autoscaler shows a failure.
 inline constexpr absl::Duration kFailureIsRecentFor = absl::Minutes(30);
 
-// Something that happened, given once, with its reason.
+// Something that happened, emitted once, with its reason.
 struct Event {
   absl::Time at;
   EventKind kind = EventKind::kWarning;

@@ -7,10 +7,10 @@
 
 namespace autoscaler {
 
-// The label by which Ray tells a node's type.
+// The label in which Ray gives a node's type.
 inline constexpr char kNodeGroupLabel[] = "ray.io/node-group";
 
-// Only the planner sees this one. By it the reconciler keeps some work off some offerings.
+// Exists only inside the planner. The reconciler selects on it to keep work off an offering.
 inline constexpr char kOfferingLabel[] = "autoscaler/offering";
 inline std::string OfferingLabelOf(const OfferingKey& key) { return key.node_type + "/" + key.id; }
 

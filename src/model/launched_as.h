@@ -25,19 +25,19 @@ struct LaunchedAs {
 // By node type.
 using TypeSpecs = std::map<std::string, LaunchedAs, std::less<>>;
 
-// The type's `spec_hash`, or else the hash of what it declares: node_config, resources, labels and
-// hosts. Neither its name, its limits nor its price count.
+// The type's `spec_hash` if set, or else a hash of its node_config, resources, labels and hosts per
+// replica. Its name, limits and price are not hashed.
 std::string SpecHash(const NodeType& type);
 
-// What a machine that is launched now would be.
+// The record for a machine that is launched from this offering now.
 LaunchedAs LaunchedAsOf(const OfferingRef& offering);
 
 void AddToTags(const LaunchedAs& launched_as, Tags& tags);
 // The spec hash is empty on a machine that something else launched.
 LaunchedAs LaunchedAsInTags(const Instance& instance);
 
-// Format 1 of the state file has a fingerprint of the type and its provider's facts where later
-// formats have a spec hash. These give the stand-in for the hash, until the type is recognised.
+// In place of a spec hash, format 1 of the state file has a fingerprint of the type with its
+// provider's facts. These make a stand-in hash from it, used until the type is recognised.
 std::string Format1Spec(uint64_t fingerprint);
 std::string Format1Spec(const NodeType& type_with_facts);
 

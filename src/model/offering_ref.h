@@ -8,7 +8,7 @@
 
 namespace autoscaler {
 
-// One offering of a node type, with its gaps filled from the type. It refers to the policy.
+// One offering of a node type, with its gaps filled from the type. Points into the policy.
 class OfferingRef {
  public:
   // `offering` is null for a type that lists none.
@@ -25,7 +25,7 @@ class OfferingRef {
     const bool has_own_size = offering_ && (IsSeen() || !offering_->resources.empty());
     return has_own_size ? offering_->learned_resources : type_->learned_resources;
   }
-  // Whether a node of it has shown its resources. If not, `learned_resources` are only a guess.
+  // Whether a node of this offering has been seen. If not, `learned_resources` are only a guess.
   bool IsSeen() const {
     return !(offering_ ? offering_->learned_resources : type_->learned_resources).empty();
   }
@@ -34,7 +34,7 @@ class OfferingRef {
     return offering_ && offering_->price_per_hour ? offering_->price_per_hour
                                                   : type_->price_per_hour;
   }
-  // Apart from the type's max_workers.
+  // The offering's own limit. The type's max_workers applies as well.
   std::optional<int64_t> own_limit() const { return offering_ ? offering_->limit : std::nullopt; }
 
   bool HasKnownResources() const { return !resources().empty() || !learned_resources().empty(); }
@@ -59,7 +59,7 @@ class OfferingRef {
 // In the order of the policy's types, each of which has at least one.
 std::vector<OfferingRef> OfferingsOf(const Policy& policy);
 
-// Unset if the policy does not have it. An empty id gives the type itself.
+// Unset if the policy lacks the offering. An empty id gives the type itself.
 std::optional<OfferingRef> FindOffering(const Policy& policy, const OfferingKey& key);
 
 }  // namespace autoscaler

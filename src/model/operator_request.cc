@@ -11,12 +11,13 @@
 namespace autoscaler {
 namespace {
 
-// What is left of `count` bundles of one request, for bundles of the other to fit into.
+// The unused part of `count` bundles of one request (the operator's or the GCS's), which bundles of
+// the other request can fit into.
 struct SpareRoom {
   Resources resources;
   int64_t count = 0;
   bool is_operators = false;
-  // If not, it stands in only for a bundle of the same shape.
+  // The cluster has or can get these bundles. If not, they cover only bundles of the same shape.
   bool is_obtainable = true;
 };
 
@@ -58,12 +59,12 @@ int64_t ObtainableCount(const Request& entry, const Policy& policy,
       std::min(static_cast<double>(entry.count), std::max(on_live_nodes, within_limits)));
 }
 
-// Puts as many of the entry's bundles as fit into the other request's rooms, and gives how many.
+// Fits the entry's bundles into the other request's rooms, and returns how many fitted.
 int64_t FitIntoRooms(const Request& entry, std::vector<SpareRoom>& rooms) {
   // A room says nothing of the labels that its node will have.
   if (!entry.shape.selectors.empty()) return 0;
   int64_t left = entry.count;
-  // The rooms that take some are split off, and go to the end of the list.
+  // Rooms that take bundles are split off and appended to the list.
   for (size_t i = 0; i < rooms.size() && left > 0; ++i) {
     if (rooms[i].is_operators == IsOperators(entry)) continue;
     if (!rooms[i].is_obtainable && rooms[i].resources != entry.shape.resources) continue;
@@ -83,7 +84,7 @@ int64_t FitIntoRooms(const Request& entry, std::vector<SpareRoom>& rooms) {
   return entry.count - left;
 }
 
-// A bundle that holds another has at least as large a sum.
+// The sort key for "largest first": a bundle that can hold another has at least as large a sum.
 double SumOfAmounts(const Request* entry) {
   double sum = 0;
   for (const auto& [name, amount] : entry->shape.resources) sum += amount.ToDouble();

@@ -27,10 +27,10 @@ inline constexpr int kFirstOperatorIndex = 1'000'000'000;
 
 inline bool IsOperators(const Request& entry) { return entry.index >= kFirstOperatorIndex; }
 
-// Adds the bundles to the snapshot's floor, so that the cluster is as large as the larger of the
-// two requests and not as their sum: a bundle of either is left out if it fits into the other's.
-// That takes a bundle of the same shape, or one that can be had: on a live node, or on an offering
-// that is not among `failing`. Entries keep their indexes. Gives what was left out.
+// Adds the operator's bundles to Demand::floor, so that the cluster meets the larger of the two
+// requests and not their sum. A bundle of either request is left out if it fits into a bundle of
+// the other that has the same shape or is obtainable: on a live node, or on an offering that is not
+// in `failing`. Entries keep their indexes. Returns the bundles that were left out.
 std::vector<Request> AddOperatorRequest(const std::vector<Request>& bundles, const Policy& policy,
                                         const std::set<OfferingKey>& failing, Snapshot& snapshot);
 

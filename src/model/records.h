@@ -16,7 +16,7 @@
 // knowing the reconciler.
 namespace autoscaler {
 
-// Before these an instance is only a count in a launch; after them it has no record.
+// Before kBooting an instance is only a count in a launch; after kTerminating it has no record.
 enum class Phase : uint8_t { kBooting, kRunning, kDraining, kTerminating };
 
 // "booting": the words of the state file and of `status --json`.
@@ -29,7 +29,7 @@ struct LaunchRecord {
   absl::Time requested_at;
   std::string reason;
   LaunchedAs launched_as;
-  // No more calls are made; listings will show what the earlier ones did.
+  // The Launch call is no longer repeated; listings will show what the earlier calls created.
   bool abandoned = false;
 
   OfferingKey Key() const { return {node_type, launched_as.offering}; }
@@ -39,22 +39,22 @@ struct LaunchRecord {
 
 struct InstanceRecord {
   std::string id;
-  // It follows a rename of the type, which the machine's tag does not.
+  // Updated when the type is renamed, unlike the machine's tag.
   std::string node_type;
   std::string request_id;
   Phase phase = Phase::kBooting;
   // When it was launched or adopted, and when it entered its phase.
   absl::Time created_at;
   absl::Time phase_since;
-  // The price follows the type's for as long as that declares the same machine.
+  // Its price tracks the config for as long as the type's spec hash is unchanged.
   LaunchedAs launched_as;
   // Why it is draining or terminating.
   std::optional<RemovalCause> cause;
   std::string reason;
   // When a forced drain ends, busy or not.
   std::optional<absl::Time> drain_deadline;
-  // It lost Ray together with many others. That holds even once they are no longer many, because
-  // their replacements have joined or some have come back.
+  // Its raylet died together with many others, which tripped the circuit breaker. Stays set when
+  // the dead are no longer many, because replacements have joined or some nodes have come back.
   bool held_by_breaker = false;
 
   OfferingKey Key() const { return {node_type, launched_as.offering}; }
@@ -72,17 +72,17 @@ struct Backoff {
   bool operator==(const Backoff&) const = default;
 };
 
-// What the nodes of an offering have shown.
+// The resources and labels that the nodes of an offering have reported.
 struct LearnedResources {
-  // They hold only while the type has this spec.
+  // The record is valid only while the type has this spec hash.
   std::string spec_hash;
   // What the next node is expected to have: the least of those that joined lately.
   Resources resources;
   // The most of each resource that any node has had.
   Resources most;
-  // Until then a node that joins can only lower `resources`, and a shortfall is not doubted.
+  // Until this time a joining node can only lower `resources`, and a shortfall is not retested.
   absl::Time trusted_until = absl::UnixEpoch();
-  // How often in a row a shortfall was doubted, and the type tried again.
+  // How many times in a row the offering was tried again to retest a shortfall.
   int retries = 0;
   // Those of kDetectedTypeLabels that a node has had, and that the type does not declare.
   Labels labels;
@@ -97,11 +97,11 @@ struct Limits {
   int64_t max_workers = 0;
   // By node type. Empty if no config is known.
   std::map<std::string, int64_t> of_types;
-  // When an edit last lowered one or took a type away, unless the user has confirmed that.
+  // When an edit last lowered a limit or removed a type, unless the user has confirmed the edit.
   std::optional<absl::Time> tightened_at;
   // When an edit last took away or changed something that could be launched.
   std::optional<absl::Time> types_changed_at;
-  // The sizes and labels of the types that such an edit took away. Work waits for them meanwhile.
+  // The sizes and labels of the types that such an edit removed. Work waits for them meanwhile.
   std::vector<NodeType> withdrawn_types;
 
   bool operator==(const Limits&) const = default;

@@ -17,15 +17,14 @@ bool IsAcceleratorModel(absl::string_view resource);
 // "TPU-v4-16-head", which only the first host of a TPU slice has.
 bool IsTpuPodHead(absl::string_view resource);
 
-// One that Ray adds for a placed bundle: "CPU_group_<id>", "bundle_group_0_<id>".
+// A resource that Ray adds for a placed bundle: "CPU_group_<id>", "bundle_group_0_<id>".
 bool IsGroupResource(absl::string_view resource);
 
-// One that the next node of the same type will have too: not a bundle's, and not one of the
-// "node:" resources by which Ray names a single node.
+// A resource that the next node of the same type will have too: not a placement group's, and not a
+// "node:" resource, by which Ray names a single node.
 bool IsTypeResource(absl::string_view resource);
 
-// Whether an empty host with `total` has enough for `wanted`, of the resources that come with a
-// type.
+// Whether an empty host with `total` has enough for `wanted`. Only IsTypeResource entries count.
 bool Covers(const Resources& total, const Resources& wanted);
 
 // The largest share of any of its resources that is in use.

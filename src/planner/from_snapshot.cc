@@ -12,7 +12,7 @@ namespace autoscaler {
 namespace {
 
 // Finds the replica that each raylet belongs to. The hosts of a slice share an instance id or Ray's
-// slice label; failing both, they are taken to follow one another.
+// slice label; failing both, consecutive hosts are taken to form a slice.
 class ReplicaFinder {
  public:
   ReplicaFinder(const Policy& policy, const Snapshot& snapshot) {
@@ -26,7 +26,7 @@ class ReplicaFinder {
     }
   }
 
-  // The size of `replicas` if the raylet begins a new one.
+  // Returns the index of the raylet's replica, or the size of `replicas` if it begins a new one.
   size_t Find(const RayNode& node, const std::vector<Replica>& replicas) {
     if (node.instance_id.empty()) return replicas.size();
     const auto [entry, added] = by_instance_.try_emplace(node.instance_id, replicas.size());
@@ -58,7 +58,7 @@ Fleet FleetFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
   Fleet fleet;
   fleet.replicas.reserve(snapshot.nodes.size());
   ReplicaFinder finder(policy, snapshot);
-  // A snapshot shows the offering only where that is one machine, and has the machine's id.
+  // A snapshot identifies an offering only if it is a fixed host, whose id is the instance id.
   const bool lists_offerings = std::ranges::any_of(
       policy.node_types, [](const NodeType& type) { return !type.offerings.empty(); });
   for (size_t index = 0; index < snapshot.nodes.size(); ++index) {

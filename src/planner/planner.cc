@@ -1,20 +1,18 @@
 // A plan is made in three phases, a folder each:
 //
-//   input/    Numbers the node types (catalog), sorts out the fleet (cluster state), and merges
-//   equal work
+//   input/    Numbers the offerings, classifies the replicas (cluster_state), and merges equal work
 //             and equal nodes (workload). From here on, time depends on kinds and not on counts.
 //   sizing/   Decides the pending counts: the replicas to have besides the running ones. Each layer
-//   calls the
-//             next, perhaps many times:
-//               sizing     plans with its own launches booting, until the pending counts is stable
-//               limits     narrows the choice of types (roomiest, squatters) if Ray's own placement
-//                          could use up a limit and leave work waiting (worst_case)
-//               cheapest   minimums, the floor and pending work together
+//             calls the next, perhaps many times:
+//               sizing     plans again with its own launches booting, until the counts are stable
+//               limits     narrows the choice of offerings (roomiest, squatters) if Ray's own
+//                          placement could use up a limit and leave work waiting (worst_case)
+//               cheapest   meets minimums, `request_resources` and pending work together
 //               admission  turns placement groups away until the rest come out whole
-//               packing    tries selectors, types without accelerators and priorities in order
+//               packing    tries selectors, offerings without accelerators and priorities in order
 //               packer     fills running nodes, and buys for the rest from cutting_stock/
-//             Last, `probes` adds a node of a type of unknown size that might hold what is left.
-//   output/   Words the result: launches, removals, placements, and why any work is left out.
+//             Last, `probes` adds a node of an unseen offering that might hold unplaced work.
+//   output/   Builds the Plan: launches, removals, placements, and why any work is left out.
 //
 // cutting_stock/ finds the cheapest replicas for some work, and knows nothing of Ray. Its entry
 // point is purchase.h.

@@ -51,8 +51,8 @@ void Knapsack::Weigh(const Room& room) {
   }
 }
 
-// Value for the share of the remaining room. A resource weighs more as it runs out, which steers
-// the choice toward work that uses up all resources together.
+// Value per share of the remaining room that a unit takes. A resource weighs more as it runs out,
+// which steers the choice toward work that uses up all resources together.
 double Knapsack::Density(const Choice& choice) const {
   double share = 1e-12;
   for (const Need& need : *choice.needs) {
@@ -91,7 +91,7 @@ void Knapsack::Run(const Room& room, size_t first) {
   }
 }
 
-// Takes half of what fits, so that the mix can still be corrected.
+// Takes half of the units that fit, so that later steps can still correct the mix.
 void Knapsack::Add(Choice& choice) {
   const int64_t capacity = room_.Capacity(*choice.needs);
   const int64_t step = open_.size() == 1 ? capacity : std::max<int64_t>(capacity / 2, 1);

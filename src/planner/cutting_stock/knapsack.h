@@ -19,7 +19,7 @@ struct Choice {
   bool is_lead = true;
 };
 
-// How many greedy runs are made, each begun with another lead item. kSearch then searches on.
+// How many greedy runs to make, each from another lead item. kSearch adds branch and bound.
 enum class SearchDepth : uint8_t { kOneRun, kFewRuns, kManyRuns, kSearch };
 
 // Fills one host with the most valuable work it can find. An object only holds scratch space.
@@ -40,7 +40,7 @@ class Knapsack {
   Effort& effort_;
   std::vector<Choice> fitting_;
   std::vector<int> dimensions_;
-  // By dimension: the inverse of what is left.
+  // By dimension: 1 / (ticks left + 1).
   std::vector<double> scarcity_;
   std::vector<std::pair<double, size_t>> leads_;
 

@@ -8,7 +8,7 @@
 namespace autoscaler::planner {
 namespace {
 
-// Prices from a program that is cut short still give a true ceiling, only a higher one.
+// If the simplex is cut short, its dual prices still give a valid ceiling, only a looser one.
 constexpr int64_t kStepsPerBound = 200'000;
 
 // A column for each choice. A row for each resource, in shares of the room, and one for each choice
@@ -59,7 +59,7 @@ LoadBound BoundLoads(const Room& room, const std::vector<Choice>& choices, Effor
   simplex.Optimize(effort, effort.spent() + kStepsPerBound);
 
   LoadBound bound;
-  // Of all that the room has of a resource. The other rows stay at zero.
+  // By row: the dual price of the room's whole amount of a resource. Other rows stay at zero.
   std::vector<double> prices(program.rows.size());
   for (const std::optional<size_t>& row : program.row_of_dimension) {
     if (!row) continue;

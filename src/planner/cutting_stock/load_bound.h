@@ -9,7 +9,7 @@
 
 namespace autoscaler::planner {
 
-// A choice, its count cut to what fits, as the best load in fractions of units judges it.
+// A choice, rated by the linear relaxation. Its count is cut to the units that fit.
 struct RatedChoice : Choice {
   // What a unit is worth beyond the price of the room that it takes.
   double profit = 0;
@@ -19,8 +19,8 @@ struct LoadBound {
   std::vector<RatedChoice> choices;
   // The best load in fractions, rounded down.
   Contents rounded;
-  // No load is worth more. It falls by the profit of each unit that has one and is left out, and by
-  // the loss of each that has none and is taken.
+  // An upper bound on the value of any load. A search can lower it by `profit` for each profitable
+  // unit that it leaves out, and by the loss for each unprofitable unit that it takes.
   double ceiling = 0;
 };
 

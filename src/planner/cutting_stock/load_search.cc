@@ -39,14 +39,14 @@ class LoadSearcher {
   // The load in `taken_`.
   struct Partial {
     double value = 0;
-    // What it could come to be worth.
+    // An upper bound on the value of any load that extends this one.
     double ceiling = 0;
     bool has_lead = false;
   };
 
   void SearchAround(const Contents& load, int64_t released) {
     const Partial kept = Keep(load, released);
-    // With nothing kept, it would repeat the search from nothing.
+    // With no units kept, this would only repeat the final search from an empty host.
     if (!taken_.empty()) Search(kept);
   }
 

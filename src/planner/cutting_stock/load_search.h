@@ -9,8 +9,8 @@
 namespace autoscaler::planner {
 
 // Looks for a more valuable load than `load` by branch and bound, for a bounded number of steps:
-// around the best load in fractions, around the best one so far, and then from nothing. For a host
-// of a few units the result is the best there is. A unit of every choice must fit.
+// around the best fractional load, around the best load so far, and then from an empty host. For a
+// host that holds few units the result is optimal. A unit of every choice must fit.
 Contents SearchLoads(const Room& room, const std::vector<Choice>& choices, Contents load,
                      Effort& effort);
 

@@ -8,8 +8,8 @@
 #include "planner/cutting_stock/knapsack.h"
 #include "planner/cutting_stock/room.h"
 
-// Buying a fleet, as a cutting-stock problem: goods are cut from offers by patterns. Nothing here
-// knows of Ray.
+// Buying a fleet, as a cutting-stock problem: offers are the stock, goods are the items to cut, and
+// a pattern is the goods on one replica. Nothing here knows of Ray.
 namespace autoscaler::planner {
 
 inline constexpr double kNoBudget = std::numeric_limits<double>::infinity();
@@ -20,7 +20,7 @@ struct Good {
   int64_t count = 0;
   // A first guess at what a unit costs to hold.
   double value = 0;
-  // For each unit left over. Far above the cost of any offer.
+  // The cost of each unit left unserved. Far above the cost of any offer.
   double penalty = 0;
 };
 
@@ -29,7 +29,7 @@ enum class Role : uint8_t {
   kBarred,
   // May use room that is bought for a lead item.
   kFiller,
-  // May have a replica bought.
+  // Justifies buying a replica.
   kLead,
 };
 
@@ -44,7 +44,7 @@ struct Offer {
   double cost = 0;
   // How many can be had.
   int64_t limit = 0;
-  // It has yet to be launched, so it counts toward the market's limits, with this price.
+  // The replicas must be launched, so they count toward the market's limits, each with `price`.
   bool is_new = false;
   double price = 0;
   // An index into Market::shared_limits, if it counts toward one.
@@ -65,7 +65,7 @@ struct Market {
 struct Pattern {
   int offer = 0;
   Contents contents;
-  // Only for several hosts: what each has room for, which together is at least `contents`.
+  // Only for multi-host replicas: the load that each host has room for. The sum covers `contents`.
   std::vector<Contents> layout;
 };
 
@@ -74,16 +74,16 @@ struct Order {
   int64_t copies = 0;
 };
 
-// Deals the contents out to the hosts of a replica. Later hosts may get nothing.
+// Splits the contents among the hosts of a replica. Later hosts may get nothing.
 std::vector<Contents> LoadsByHost(const Pattern& pattern, int hosts);
 
-// How many times the budget pays the price.
+// How many replicas at this price the budget pays for.
 int64_t Affordable(double budget, double price);
 
 // `values` is by good.
 double Worth(const Contents& contents, const std::vector<double>& values);
 
-// Some orders, and what they leave of the market.
+// A set of orders, with the demand and the limits that remain after them.
 class Solution {
  public:
   explicit Solution(const Market& market);
@@ -101,11 +101,12 @@ class Solution {
   int64_t UnitsWanted() const;
   // The cost, and the penalties for what is still wanted.
   double Objective() const;
-  // How many more the limits allow.
+  // How many more replicas of the offer the limits allow.
   int64_t Available(int offer) const;
   // How many copies are both allowed and wanted.
   int64_t Copies(const Pattern& pattern) const;
-  // Cuts the pattern down to what is wanted. False if that leaves no reason to buy it.
+  // Cuts the pattern down to the units still wanted. False if it has no lead good left, or its
+  // offer is used up.
   bool Trim(Pattern& pattern) const;
   // The most valuable pattern that it finds for the offer; its contents may be empty.
   Pattern BestPattern(int offer, const std::vector<double>& values, SearchDepth depth,

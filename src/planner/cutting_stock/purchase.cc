@@ -12,7 +12,7 @@
 namespace autoscaler::planner {
 namespace {
 
-// A fleet this near the relaxation is not worth more search, unless it is small.
+// Search stops within this share of the relaxation's cost, unless the fleet is small.
 constexpr double kCloseEnough = 0.004;
 constexpr int64_t kSmallFleet = 8;
 // A dive ends after this many steps,
@@ -50,14 +50,14 @@ void CompleteGreedily(Solution& solution, const std::vector<double>& values,
 Solution Completed(Solution solution, const Relaxation& relaxation, Effort& effort) {
   std::vector<double> values = relaxation.dual_prices;
   for (size_t good = 0; good < values.size(); ++good) {
-    // Work that rides for free in the relaxation must still be picked up.
+    // A good with a dual price of zero needs some value, or the greedy fill would skip it.
     values[good] = std::max(values[good], 0.0) + 0.02 * solution.market().goods[good].value;
   }
   CompleteGreedily(solution, values, relaxation.costs, effort);
   return solution;
 }
 
-// Buys the whole replicas of the relaxation. False if it has none.
+// Buys the integer part of each pattern's copies in the relaxation. False if nothing was bought.
 bool BuyWholeCopies(Solution& solution, const Relaxation& relaxation) {
   const size_t before = solution.orders().size();
   for (size_t i = 0; i < relaxation.patterns.size(); ++i) {
@@ -82,7 +82,7 @@ bool IsCloseEnough(const Solution& solution, const Relaxation& root) {
   return solution.Objective() - root.objective <= tolerance * solution.cost();
 }
 
-// Whether the relaxation leaves nothing of what the solution wants.
+// Whether the relaxation serves every unit that the solution still wants.
 bool ServesAll(const Solution& solution, const Relaxation& relaxation) {
   auto left = static_cast<double>(solution.UnitsWanted());
   for (size_t i = 0; i < relaxation.patterns.size(); ++i) {
@@ -114,8 +114,8 @@ Solution Dive(const Market& market, const Relaxation& root, Effort& effort) {
   return *std::move(best);
 }
 
-// Where the limit on new replicas binds, the relaxation uses every one of them, and rounding it can
-// leave work with none to go to. So this dives with a few held back, which then take what is left.
+// Where the limit on new replicas binds, the relaxation uses all of them, and rounding can leave
+// work with no replica. So this dives with a few replicas held back, which then take that work.
 void DiveWithReserve(const Relaxation& root, Solution& best, Effort& effort) {
   Market smaller = best.market();
   for (int64_t reserve = 1; reserve <= kMaxReserve; reserve *= 2) {
@@ -132,7 +132,7 @@ void DiveWithReserve(const Relaxation& root, Solution& best, Effort& effort) {
   }
 }
 
-// Greed alone, with `worth` as the value of a good.
+// A greedy purchase without the relaxation, with `worth` as the value of a good.
 Solution PurchaseInHaste(const Market& market, double Good::* worth, Effort& effort) {
   std::vector<double> values;
   std::vector<double> costs;
@@ -154,8 +154,8 @@ std::vector<Order> Purchase(const Market& market, Effort& effort) {
   const Solution empty(market);
   const Relaxation root = Relax(empty, {}, effort);
   Solution solution = Dive(market, root, effort);
-  // With hundreds of goods, the relaxation may still have replicas that hold only one of them.
-  // Greed by value then packs better, and greed by penalty leaves less over.
+  // With hundreds of goods, a relaxation that was cut short may still use single-good patterns. A
+  // greedy purchase by value then packs better, and one by penalty leaves less unserved.
   for (const auto worth : {&Good::value, &Good::penalty}) {
     if (!root.was_cut_short || (worth == &Good::penalty && solution.UnitsWanted() == 0)) break;
     Solution greedy = PurchaseInHaste(market, worth, effort);

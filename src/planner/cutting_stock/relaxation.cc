@@ -10,12 +10,12 @@ namespace autoscaler::planner {
 namespace {
 
 constexpr int64_t kRelaxationSteps = 80'000'000;
-// Of those, the most that exhaustive searches for patterns may take.
+// The part of kRelaxationSteps that branch-and-bound searches for patterns may take.
 constexpr int64_t kPatternSearchSteps = 2'500'000;
 // The search for patterns ends when none is worth this share more than it costs.
 constexpr double kWorthwhileGain = 0.002;
-// Where limits bind, their worth dwarfs any price. Up to this many goods, gains are still measured
-// against the price alone.
+// The dual price of a binding limit dwarfs any offer's cost. With up to this many goods, a
+// pattern's gain is still measured against the offer's cost alone.
 constexpr size_t kFewGoods = 8;
 
 // The rows of the linear program. A limit that cannot bind has none.
@@ -82,7 +82,7 @@ class ColumnGenerator {
   }
 
  private:
-  // Leaves in `entries_` what a replica of the offer takes of the limits.
+  // Sets `entries_` to the coefficients of one replica of the offer in the limit rows.
   void ListLimits(int offer) {
     entries_.clear();
     if (layout_.of_offer[offer]) entries_.push_back({*layout_.of_offer[offer], 1});
@@ -143,7 +143,7 @@ class ColumnGenerator {
     return gained;
   }
 
-  // Whether any was better by enough to go on.
+  // Adds each offer's best pattern if it improves. Returns whether any gained enough to go on.
   bool AddBetterPatterns(SearchDepth depth) {
     bool gained = false;
     for (int offer = 0; offer < std::ssize(market_.offers); ++offer) {
@@ -151,7 +151,7 @@ class ColumnGenerator {
         continue;
       Pattern pattern = solution_.BestPattern(offer, result_.dual_prices, depth, knapsack_);
       const double gain = Worth(pattern.contents, result_.dual_prices) / result_.costs[offer];
-      // An offer that is far from paying for itself sits out some quick rounds.
+      // An offer whose best pattern is worth far less than it costs skips some kOneRun rounds.
       rest_[offer] = static_cast<int>(40 * (1 - std::clamp(gain, 0.5, 1.0)));
       const double share =
           market_.goods.size() <= kFewGoods ? market_.offers[offer].cost / result_.costs[offer] : 1;

@@ -17,9 +17,9 @@ struct Relaxation {
   double objective = 0;
   // By good: what one more unit would cost.
   std::vector<double> dual_prices;
-  // By offer: its cost, and what using up the limits is worth.
+  // By offer: its cost, plus the dual prices of the limits that a replica uses up.
   std::vector<double> costs;
-  // The steps ran out, so that even whole replicas may do better.
+  // The steps ran out, so `objective` is no lower bound: whole replicas may cost less.
   bool was_cut_short = false;
 };
 

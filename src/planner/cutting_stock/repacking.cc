@@ -51,7 +51,7 @@ class Repacker {
     Pattern pattern;
     // The position in `goods_` of the good that it is opened for.
     size_t lead = 0;
-    // Of the solution and the replica as it stands.
+    // The waste of the solution so far plus that of this replica as now filled.
     double waste = 0;
   };
 
@@ -68,7 +68,7 @@ class Repacker {
 
   bool IsHopeless(double waste) const { return root_.objective + waste >= best_objective_ - 1e-9; }
 
-  // Whether the same work was left before, with no less to spend on it.
+  // Whether the search has already reached the same remaining work and limits at no higher cost.
   bool WasSeen(size_t lead) {
     std::vector<int64_t> state = {static_cast<int64_t>(lead)};
     for (const int good : goods_) state.push_back(solution_.wanted()[good]);
@@ -171,7 +171,7 @@ class Repacker {
   Solution& best_;
   double best_objective_ = 0;
   Solution solution_;
-  // Those that are wanted, the largest first.
+  // The goods that are still wanted, the most valuable first.
   std::vector<int> goods_;
   size_t max_orders_ = 0;
   absl::flat_hash_map<std::vector<int64_t>, double> seen_;

@@ -72,7 +72,7 @@ void Room::Take(const Needs& needs, int64_t count) {
       free_[need.dimension] -= need.ticks * count;
     }
     if (free_[need.dimension] >= 0) continue;
-    // Shares that fit in one order can overflow in another. Then nothing more is promised.
+    // Device shares that fit in one order can overflow in another. Then treat the resource as full.
     free_[need.dimension] = 0;
     std::erase_if(open_devices_,
                   [&](const OpenDevices& open) { return open.dimension == need.dimension; });

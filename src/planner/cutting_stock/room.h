@@ -8,7 +8,7 @@
 
 namespace autoscaler::planner {
 
-// More than any count, and still safe to add to one.
+// Larger than any real count, yet a count can be added to it without overflow.
 inline constexpr int64_t kUnbounded = int64_t{1} << 60;
 
 // What a unit of work takes of one resource. Dimensions number the resources that demand names.
@@ -60,7 +60,7 @@ class Room {
   int64_t Capacity(const Needs& needs) const;
   // The units must fit. Fractions go to the fullest device that holds them, as in the raylet.
   void Take(const Needs& needs, int64_t count);
-  // In ticks, what is left of shared devices included.
+  // The free ticks, including those on partly used devices.
   int64_t Left(int dimension) const;
   size_t dimensions() const { return free_.size(); }
 

@@ -30,7 +30,7 @@ class Simplex {
   void Optimize(Effort& effort, int64_t until);
 
   double Objective() const;
-  // By row: what one more of its bound would add to the objective.
+  // By row: the change in the objective per unit added to the row's bound.
   const std::vector<double>& duals() const { return duals_; }
   // Of the added columns, in their order.
   std::vector<double> ColumnValues() const;

@@ -6,18 +6,18 @@
 
 namespace autoscaler::planner {
 
-// A node type that holds an item, or might.
+// An offering that holds an item, or might.
 struct Candidate {
   int offering = kNoOffering;
-  // Only a first node of the type can show whether it holds the item.
+  // Whether the offering holds the item is unknown until its first node has started.
   bool is_in_doubt = false;
-  // See MayLaunchFor. Limits and backoff are another matter.
+  // See MayLaunchFor. Ignores limits and backoff.
   bool may_launch = false;
 };
 
-// In the order in which the user would want them: those that may be launched for the item, by its
-// selectors, without accelerators if it asks for none, by priority, and by what a unit costs. The
-// head's type is left out unless it can have workers.
+// In order of preference: offerings that may be launched for the item first, then by its selectors,
+// without accelerators if it asks for none, by priority, and by cost per unit. The head's type is
+// left out unless it can have workers.
 std::vector<Candidate> CandidatesFor(const ClusterState& cluster, const Workload& workload,
                                      const Item& item);
 

@@ -48,7 +48,7 @@ class CapacityBuilder {
 
   void AddRunningNodes() {
     const std::vector<RayNode>& nodes = cluster_.snapshot.nodes;
-    // A raylet of no replica stays whatever happens, as a busy one does.
+    // A raylet that belongs to no replica is never removed, so it counts as busy.
     const Member unmanaged{kNoOffering, NodeState::kBusy};
     std::vector<const Member*> member_of(nodes.size(), &unmanaged);
     for (size_t replica = 0; replica < cluster_.members.size(); ++replica) {
@@ -74,7 +74,7 @@ class CapacityBuilder {
   }
 
  private:
-  // Reluctance, type, room and profile.
+  // ReluctanceToUse, offering, room and profile. Nodes that agree in all four are merged.
   using Likeness = std::tuple<int, int, Room, int>;
 
   // A live node of the offering, or null.
@@ -143,7 +143,7 @@ class CapacityBuilder {
   }
 
   int ProfileIndex(const RayNode& node, int offering) {
-    // Ray gives every node labels, so a snapshot without any has left them out.
+    // Ray labels every node, so no labels means that the snapshot omits them: use the offering's.
     Profile profile = node.labels.empty() && offering != kNoOffering ? workload_.profiles[offering]
                                                                      : ProfileOf(node.labels);
     profile.is_partly_used =
@@ -157,7 +157,7 @@ class CapacityBuilder {
     return entry->second;
   }
 
-  // Work that is counted on an idle node keeps it, so nodes that stay anyway are filled first.
+  // Work planned onto an idle node prevents its removal, so nodes that stay anyway are used first.
   int ReluctanceToUse(const Member& member) const {
     if (member.state >= NodeState::kBusy) return 0;
     const OfferingInfo& info = cluster_.offerings[member.offering];

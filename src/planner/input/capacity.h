@@ -6,7 +6,7 @@
 
 namespace autoscaler::planner {
 
-// What running nodes offer.
+// Which resources of a running node count as room: the available ones, or the total.
 enum class Basis : uint8_t { kFreeRoom, kTotalCapacity };
 
 // Fills in the capacity side of a workload that has its items: profiles, node templates and running

@@ -25,12 +25,12 @@ enum class NodeState : uint8_t {
   kGone,
 };
 
-// What the planner makes of a replica.
+// The planner's view of a replica.
 struct Member {
   // An index into ClusterState::offerings.
   int offering = kNoOffering;
   NodeState state = NodeState::kGone;
-  // Of the host that was busy last.
+  // The shortest idle time among the replica's hosts.
   absl::Duration idle_for;
 };
 
@@ -38,9 +38,9 @@ struct Member {
 struct OfferingWorkers {
   // Idle or not.
   int64_t running = 0;
-  // Indexes of replicas, the last to be cancelled first.
+  // Indexes into Fleet::replicas. Cancellation starts from the end.
   std::vector<size_t> booting;
-  // How many of those are never cancelled: their size is unknown, or a host is at work already.
+  // The first this many of `booting` are never cancelled: their size is unknown, or a host is busy.
   int64_t committed = 0;
 };
 
@@ -54,11 +54,11 @@ struct TypeWorkers {
   bool HasSeveralOfferings() const { return end_offering - first_offering > 1; }
 };
 
-// The fleet, sorted out against the policy and cut down to its maximums.
+// The fleet, classified by offering and state, with the replicas above a maximum evicted.
 struct ClusterState {
   ClusterState(const Policy& the_policy, const Snapshot& the_snapshot, const Fleet& the_fleet);
 
-  // What the replica was launched at, or else its offering's price. Unset if neither is known.
+  // The replica's price at launch, or else its offering's price. Unset if neither is known.
   std::optional<double> PriceOf(size_t replica) const;
 
   const Policy& policy;
@@ -70,10 +70,10 @@ struct ClusterState {
   // By offering, and by node type.
   std::vector<OfferingWorkers> workers;
   std::vector<TypeWorkers> types;
-  // Workers of all types.
+  // Running workers of all types.
   int64_t running = 0;
-  // Of the running workers and the head, as they were launched; and what booting replicas cost
-  // above today's price of their types.
+  // The hourly price of the running workers and the head, plus the amount by which booting replicas
+  // cost more than their offerings do today.
   double running_price = 0;
   // Replicas above a maximum or of a type or an offering that is gone.
   std::vector<Removal> evictions;

@@ -14,7 +14,7 @@ namespace autoscaler::planner {
 namespace {
 
 constexpr int64_t kWholeDevice = Amount::kTicksPerUnit;
-// Above any amount that a node can have, and safe to add to one.
+// Above any amount that a node can have, yet an amount can be added to it without overflow.
 constexpr int64_t kTooManyTicks = (Amount::kMaxUnits + 1) * Amount::kTicksPerUnit;
 
 using Bundles = std::vector<const Request*>;
@@ -36,7 +36,7 @@ Bundles SortedByShape(const std::vector<Request>& requests) {
 struct SortedGroup {
   const Group* group = nullptr;
   std::vector<Bundles> alternatives;
-  // It cannot be treated as one of several equal groups.
+  // The group cannot share a PlacementGroupSet with equal groups.
   bool stands_alone = false;
 };
 
@@ -53,7 +53,7 @@ std::strong_ordering CompareGroups(const SortedGroup& a, const SortedGroup& b) {
       });
 }
 
-// What bundles on one host take of an accelerator, with the largest fractions packed first.
+// The ticks of an accelerator that the bundles take on one host, largest fractions packed first.
 int64_t DeviceTicksTogether(const Bundles& bundles, const ResourceName& name, int64_t sum) {
   if (sum <= kWholeDevice || sum >= kTooManyTicks) return sum;
   std::vector<std::pair<int64_t, int64_t>> shares;

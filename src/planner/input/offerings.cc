@@ -14,12 +14,12 @@ namespace {
 constexpr double kAcceleratorWeight = 50;
 constexpr double kWeightPerByte = 0.125 / (1 << 30);
 constexpr double kCustomResourceWeight = 0.01;
-// Each replica costs this share of the cheapest type besides, so that of fleets within 1% of each
-// other the smaller wins.
+// This share of the cheapest offering's cost is added to every replica, so that of two fleets
+// within 1% of each other the one with fewer replicas wins.
 constexpr double kReplicaOverhead = 0.01;
-// A free type keeps this share of its weight, so that among free types size still decides.
+// A free offering keeps this share of its weight, so that size still decides among free ones.
 constexpr double kFreeShare = 1e-4;
-// What a spot machine is taken to cost, of its price on demand, where either price is missing.
+// The assumed ratio of the spot price to the on-demand price, where either is missing.
 constexpr double kSpotShare = 0.5;
 
 const Resources& NominalResources(const OfferingRef& offering) {
@@ -61,7 +61,7 @@ bool AreSameMachine(const OfferingRef& a, const OfferingRef& b) {
          is_matched_by(of_b, of_a);
 }
 
-// Weights become prices at the rate that the priced types give, so both kinds can be compared.
+// An unpriced offering costs its weight times the price per weight of the priced offerings.
 void EstimateCosts(Offerings& offerings) {
   double prices = 0;
   double priced_weight = 0;
@@ -77,7 +77,7 @@ void EstimateCosts(Offerings& offerings) {
   }
 }
 
-// An estimate can fall on the wrong side of the price of the same machine in the other market.
+// An estimated cost could make a spot machine look dearer than the same machine on demand.
 void KeepSpotBelowOnDemand(Offerings& offerings) {
   for (OfferingInfo& spot : offerings) {
     if (!spot.type().spot) continue;

@@ -8,8 +8,8 @@
 
 namespace autoscaler::planner {
 
-// What the planner makes of an offering. Everything that it counts or buys is an offering; node
-// types matter only for their maximums and minimums.
+// The planner's view of an offering. Everything that the planner counts or buys is an offering;
+// node types matter only for their maximums and minimums.
 struct OfferingInfo : OfferingRef {
   OfferingInfo(OfferingRef offering, int of_type) : OfferingRef(offering), type_index(of_type) {}
 
@@ -25,10 +25,10 @@ struct OfferingInfo : OfferingRef {
   bool has_accelerator = false;
   // Why it is in backoff; null if it is not.
   const std::string* backoff = nullptr;
-  // There is a budget, which cannot count it.
+  // The policy has a budget and this offering has no price, so it cannot be launched.
   bool lacks_price_for_budget = false;
 
-  // Whether none may be launched now, however much room the limits leave.
+  // Whether launches are barred now, however much room the limits leave.
   bool IsUnavailable() const { return backoff != nullptr || lacks_price_for_budget; }
 };
 

@@ -19,14 +19,14 @@ double CostOf(const ClusterState& cluster, const PendingCounts& counts);
 // The running workers of a node type, and its share of `counts`.
 int64_t WorkersOfType(const ClusterState& cluster, const PendingCounts& counts, int type);
 
-// What the limits leave, given the running workers and `counts`: the offering's own limit, its
-// type's max_workers, the lesser of those two, the cluster's max_workers, and the budget.
+// The headroom left by the running workers and `counts` under, in order: the offering's own limit,
+// its type's max_workers, the lesser of those two, the cluster's max_workers, and the budget.
 int64_t OwnHeadroom(const ClusterState& cluster, const PendingCounts& counts, int offering);
 int64_t TypeHeadroom(const ClusterState& cluster, const PendingCounts& counts, int type);
 int64_t Headroom(const ClusterState& cluster, const PendingCounts& counts, int offering);
 int64_t OverallHeadroom(const ClusterState& cluster, const PendingCounts& counts);
 double BudgetHeadroom(const ClusterState& cluster, const PendingCounts& counts);
-// How many more of the offering may be launched now, all things considered.
+// How many more replicas of the offering may be launched now, under all limits and backoff.
 int64_t Launchable(const ClusterState& cluster, const PendingCounts& counts, int offering);
 
 }  // namespace autoscaler::planner

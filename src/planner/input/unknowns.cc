@@ -54,7 +54,7 @@ bool IsResourceUnknown(const OfferingRef& offering, absl::string_view resource) 
   // The start commands of a type that declares nothing may give it custom resources too.
   if (offering.resources().empty()) return true;
   if (IsAccelerator(resource)) return MayHaveUnlistedAccelerators(offering);
-  // A machine has one model, so a type that names its own has no other.
+  // A machine has one accelerator model, so an offering that declares a model has no other.
   if (IsAcceleratorModel(resource)) {
     return MayHaveAccelerators(offering) && !DeclaresAny(offering, IsAcceleratorModel);
   }

@@ -11,7 +11,7 @@
 namespace autoscaler::planner {
 namespace {
 
-// The value of work that no type holds, so that it gets the first claim on running nodes.
+// The value of work that no offering holds: high, so that it gets first claim on running nodes.
 constexpr double kIrreplaceable = 100;
 // Work that needs next to nothing still has some value.
 constexpr double kMostUnitsValued = 1e6;
@@ -21,7 +21,7 @@ void NotePlainType(int rank, Item& item) {
   item.spares_accelerators = true;
 }
 
-// For a type that is not known to hold the item. `probeable` is whether one could be had now.
+// For an offering not known to hold the item. `probeable`: a node of it is booting or launchable.
 void NoteDoubt(const OfferingInfo& offering, int rank, bool probeable, Item& item) {
   if (rank == kNoMatch) return;
   item.is_in_doubt = true;
@@ -41,7 +41,7 @@ void NoteAcceleratorSiblings(Workload& workload) {
   }
 }
 
-// By type: whether one is starting, or could be launched now.
+// By offering: whether a replica is booting, or could be launched now.
 std::vector<bool> ProbeableOfferings(const ClusterState& cluster) {
   const PendingCounts none(cluster.offerings.size());
   std::vector<bool> probeable(none.size());
@@ -52,7 +52,7 @@ std::vector<bool> ProbeableOfferings(const ClusterState& cluster) {
   return probeable;
 }
 
-// Sets what the item knows of the capacity: whether it has a place, and what that would cost.
+// Sets the item's fields that depend on capacity: whether it can be placed, and at what cost.
 void Appraise(const ClusterState& cluster, const Workload& workload,
               const std::vector<bool>& probeable, Item& item) {
   item.value = kIrreplaceable;

@@ -31,19 +31,19 @@ struct Item {
   // Its shape is among Fleet::stuck_shapes, so it keeps off partly used nodes.
   bool is_stuck = false;
 
-  // Some type could hold it, limits aside, or a running node has room for it.
+  // Some offering could hold it, limits aside, or a running node has room for it.
   bool is_placeable = false;
-  // Some type might hold it, but only a first node of that type can show.
+  // Some offering might hold it, which is unknown until that offering's first node has started.
   bool is_in_doubt = false;
-  // It asks for no accelerator, and some type without one could hold it, or might.
+  // It asks for no accelerator, and a plain offering (one with no accelerators) holds it, or might.
   bool spares_accelerators = false;
-  // If so, the earliest of its selectors that such a type meets.
+  // With `spares_accelerators`: the best MatchRank among those plain offerings.
   int plain_rank = 0;
-  // Such a type is in doubt, and a first node of it is starting or can be launched now.
+  // A plain offering might hold it, and a first node of that offering is booting or launchable.
   bool awaits_plain_probe = false;
   // It is a bundle of a group in which another bundle asks for an accelerator.
   bool has_accelerator_sibling = false;
-  // Even so, a type with accelerators would hold it more cheaply.
+  // `spares_accelerators` is set, but an offering with accelerators would hold it more cheaply.
   bool is_cheaper_on_accelerators = false;
   // A first guess at what a unit costs to hold.
   double value = 0;
@@ -56,7 +56,8 @@ struct GroupSetMember {
   std::vector<const Request*> bundles;
 };
 
-// One alternative of some equal groups. The alternatives of the same groups are adjacent.
+// Equal placement groups under one of their alternatives. The sets for the alternatives of the same
+// groups are adjacent in Workload::group_sets.
 struct PlacementGroupSet {
   Strategy strategy = Strategy::kPack;
   int alternative = 0;
@@ -68,7 +69,7 @@ struct PlacementGroupSet {
   int end_item = 0;
 };
 
-// All that decides, besides room, which items a host may take.
+// Everything besides room that decides which items a host may take.
 struct Profile {
   // By selector.
   std::vector<bool> matches;
@@ -86,7 +87,7 @@ struct Hosts {
   int offering = kNoOffering;
   // An index into Workload::profiles.
   int profile = 0;
-  // If running, a range of Workload::nodes; otherwise of the type's replicas in the pending counts,
+  // If running, a range of Workload::nodes. Otherwise a range of the offering's pending replicas,
   // with one host of each.
   int64_t first = 0;
   int64_t count = 0;
@@ -94,15 +95,15 @@ struct Hosts {
   Contents holds;
 };
 
-// An empty replica of a type.
+// An empty replica of an offering.
 struct NodeTemplate {
   Room first_host;
   Room other_hosts;
-  // A type of unknown size holds nothing, not even work that needs nothing.
+  // An offering of unknown size holds nothing, not even work that needs no resources.
   bool is_known = false;
   // By dimension: whether the amount is unknown, and counts as zero in the rooms above.
   std::vector<bool> is_unknown;
-  // The selectors that it meets if its unknown labels turn out well.
+  // The selectors that it would meet if every unknown label had a matching value.
   Profile at_best;
 };
 
@@ -119,31 +120,31 @@ struct Dimension {
 struct Workload {
   std::vector<Dimension> dimensions;
   std::vector<LabelSelector> selectors;
-  // Those of group sets come first.
+  // The items of group sets come first.
   std::vector<Item> items;
   std::vector<PlacementGroupSet> group_sets;
   // Requests for the resources of a placement group, which no launch provides.
   std::vector<const Request*> inside_groups;
 
-  // Those of the types come first, in the order of the catalog.
+  // The offerings' profiles come first, so an offering's index is also that of its profile.
   std::vector<Profile> profiles;
-  // By type.
+  // By offering.
   std::vector<NodeTemplate> templates;
   // In the order in which they are filled: those that stay anyway come first.
   std::vector<Hosts> running;
   // Indexes into Snapshot::nodes.
   std::vector<size_t> nodes;
 
-  // Whether an empty replica of the type could hold a unit.
+  // Whether an empty replica of the offering could hold a unit.
   bool OfferingHolds(int offering, const Item& item) const;
-  // As MatchRank, for an empty replica of the type on which all that is unknown turns out well;
-  // kNoMatch too if what is known of its resources leaves no room for a unit.
+  // As MatchRank, for an empty replica of the offering, assuming the best of every unknown resource
+  // and label. Also kNoMatch if a known resource is too small for one unit.
   int RankAtBest(int offering, const Item& item) const;
 };
 
-// Whether a replica of the type, which meets the item's selector of this rank, may be launched for
-// the item alone. Work that asks for no accelerator buys one only if no other type could ever hold
-// it, or as a last resort where the type or the work's placement group calls for that.
+// Whether the offering, which meets the item's selector of this rank, may be launched for the item
+// alone. Work that a plain offering suits as well gets accelerators only as a last resort: with
+// `launch_for_cpu_work`, or if another bundle of its placement group asks for an accelerator.
 bool MayLaunchFor(const OfferingInfo& offering, const Item& item, int rank);
 
 // Pending requests and groups, against free room.

@@ -18,7 +18,7 @@
 namespace autoscaler::planner {
 namespace {
 
-// A reason names what is in the way of this many types, and counts the rest.
+// A reason names the obstacles of this many offerings, and sums up the rest in one phrase.
 constexpr size_t kTypesNamed = 3;
 
 Unplaced Because(UnplacedCause cause, const OfferingKey& offering, std::string reason) {
@@ -110,7 +110,7 @@ class Explainer {
     return blocked;
   }
 
-  // The first type that would hold the item if its nodes had what it declares.
+  // Blames the first offering that would hold the item if its nodes had the declared resources.
   std::optional<Unplaced> TooSmall(const Item& item) const {
     for (int offering = 0; offering < std::ssize(cluster_.offerings); ++offering) {
       const OfferingInfo& info = cluster_.offerings[offering];
@@ -128,7 +128,7 @@ class Explainer {
     return std::nullopt;
   }
 
-  // What the type declares and its nodes lack, if nothing else keeps the item off them.
+  // A declared resource that the offering's nodes lack, if nothing else keeps the item off them.
   std::optional<ResourceName> LackingResource(const Item& item, int offering) const {
     const OfferingInfo& info = cluster_.offerings[offering];
     std::optional<ResourceName> lacking;
@@ -148,7 +148,7 @@ class Explainer {
     return std::nullopt;
   }
 
-  // The head's type, if it might hold the item and the plan is for a cluster that is not up yet.
+  // An offering of the head's type that might hold the item, if the head has not started yet.
   std::optional<int> UnstartedHeadFor(const Item& item) const {
     const bool has_started = std::ranges::any_of(cluster_.snapshot.nodes, [](const RayNode& node) {
       return node.IsHead() && !node.node_id.empty();
@@ -183,7 +183,7 @@ class Explainer {
     return workload_.dimensions[need.dimension].name;
   }
 
-  // The nearest type meets the selector, and falls short by the smallest share.
+  // Names the nearest offering: preferably one that meets the selector, then the least short.
   Unplaced Infeasible(const Item& item) const {
     std::optional<std::tuple<bool, bool, double, int>> nearest;
     for (int offering = 0; offering < std::ssize(cluster_.offerings); ++offering) {

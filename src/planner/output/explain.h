@@ -6,8 +6,8 @@
 
 namespace autoscaler::planner {
 
-// Why the item found no place once the pending counts had grown to `tried`: the cause, the type and
-// the reason. `planned` is the pending counts of the plan, with its probes.
+// Why the item found no place once the pending counts had grown to `tried`: the cause, the offering
+// and the reason. `planned` is the plan's final counts, probes included.
 Unplaced ExplainUnplaced(const ClusterState& cluster, const Workload& workload, const Item& item,
                          const PendingCounts& tried, const PendingCounts& planned);
 

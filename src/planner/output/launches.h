@@ -5,7 +5,7 @@
 
 namespace autoscaler::planner {
 
-// Fills in `launch`: what the pending counts has beyond the booting replicas, and what for.
+// Fills in `launch`: the sizing's replicas beyond those already booting, with the reasons.
 void DecideLaunches(const ClusterState& cluster, const Workload& pending, const Sizing& sizing,
                     Plan& plan);
 

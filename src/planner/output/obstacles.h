@@ -7,16 +7,16 @@
 
 namespace autoscaler::planner {
 
-// What keeps one more replica of a type from being launched.
+// What keeps one more replica of an offering from being launched.
 struct Obstacles {
-  // Of the obstacle that is least likely to pass by itself.
+  // The cause of the obstacle that is least likely to clear by itself.
   UnplacedCause cause = UnplacedCause::kLimit;
-  // Names every one of them.
+  // Names every obstacle.
   std::string text;
 };
 
-// Once the pending counts has grown to `counts`. If nothing else is in the way, it names the type's
-// limit.
+// The obstacles once the pending replicas have grown to `counts`. If there are none, blames the
+// type's max_workers.
 Obstacles ObstaclesTo(const ClusterState& cluster, const PendingCounts& counts, int offering);
 
 }  // namespace autoscaler::planner

@@ -6,13 +6,13 @@
 namespace autoscaler::planner {
 namespace {
 
-// Deals out the units of each item to its owners, requests or groups, in turn.
+// Assigns the units of each item to its owners (requests or placement groups), one owner at a time.
 class UnitAssigner {
  public:
   UnitAssigner(const Workload& workload, const Admission& admission, DemandKind kind)
       : workload_(workload), admission_(admission), kind_(kind), turns_(workload.items.size()) {}
 
-  // How many hosts in a row, at most `limit`, take the same for these contents.
+  // How many consecutive hosts with these contents, at most `limit`, get the same owners.
   int64_t RunLength(const Contents& contents, int64_t limit) const {
     for (const auto& [item, count] : contents) limit = std::min(limit, LeftInTurn(item) / count);
     return std::max<int64_t>(limit, 1);
@@ -37,7 +37,7 @@ class UnitAssigner {
     int64_t assigned = 0;
   };
 
-  // Bundles that must be spread are dealt one at a time, so no host gets two of a group.
+  // STRICT_SPREAD bundles go to their groups round-robin, so no host gets two of one group.
   int64_t LeftInTurn(int index) const {
     const Item& item = workload_.items[index];
     const Turn& turn = turns_[index];
@@ -61,7 +61,7 @@ class UnitAssigner {
       return;
     }
     const PlacementGroupSet& group_set = workload_.group_sets[item.group_set];
-    // Earlier alternatives have the first members.
+    // The first members of the set were placed under earlier alternatives.
     int64_t position = owner % admission_.groups[item.group_set];
     for (int back = 1; back <= group_set.alternative; ++back) {
       position += admission_.groups[item.group_set - back];

@@ -5,7 +5,7 @@
 
 namespace autoscaler::planner {
 
-// Fills in the prices of a plan that has its `kept`, and counts the replicas that they leave out.
+// Fills in the plan's prices and its counts of unpriced replicas. `kept` must be filled in already.
 void PricePlan(const ClusterState& cluster, const PendingCounts& counts, Plan& plan);
 
 }  // namespace autoscaler::planner

@@ -19,7 +19,7 @@ void ClaimNodes(const Workload& workload, const Packing& packing, KeepCause caus
   }
 }
 
-// Minimums aside.
+// Why the replica must stay, if it must. Minimums are left to RemoveIdle.
 std::optional<KeepCause> CauseToKeep(const ClusterState& cluster, size_t index,
                                      const NodeClaims& claims, const Sizing& sizing) {
   const Replica& replica = cluster.fleet.replicas[index];
@@ -30,7 +30,7 @@ std::optional<KeepCause> CauseToKeep(const ClusterState& cluster, size_t index,
     if (claims[node]) return claims[node];
   }
   if (state == NodeState::kIdle) return KeepCause::kNotIdleLongEnough;
-  // Swapping a node for its like would gain nothing.
+  // The plan launches more of this offering, so removing this node would gain nothing.
   const int offering = cluster.members[index].offering;
   if (sizing.counts[offering] > std::ssize(cluster.workers[offering].booting))
     return KeepCause::kDemand;

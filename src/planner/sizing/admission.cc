@@ -60,7 +60,7 @@ class Admitter {
       if (group_set.alternative == 0) selection_.groups[index] = std::ssize(group_set.members);
       for (int item = group_set.first_item; item < group_set.end_item; ++item) {
         if (workload_.items[item].is_placeable) continue;
-        // A bundle that no type could hold settles the matter, whatever a probe would show.
+        // A bundle that no offering could hold stays the reason, whatever a probe would show.
         if (workload_.items[item].is_in_doubt && fits_alone_[index] == Verdict::kHopeless) continue;
         fits_alone_[index] = Verdict::kHopeless;
         refusals_[index] = {item, counts_};
@@ -69,7 +69,7 @@ class Admitter {
     }
   }
 
-  // The others move on to the next alternative that has a chance.
+  // Keeps `groups` of the set, and moves the rest to the next alternative that is not hopeless.
   void KeepOnly(int group_set, int64_t groups) {
     const int64_t others = std::exchange(selection_.groups[group_set], groups) - groups;
     while (workload_.group_sets[group_set].has_fallback) {
@@ -99,7 +99,7 @@ class Admitter {
     return group_sets;
   }
 
-  // Turns away group sets of which not even one group fits with the cluster to itself.
+  // Refuses the group sets of which not even one group fits when no other work competes.
   bool RefuseHopeless(const std::vector<ShortGroupSet>& group_sets) {
     bool refused = false;
     for (const ShortGroupSet& entry : group_sets) {
@@ -117,7 +117,7 @@ class Admitter {
     return refused;
   }
 
-  // Cuts only the worse half at first, since the room that frees may complete the others.
+  // At first cuts only the less complete half, since the freed room may complete the other sets.
   void Cut(std::vector<ShortGroupSet>& group_sets, const Packing& packing, int round) {
     if (round < kCarefulRounds && !effort_.Exhausted())
       group_sets.resize((group_sets.size() + 1) / 2);
@@ -131,7 +131,7 @@ class Admitter {
     }
   }
 
-  // The cuts may have gone too far.
+  // Adds refused groups back one at a time, since the cuts may have gone too far.
   void Readmit(Packing& packing) {
     int tries = kMaxReadmissions;
     for (int group_set = 0; group_set < std::ssize(workload_.group_sets); ++group_set) {

@@ -28,7 +28,7 @@ struct Admission {
 Admission Admit(const ClusterState& cluster, const Workload& workload, const PendingCounts& counts,
                 Effort& effort);
 
-// The groups of a first alternative's group set that none of its alternatives placed.
+// How many groups no alternative placed. `group_set` must be the set of their first alternative.
 int64_t GroupsLeftOut(const Workload& workload, const std::vector<int64_t>& groups,
                       size_t group_set);
 

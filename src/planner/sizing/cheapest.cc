@@ -46,8 +46,8 @@ std::vector<int> InOrderOfPreference(const ClusterState& cluster, int first, int
   return offerings;
 }
 
-// Counts `missing` more replicas of these offerings toward a minimum: those that are needed anyway,
-// then those paid for, then the cheapest to launch.
+// Counts `missing` more replicas of these offerings toward a minimum: first those that the work
+// needs anyway, then those in `paid_for`, then new ones by priority and cost.
 void MeetMinimum(const ClusterState& cluster, const PendingCounts& paid_for, int first, int end,
                  int64_t missing, bool may_launch, Sizing& sizing) {
   if (missing <= 0) return;
@@ -74,8 +74,8 @@ void Gather(const ClusterState& cluster, const PendingCounts& paid_for, Sizing& 
     sizing.counts[offering] =
         std::max(sizing.counts[offering], cluster.workers[offering].committed);
   }
-  // What is paid for is counted for all types first, or a launch could take its place under a
-  // limit.
+  // Count the `paid_for` replicas of all types before any launch. Otherwise a launch for one type
+  // could take the place of another type's booting replica under a shared limit.
   for (const bool may_launch : {false, true}) {
     for (int type = 0; type < std::ssize(cluster.types); ++type) {
       const TypeWorkers& range = cluster.types[type];
@@ -123,7 +123,7 @@ Sizing SizeCheapest(const Problem& problem, const PendingCounts& paid_for, Effor
   sizing.floor = Admit(cluster, floor, paid_for, effort);
   sizing.pending = Admit(cluster, pending, sizing.floor.packing.counts, effort);
   Gather(cluster, paid_for, sizing);
-  // Replicas that pending work needs anyway may meet the floor too.
+  // Replicas that pending work needs anyway may also meet `request_resources`.
   if (sizing.floor.packing.counts != paid_for &&
       sizing.pending.packing.counts != sizing.floor.packing.counts) {
     Sizing other;

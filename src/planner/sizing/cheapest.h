@@ -6,7 +6,7 @@
 
 namespace autoscaler::planner {
 
-// What is to be served, and by which types.
+// The cluster, its pending work, and its `request_resources` constraint (`floor`).
 struct Problem {
   const ClusterState& cluster;
   const Workload& pending;
@@ -26,17 +26,17 @@ struct Shortfall {
 
 Shortfall ShortfallOf(const Problem& problem, const Sizing& sizing);
 
-// The pending counts, and what the limits allow of the replicas that each type's minimum lacks. A
-// type with several offerings gets the cheapest with `choose_offerings`, and otherwise none yet.
+// `counts`, plus the replicas that each type's min_workers lacks, as far as the limits allow. A
+// type with several offerings gets its cheapest with `choose_offerings`, and otherwise is skipped.
 PendingCounts WithMinimums(const ClusterState& cluster, PendingCounts counts,
                            bool choose_offerings);
 
-// Places the floor and pending work at the lowest price. The replicas of `paid_for` cost nothing,
-// but only those that turn out to be needed are kept.
+// Places `request_resources` and pending work at the lowest price. The replicas of `paid_for` count
+// as free, but only those that turn out to be needed are kept.
 Sizing SizeCheapest(const Problem& problem, const PendingCounts& paid_for, Effort& effort);
 
-// Places what it can of the requests that the sizing left out, and moves nothing. The sizing may be
-// that of the same work on fewer types.
+// Places as many as possible of the requests that the sizing left out, without moving placed work.
+// The sizing may have been made for the same work with fewer offerings.
 void TopUp(const Problem& problem, const PendingCounts& paid_for, Sizing& sizing, Effort& effort);
 
 }  // namespace autoscaler::planner

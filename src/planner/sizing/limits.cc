@@ -15,11 +15,11 @@ namespace autoscaler::planner {
 namespace {
 
 constexpr int64_t kStepsPerSizing = 150'000'000;
-// A safe fleet is made cheaper by this many halvings, while fewer steps than this have been taken.
+// Economized bisects at most this many times, and stops once this many steps have been spent.
 constexpr int kMaxHalvings = 4;
 constexpr int64_t kStepsToEconomize = 150'000'000;
 
-// The problem as it would be if the file allowed only some more replicas of each type.
+// The problem with each offering limited to its running and `paid_for` replicas plus `offer`.
 class NarrowProblem {
  public:
   NarrowProblem(const Problem& whole, const PendingCounts& paid_for, const PendingCounts& offer,
@@ -30,7 +30,7 @@ class NarrowProblem {
       limit = std::min(limit,
                        cluster_.workers[offering].running + paid_for[offering] + offer[offering]);
     }
-    // The search is steered by costs and values, and must take the path that it would take then.
+    // Recompute costs and values, so that the search runs as if the file had these limits.
     SetCosts(cluster_.offerings);
     CopyValues(PendingWorkload(cluster_), pending_);
     CopyValues(FloorWorkload(cluster_), floor_);
@@ -110,7 +110,7 @@ class LimitSpender {
     return {std::move(sizing), shortfall, worst};
   }
 
-  // Buys from the offer first, and from any type for the work that is then left.
+  // Buys within `offer` first, and then from any offering for the work that is left.
   RatedSizing From(const PendingCounts& offer, const PendingCounts& paid_for) {
     const NarrowProblem narrow(problem_, paid_for, offer, squatting_);
     Sizing sizing = Sized(narrow.problem(), paid_for);
@@ -125,7 +125,7 @@ class LimitSpender {
     return Rated(std::move(sizing));
   }
 
-  // Whether a type that the limits still allow has none left in the offer.
+  // Whether `offer` is used up for an offering that the real limits still allow.
   bool HoldsBack(const PendingCounts& offer, const PendingCounts& counts) const {
     for (int offering = 0; offering < std::ssize(counts); ++offering) {
       if (counts[offering] >= paid_for_[offering] + offer[offering] &&
@@ -136,7 +136,7 @@ class LimitSpender {
     return false;
   }
 
-  // Buys squatters room of their own, if they endanger other work.
+  // If squatters endanger other work, buys them room on offerings that are not scarce.
   RatedSizing WithoutSquatters(RatedSizing cheapest) {
     if (cheapest.worst.risk == Risk::kNone) return cheapest;
     RatedSizing apart = From(every_offering_, paid_for_);
@@ -145,8 +145,8 @@ class LimitSpender {
                                                              : std::move(cheapest);
   }
 
-  // The best of the fleets of roomy types. The search is not exact, so a choice of types can do
-  // worse than one of them alone.
+  // The best fleet of the roomiest offerings. The search is not exact, so a mix of offerings can do
+  // worse than one of them alone, and the largest are also tried alone.
   RatedSizing Roomiest() {
     const Workload& workload = problem_.pending.items.empty() ? problem_.floor : problem_.pending;
     std::vector<PendingCounts> tried = {RoomiestOffer(cluster_, workload, paid_for_)};
@@ -175,13 +175,14 @@ class LimitSpender {
         roomy.shortfall.floor > cheap.shortfall.floor) {
       return false;
     }
-    // The cheap fleet places more, but only if it can pick the work that suits it, or if the work
-    // is packed just so; and it is Ray that does both. Under `max_workers` alone, though, roomy
-    // nodes hold whatever cheap ones do, so a plan that is whole is only the luckier search.
+    // The cheap fleet places more, but only if the right work is picked and packed as planned, and
+    // Ray decides both. The exception is a complete cheap plan with no budget: under `max_workers`
+    // alone roomy nodes hold whatever cheap ones do, so the roomy search was merely unlucky.
     return (cheap.IsShort() || cluster_.policy.max_price_per_hour) && IsSurer(roomy, cheap);
   }
 
-  // Keeps as few of a safe fleet's replicas as leave it safe, and buys the cheapest for the rest.
+  // Bisects for the fewest roomy replicas that keep the worst-case risk from rising, and buys the
+  // cheapest offerings for the rest of the work.
   RatedSizing Economized(RatedSizing best) {
     if (best.MayStrand() || best.IsShort()) return best;
     PendingCounts bought = UnionOf(best.sizing.counts, paid_for_);
@@ -212,7 +213,7 @@ class LimitSpender {
   const Problem& problem_;
   const ClusterState& cluster_;
   const PendingCounts& paid_for_;
-  // The offer that holds nothing back.
+  // Every offering's full headroom: an offer that narrows nothing.
   PendingCounts every_offering_;
   int launchable_offerings_ = 0;
   Squatting squatting_;

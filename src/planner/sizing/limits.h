@@ -6,9 +6,9 @@
 
 namespace autoscaler::planner {
 
-// As SizeCheapest, while no limit can bind. Otherwise it spends the limits so that the work still
-// fits however Ray places it, or comes as near to that as the types allow, and it never serves less
-// than the largest type alone would. Adds the steps that it takes to `steps`.
+// As SizeCheapest, if no limit can bind. Otherwise chooses offerings so that the work fits within
+// the limits however Ray places it, or comes as near to that as it can, and never serves less than
+// the largest offering alone would. Adds the search steps that it takes to `steps`.
 Sizing SizeWithinLimits(const Problem& problem, const PendingCounts& paid_for, int64_t& steps);
 
 }  // namespace autoscaler::planner

@@ -13,12 +13,12 @@ namespace {
 constexpr size_t kMaxHurriedBatch = 32;
 // With more shapes than this, a running host gets one greedy run instead of a few.
 constexpr size_t kFewChoices = 16;
-// For a request that is left over, where no replica costs more than about one.
+// The penalty for an unplaced request. No replica costs more than about one.
 constexpr double kRequestPenalty = 100;
 // How many requests a bundle outweighs in a purchase, and on running hosts once room is short.
 constexpr double kBundleAdvantage = 100;
 constexpr double kBundleAdvantageOnHosts = 1e6;
-// What is paid for anyway still costs a little, so that the dearest is left empty.
+// Replicas that are already paid for still cost a little, so that the dearest are left empty.
 constexpr double kPrepaidShare = 1e-3;
 constexpr double kRunningCost = 1e-7;
 
@@ -26,8 +26,8 @@ bool HasLead(const Offer& offer) {
   return std::ranges::find(offer.roles, Role::kLead) != offer.roles.end();
 }
 
-// Where replicas are scarce, fillers would have a large type bought for a token lead item each. So
-// no more are bought than the lead items could fill without them.
+// When replicas are scarce, the search would buy large replicas for the fillers, with one token
+// lead unit on each. So the offer is limited to the replicas that the lead items alone could fill.
 void LimitToLeads(const std::vector<Good>& goods, Offer& offer) {
   if (std::ranges::find(offer.roles, Role::kFiller) == offer.roles.end()) return;
   double replicas = 0;
@@ -41,7 +41,7 @@ void LimitToLeads(const std::vector<Good>& goods, Offer& offer) {
   offer.limit = static_cast<int64_t>(std::min(replicas, static_cast<double>(offer.limit)));
 }
 
-// Names the goods of a batch by their items.
+// Converts indexes of a batch's goods to indexes of Workload::items.
 Contents InItems(Contents goods, std::span<const int> items) {
   for (Portion& portion : goods) portion.item = items[portion.item];
   return goods;
@@ -127,8 +127,8 @@ void Packer::FillEntry(size_t index, std::vector<Choice>& choices, Knapsack& kna
 }
 
 void Packer::Buy(const Preference& preference, bool with_running) {
-  // Bought together, work that is cheaper on accelerator types would have the work that needs them
-  // spread thin over more of them. So it waits, and fills what room is left.
+  // If both were bought in one search, work that needs accelerators would be spread over extra
+  // nodes to make room for other work that is cheaper there. So that other work is bought last.
   bool must_wait = accelerators_first_;
   for (size_t index = 0; index < workload_.items.size(); ++index) {
     must_wait |= packing_.left[index] > 0 && workload_.items[index].is_cheaper_on_accelerators;
@@ -243,7 +243,7 @@ void Packer::BuyBatch(std::span<const int> items, const Preference& preference, 
   if (market.offers.empty()) return;
   for (size_t good = 0; good < items.size(); ++good) {
     const Item& item = workload_.items[items[good]];
-    // Work that is not bought for in this round must not make the replicas of other work larger.
+    // An item that leads no offer in this round must not enlarge the replicas bought for others.
     const bool is_served = std::ranges::any_of(
         market.offers, [&](const Offer& offer) { return offer.roles[good] == Role::kLead; });
     // Earlier group sets weigh a little more, so that scarce room completes some rather than starts

@@ -16,7 +16,7 @@ inline constexpr size_t kMaxBatch = 256;
 
 // Which new replicas work may ask for.
 struct Preference {
-  // How far down its list of selectors.
+  // The worst MatchRank allowed: how far down an item's list of selectors to go.
   int max_rank = 0;
   // Whether work that needs no accelerator may have one launched, where MayLaunchFor allows.
   bool last_resort = false;
@@ -24,7 +24,7 @@ struct Preference {
   std::optional<int> priority;
 };
 
-// A packing under way. It turns items and node types into the goods and offers of a market, and the
+// A packing under way. It turns items and offerings into the goods and offers of a market, and the
 // orders that come back into loaded hosts.
 class Packer {
  public:
@@ -35,8 +35,8 @@ class Packer {
 
   // Fills what is free on the entries of Packing::hosts from `first` on, one after another.
   void FillHosts(size_t first);
-  // Fills the pending counts's unused replicas and new ones at the lowest cost; with
-  // `with_running`, the running nodes in the same search.
+  // Fills unused pending replicas and new ones at the lowest cost. With `with_running`, also fills
+  // the running nodes in the same search.
   void Buy(const Preference& preference, bool with_running);
 
   // Whether any work is left that could have a place.
@@ -44,7 +44,7 @@ class Packer {
   Packing Finish() && { return std::move(packing_); }
 
  private:
-  // Where an offer comes from: an entry of Packing::hosts, or else a type.
+  // Where an offer comes from: an entry of Packing::hosts, or else an offering.
   struct Source {
     std::optional<size_t> hosts;
     int offering = kNoOffering;

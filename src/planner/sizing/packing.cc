@@ -90,7 +90,7 @@ Packing Pack(const ClusterState& cluster, const Workload& workload, const Select
     Packing other = pack({.priorities = {std::nullopt}});
     if (LeftOver(workload, other) < LeftOver(workload, best)) best = std::move(other);
   }
-  // The first batches have used up a limit, which small requests would have made more of.
+  // Large requests in the first batches used up a limit. Small ones first may place more.
   if (const auto [bundles, requests] = LeftOver(workload, best);
       workload.items.size() > kMaxBatch && best.counts != counts && bundles == 0 && requests > 0) {
     Selection reversed = selection;

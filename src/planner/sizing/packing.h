@@ -14,9 +14,9 @@ struct Packing {
   std::vector<Hosts> hosts;
   // By item: the units that found no place.
   std::vector<int64_t> left;
-  // The pending counts that it began with, and what it bought.
+  // The pending counts that the packing began with, plus the replicas that it bought.
   PendingCounts counts;
-  // How many replicas of the pending counts hold work.
+  // How many replicas of `counts` hold work.
   PendingCounts used;
 };
 
@@ -33,7 +33,7 @@ struct Selection {
   bool smallest_first = false;
 };
 
-// Puts the work on running nodes, on the pending counts's replicas and on new ones. Bundles are
+// Puts the work on running nodes, on the pending replicas in `counts` and on new ones. Bundles are
 // placed one by one: it is for the caller to see that groups come out whole.
 Packing Pack(const ClusterState& cluster, const Workload& workload, const Selection& selection,
              const PendingCounts& counts, Effort& effort);

@@ -32,8 +32,8 @@ std::vector<const Item*> ItemsInDoubt(const Workload& workload, const Admission&
   return items;
 }
 
-// The first probe may be all that is needed. Where types declare nothing, each that turned out not
-// to hold the work allows one more at a time.
+// Starts at one, since the first probe may be enough. Each offering that declares no resources, and
+// whose node turned out not to hold the item, allows one more probe at a time.
 int64_t ProbesAtOnce(const ClusterState& cluster, const Workload& workload, const Item& item) {
   int64_t probes = 1;
   for (int offering = 0; offering < std::ssize(cluster.offerings); ++offering) {
@@ -44,9 +44,8 @@ int64_t ProbesAtOnce(const ClusterState& cluster, const Workload& workload, cons
   return probes;
 }
 
-// Whether a booting replica that the pending counts has no use for may stay. It is launched
-// already, so the budget is in the way only if the pending counts spends its share on other
-// launches.
+// Whether a booting replica that `counts` does not need may stay as a probe. It is already
+// launched, so the budget rules it out only if `counts` spends that money on other launches.
 bool MayKeepBooting(const ClusterState& cluster, const PendingCounts& counts, int offering) {
   if (cluster.workers[offering].booting.empty() || OverallHeadroom(cluster, counts) == 0)
     return false;

@@ -11,10 +11,10 @@
 namespace autoscaler::planner {
 namespace {
 
-// For types with accelerators, and again for those without.
+// How many offerings with accelerators LargestAloneOffers tries, and how many without.
 constexpr int kMaxLargestTypes = 3;
 
-// A type that can be launched for some of the work.
+// An offering that can be launched for some of the work.
 struct Contender {
   int offering = kNoOffering;
   int hosts = 1;
@@ -45,12 +45,12 @@ std::vector<Contender> ContendersFor(const ClusterState& cluster, const Workload
   return contenders;
 }
 
-// What the items that one type serves ask of one resource.
+// What the items that one offering serves ask of one resource.
 struct Appetite {
   double total = 0;
   int64_t divisor = 0;
   bool shares_device = false;
-  // For each resource, the most of this one that any item takes for a tick of that one.
+  // By other resource: the most ticks of this resource that any item takes per tick of the other.
   std::vector<double> ratios;
 };
 
@@ -108,7 +108,8 @@ std::vector<double> UsableRoom(const Workload& workload, const Contender& conten
   return usable;
 }
 
-// Whether a replica of `large` holds any load of one of `small`, which takes at most `load`.
+// Whether a replica of `large` holds anything that a replica of `small` does, given that a host of
+// `small` uses at most `load`.
 bool HoldsLoadsOf(const Contender& large, const Contender& small, const std::vector<double>& load) {
   const auto fits = [](double room, double taken) { return room >= taken * (1 - 1e-12); };
   const auto suits = [](int large_rank, int small_rank) {
@@ -135,7 +136,7 @@ std::vector<const Contender*> Undominated(const ClusterState& cluster,
   return largest;
 }
 
-// The share of all the work, by value, that one replica of the contender holds, item by item.
+// About how much work, by value, one replica holds, if each item is packed on replicas of its own.
 double Reach(const Workload& workload, const Contender& contender) {
   double served = 0;
   double replicas = 0;
@@ -166,7 +167,7 @@ PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workloa
   for (const Contender& contender : contenders) usable.push_back(UsableRoom(workload, contender));
   PendingCounts offer(counts.size());
   for (size_t small = 0; small < contenders.size(); ++small) {
-    // What the roomier types leave of the shared limits, once each is at its own maximum.
+    // What is left of the shared limits once every roomier offering is at its own maximum.
     int64_t workers = OverallHeadroom(cluster, counts);
     double budget = BudgetHeadroom(cluster, counts);
     const int type = cluster.offerings[contenders[small].offering].type_index;

@@ -6,16 +6,17 @@
 #include "planner/input/pending_counts.h"
 #include "planner/input/workload.h"
 
-// Which node types make the most of a limit.
+// Chooses the offerings that fit the most work under a limit. An "offer" here is, by offering, the
+// number of further replicas that a search may buy.
 namespace autoscaler::planner {
 
-// Whether a replica of the type may be launched for the item, and not just as a last resort. Limits
-// and backoff are another matter.
+// Whether the offering may be launched for the item, and not just as a last resort. Ignores
+// headroom and backoff.
 bool Serves(const ClusterState& cluster, const Workload& workload, int offering, const Item& item);
 
-// By type, how many to offer on top of `counts` so that no replica is bought while one that holds
-// more of this work could be had instead. Room that the work cannot use does not count: for work
-// that needs little memory, types that differ only in memory are equal, and all are offered.
+// An offer on top of `counts` under which no replica is bought while a roomier one is available.
+// Room that the work cannot use does not count: for work that needs little memory, offerings that
+// differ only in memory are equal, and all are offered.
 PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workload,
                             const PendingCounts& counts);
 
@@ -27,9 +28,9 @@ std::optional<PendingCounts> OfferForLastPlaces(const ClusterState& cluster,
                                                 const Workload& workload,
                                                 const PendingCounts& counts);
 
-// As RoomiestOffer, with the largest type alone. If no type is the largest in every resource, there
-// is an offer for each of the few best. Types with accelerators are ranked apart from those
-// without.
+// As RoomiestOffer, with the largest offering alone. If none is the largest in every resource,
+// returns an offer for each of the best few. Offerings with and without accelerators are ranked
+// separately.
 std::vector<PendingCounts> LargestAloneOffers(const ClusterState& cluster, const Workload& workload,
                                               const PendingCounts& counts);
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kStepsToSettle = 400'000'000;
 constexpr int kMaxSettlingRounds = 10;
-// In later rounds the pending counts only grows, which must end.
+// After this many rounds a sizing that adds replicas may not also drop any, to stop oscillation.
 constexpr int kFreeSettlingRounds = 2;
 
 bool IsWithin(const PendingCounts& part, const PendingCounts& whole) {
@@ -31,7 +31,7 @@ class Sizer {
     for (const OfferingWorkers& count : cluster_.workers)
       counts.push_back(std::ssize(count.booting));
     Sizing sizing = Settle(WithoutCrampedReplicas(std::move(counts)));
-    // What the next plan would give up is better given up now.
+    // Drop now the small replicas that the next plan would cancel once they were booting.
     for (int round = 0; round < kFreeSettlingRounds && steps_ < kStepsToSettle; ++round) {
       if (!sizing.may_strand) break;
       counts = WithoutCrampedReplicas(sizing.counts);
@@ -62,12 +62,12 @@ class Sizer {
       counts = std::move(next_counts);
       current = next;
     }
-    // Only a sizing that may strand work is looked at again, and a large one is slow to copy.
+    // Run reuses the cached sizing only if `may_strand`. Otherwise move it, as a copy can be slow.
     if (current->may_strand) return *current;
     return std::move(*current);
   }
 
-  // The part of a pool that must not be cancelled, or could not be launched again.
+  // The replicas of `counts` that must not be cancelled, or could not be launched again.
   PendingCounts Irreplaceable(PendingCounts counts) const {
     for (size_t offering = 0; offering < counts.size(); ++offering) {
       if (!cluster_.offerings[offering].IsUnavailable())
@@ -94,8 +94,8 @@ class Sizer {
     return gains ? roomy : booting;
   }
 
-  // A tight packing is hard to find twice, so a pool that was planned from nothing, or a part of
-  // one, is recognised by planning from nothing again.
+  // A search that starts from booting replicas may miss the tight packing that chose them. So first
+  // plan from scratch, and use that plan if it contains `counts` or is contained in them.
   Sizing& SizeFor(const PendingCounts& counts) {
     Sizing& fresh = Remembered(Irreplaceable(counts));
     const bool agrees = IsWithin(counts, fresh.counts) ||
@@ -106,8 +106,8 @@ class Sizer {
   Sizing& Remembered(const PendingCounts& given) {
     const auto [entry, added] = sizings_.try_emplace(given);
     if (!added) return entry->second;
-    // A type's minimum is best met by the offerings that the work needs, unless that leaves it no
-    // room under a limit that other types share.
+    // Prefer to meet a type's min_workers with the offerings that the work needs. If other types
+    // then use up a shared limit, plan again with the minimum's replicas reserved first.
     const PendingCounts open = WithMinimums(cluster_, given, /*choose_offerings=*/false);
     entry->second = SizeWithinLimits(problem_, open, steps_);
     if (ShortfallOf(problem_, entry->second).minimums > 0) {

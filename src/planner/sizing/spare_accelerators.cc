@@ -24,7 +24,7 @@ double AcceleratorsIn(const ClusterState& cluster, const PendingCounts& replicas
   return sum;
 }
 
-// Whether work that needs no accelerator sits on new accelerator nodes, and some type without them
+// Whether work that needs no accelerator sits on new accelerator nodes, and some plain offering
 // that suits the work has too few launches left to take it over.
 bool FillsAcceleratorNodesForWantOfOthers(const ClusterState& cluster, const Workload& workload,
                                           const Packing& packing) {

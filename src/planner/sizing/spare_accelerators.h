@@ -4,9 +4,9 @@
 
 namespace autoscaler::planner {
 
-// Packs as Pack does, but sees to it that work which asks for no accelerator adds none. Once the
-// types without accelerators run out, the search would spread the GPU work thin, one task to a
-// node, to win the CPUs of those nodes.
+// As Pack, but work that asks for no accelerator must not cause more to be bought. Otherwise, once
+// the offerings without accelerators run out, the search would spread the GPU work thin, one task
+// to a node, to get the CPUs of those nodes.
 Packing PackSparingAccelerators(const ClusterState& cluster, const Workload& workload,
                                 const Selection& selection, const PendingCounts& counts,
                                 Effort& effort);

@@ -41,7 +41,8 @@ Squatting FindSquatting(const ClusterState& cluster, const Workload& workload,
 }
 
 void BarSquatters(const Squatting& squatting, Workload& workload) {
-  // Every selector gets a twin that scarce types do not meet, and so does "any node", at the end.
+  // Appends a copy of each selector, and then one of "any node", that scarce offerings do not meet.
+  // Squatters are switched to the copies.
   const int selectors = static_cast<int>(workload.selectors.size());
   const auto add_twins = [&](Profile& profile, bool is_open) {
     for (int selector = 0; selector < selectors; ++selector) {

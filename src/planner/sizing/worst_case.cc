@@ -23,21 +23,21 @@
 namespace autoscaler::planner {
 namespace {
 
-// Besides the node that has the most of every resource.
+// How many offerings to try as reference nodes, besides a node with the most of every resource.
 constexpr size_t kMaxReferenceTypes = 3;
 
 // What all the work that competes for some nodes asks of one resource.
 struct Pressure {
   double total = 0;
-  // What is in use on a node is a multiple of this.
+  // The GCD of the needs, so the amount in use on a node is a multiple of it.
   int64_t divisor = 0;
   int64_t least = kUnbounded;
   bool shares_device = false;
-  // No unit has less weight for each tick that it takes.
+  // The least weight per tick of this resource among the competing units.
   double weight_per_tick = std::numeric_limits<double>::infinity();
 };
 
-// Items that fit on the same types and need the same resources.
+// Items that fit on the same offerings and need the same resources.
 struct Family {
   std::vector<int> offerings;
   std::vector<int> dimensions;
@@ -95,7 +95,7 @@ double TicksToBlock(const Need& need, const Pressure& pressure, int64_t free) {
 double WeightWhenFull(const Family& family, const Weighing& weighing, const Item& item,
                       const Room& room) {
   if (!room.Fits(item.needs)) return 0;
-  // More than there is, for a host that all the work together cannot fill.
+  // Above the total weight, for a host that all the work together cannot fill.
   double weight = 2 * weighing.total_weight;
   ForSharedNeeds(family, item, [&](const Need& need, size_t position) {
     const Pressure& pressure = weighing.pressures[position];
@@ -106,7 +106,7 @@ double WeightWhenFull(const Family& family, const Weighing& weighing, const Item
   return weight;
 }
 
-// Of all the hosts but the `spared` roomiest.
+// The total weight on all the hosts except the `spared` roomiest.
 double WeightOnAllBut(std::vector<FullHosts> hosts, double spared) {
   if (spared > 0) std::ranges::sort(hosts, std::greater(), &FullHosts::weight);
   double weight = 0;
@@ -207,7 +207,7 @@ class WorstCaseFinder {
     return family;
   }
 
-  // kNoOffering, and the types on which the pending counts spends most.
+  // kNoOffering, and the offerings whose pending replicas cost the most.
   std::vector<int> References() const {
     std::vector<int> offerings;
     for (int offering = 0; offering < std::ssize(counts_); ++offering) {
@@ -221,7 +221,7 @@ class WorstCaseFinder {
     return offerings;
   }
 
-  // Where `reference` is not among the family's types, the most that any has of each resource.
+  // The room of `reference`; if that is not in the family, the family's maximum of each resource.
   std::vector<double> ReferenceNode(const Family& family, int reference) const {
     const bool has_reference = std::ranges::binary_search(family.offerings, reference);
     std::vector<double> node;
@@ -357,7 +357,7 @@ class WorstCaseFinder {
     return bundles;
   }
 
-  // The type that is sure to hold the most within the shared limits, and what one replica holds.
+  // The offering sure to hold the most weight within the shared limits, and the weight per replica.
   std::pair<int, double> BestReserve(const Family& family, const Weighing& weighing,
                                      const Item& item, const PendingCounts& reserve) const {
     const int64_t workers = OverallHeadroom(cluster_, reserve);

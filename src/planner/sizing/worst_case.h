@@ -11,10 +11,11 @@ namespace autoscaler::planner {
 // What could leave work waiting for good. The mildest comes first.
 enum class Risk : uint8_t {
   kNone,
-  // Every type that serves some item could reach its own maximum, or is in backoff. Buying other
-  // types takes nothing away from those.
+  // Every offering that serves some item could reach its own maximum, or is in backoff. Buying
+  // other offerings does not make that worse.
   kTypeLimit,
-  // The cluster's `max_workers` or its budget could run out, so it matters what they are spent on.
+  // A limit that offerings share could run out, so it matters which are bought: the cluster's
+  // `max_workers`, its budget, or the `max_workers` of a type with several offerings.
   kSharedLimit,
 };
 
@@ -26,8 +27,8 @@ struct WorstCase {
 
 // Ray does not follow a plan's packing: it puts any unit on any node where that fits, in any order.
 // This bounds what Ray could then leave over on the running nodes and `counts`, and checks that the
-// limits have room for the replicas that it would take. It never errs toward kNone, except that
-// squatters are taken to stay where the plan puts them; pass an empty Squatting to drop that too.
+// limits have room for the replicas that it would take. The bound is conservative, but assumes that
+// squatters stay where the plan puts them; pass an empty Squatting to drop that assumption.
 WorstCase FindWorstCase(const ClusterState& cluster, const Workload& workload,
                         const Admission& admission, const PendingCounts& counts,
                         const Squatting& squatting, Effort& effort);
