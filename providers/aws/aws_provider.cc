@@ -114,7 +114,7 @@ class AwsProvider : public Provider {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Provider>> MakeProvider(const ProviderContext& context) {
-  // It becomes part of a host name.
+  // The region becomes part of a host name.
   const std::string region = context.config["provider"]["region"].AsString();
   const auto is_plain = [](char c) {
     return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-';

@@ -8,7 +8,7 @@
 
 namespace autoscaler::aws {
 
-// EC2 instances in one region. It calls nothing until it is used.
+// EC2 instances in one region. Creating the provider makes no call to AWS.
 absl::StatusOr<std::unique_ptr<Provider>> MakeProvider(const ProviderContext& context);
 
 config::ProviderDescriptor Descriptor();

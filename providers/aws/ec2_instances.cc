@@ -52,7 +52,7 @@ absl::StatusOr<std::vector<Ec2Instance>> FindMachines(const Cluster& cluster, Va
   for (const Value& reservation : reservations) {
     for (const Value& item : reservation["instancesSet"].AsList()) {
       Ec2Instance machine = ParseMachine(item);
-      // The filter reads the name as a pattern.
+      // EC2's filter treats * and ? in the name as wildcards, so compare exactly.
       if (machine.instance.Tag(tag::kClusterName) == name) machines.push_back(std::move(machine));
     }
   }

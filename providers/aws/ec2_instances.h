@@ -15,14 +15,14 @@ namespace autoscaler::aws {
 // EC2 is eventually consistent: this is how long we allow a listing to miss a new instance.
 inline constexpr absl::Duration kListingLag = absl::Minutes(2);
 
-// What every part of the provider works on.
+// The context and the API client, which all parts of the provider share.
 struct Cluster {
   const ProviderContext& context;
   Api& api;
 
   const Value& provider() const { return context.config["provider"]; }
   bool KeepsStopped() const { return provider()["cache_stopped_nodes"].AsBool(true); }
-  // Those of `availability_zone`, in order. Empty if any will do.
+  // The zones of `availability_zone`, in order. Empty if any zone will do.
   std::vector<std::string> Zones() const;
 };
 
@@ -57,7 +57,7 @@ Ec2Instance ParseMachine(const Value& item);
 absl::StatusOr<std::vector<Ec2Instance>> FindMachines(const Cluster& cluster, Value::List filters,
                                                       absl::Time deadline);
 
-// As EC2 takes them, with Ray's node name under "Name".
+// Tags in EC2's request format. Ray's node name tag becomes "Name".
 Value TagList(const Tags& tags);
 
 absl::Status TagMachines(Api& api, const std::vector<std::string>& ids, const Value& tag_list,

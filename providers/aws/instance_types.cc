@@ -10,7 +10,7 @@
 namespace autoscaler::aws {
 namespace {
 
-// Ray gives the rest to its object store.
+// The share of RAM that is the `memory` resource. Ray gives the rest to its object store.
 constexpr double kMemoryShare = 0.7;
 
 int64_t CountIn(const Value& text) {

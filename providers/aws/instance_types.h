@@ -9,7 +9,7 @@
 
 namespace autoscaler::aws {
 
-// The node config's, or the one that EC2 launches if none is named.
+// The node config's InstanceType, or else EC2's default.
 inline std::string InstanceTypeOf(const Value& node_config) {
   return node_config["InstanceType"].AsString("m1.small");
 }
@@ -17,7 +17,7 @@ inline std::string InstanceTypeOf(const Value& node_config) {
 // What DescribeInstanceTypes says of one type. kInvalidConfig if the region has no such type.
 absl::StatusOr<Value> DescribeInstanceType(Api& api, const std::string& name, absl::Time deadline);
 
-// What Ray will offer on such a machine. As in Ray, a head's memory is left for Ray to find.
+// The Ray resources of an instance type. As in Ray, a head's memory is left for Ray to detect.
 Resources ResourcesOf(const Value& description, bool is_head);
 
 }  // namespace autoscaler::aws

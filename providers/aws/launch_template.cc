@@ -24,7 +24,7 @@ std::string ParameterName(absl::string_view element) {
   return name + (name.ends_with("x") ? "es" : "s");
 }
 
-// XML has no types. These are text even where they look like a number or a flag.
+// XML has no types. These fields stay strings even if they look like a number or a boolean.
 bool IsText(absl::string_view name) {
   constexpr auto kEndings =
       std::to_array<absl::string_view>({"Description", "Id", "Key", "Name", "Price", "Value"});
@@ -47,10 +47,10 @@ Value AsParameter(const Value& reply, absl::string_view name) {
   return absl::SimpleAtoi(text, &number) ? Value(number) : Value(text);
 }
 
-// What is left out here, EC2 applies from the template by itself.
+// EC2 still applies the erased keys, from the template itself.
 Value AsRunParameters(const Value& template_data) {
   Value parameters = AsParameter(template_data, "");
-  // It is encoded already.
+  // The template's UserData is already base64, and RunParameters would encode it again.
   parameters.Erase("UserData");
   // RunInstances does not know these.
   for (const char* key :

@@ -20,7 +20,7 @@ namespace {
 constexpr int kPriceFileVersion = 1;
 constexpr absl::Duration kSpotPriceLife = absl::Minutes(30);
 constexpr absl::Duration kListPriceLife = absl::Hours(24);
-// Private subnets often have no way to the Price List API.
+// Short, because private subnets often have no route to the Price List API.
 constexpr absl::Duration kPricePatience = absl::Seconds(10);
 
 std::optional<double> ParsePrice(const Value& text) {
@@ -29,7 +29,7 @@ std::optional<double> ParsePrice(const Value& text) {
   return std::nullopt;
 }
 
-// The dearest of the zones, since a launch may end up in any of them.
+// The highest price among the zones, since a launch may end up in any of them.
 absl::StatusOr<double> SpotPrice(Api& api, const std::string& type,
                                  const std::vector<std::string>& zones, absl::Time deadline) {
   const Value parameters = Value::Map{
@@ -123,7 +123,7 @@ void AddPrice(const Cluster& cluster, const Value& node_config, absl::Time deadl
   const Value fresh = Value::Map{{"version", kPriceFileVersion},
                                  {"price_per_hour", *price},
                                  {"fetched", absl::ToUnixSeconds(now)}};
-  // A price that cannot be kept is fetched again.
+  // If the cache cannot be written, the price is just fetched again next time.
   if (MakePrivateDirectory(dir).ok()) {
     WriteFileAtomically(path, ToJson(fresh), Durability::kCached).IgnoreError();
   }

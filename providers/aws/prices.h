@@ -6,8 +6,8 @@
 
 namespace autoscaler::aws {
 
-// Sets the hourly price of a Linux machine of this node config, or adds a warning. Prices are kept
-// in the cluster's folder, and an old one serves while AWS gives none.
+// Sets the hourly price of a Linux machine of this node config, or adds a warning. Prices are
+// cached in the state folder, and an expired price is used if the lookup fails.
 void AddPrice(const Cluster& cluster, const Value& node_config, absl::Time deadline,
               TypeFacts& facts);
 

@@ -47,14 +47,14 @@ bool IsOfPersistentType(const Value& config, const Ec2Instance& machine) {
   };
   const Value& types = config["available_node_types"];
   const absl::string_view name = machine.instance.NodeTypeName();
-  // A type that is gone may have been renamed to any other.
+  // A node type that is no longer in the file may have been renamed to any of the others.
   return types.Has(name)
              ? is_persistent(types[name])
              : std::ranges::any_of(types.AsMap(), is_persistent, &Value::Map::value_type::second);
 }
 
-// A persistent request would replace its machine, and a listing does not say which are persistent.
-// Takes the machines that have to wait for another attempt out of `doomed`.
+// A persistent spot request would relaunch its machine, and listings do not say which requests are
+// persistent. On failure, removes from `doomed` the machines that are not safe to terminate yet.
 absl::Status CancelSpotRequests(const Cluster& cluster, std::vector<Ec2Instance>& doomed,
                                 absl::Time deadline) {
   Value::List requests;
@@ -66,7 +66,7 @@ absl::Status CancelSpotRequests(const Cluster& cluster, std::vector<Ec2Instance>
   absl::Status status =
       cluster.api.Call(Service::kEc2, "CancelSpotInstanceRequests", parameters, deadline).status();
   if (status.ok()) return status;
-  // One-time requests need no cancelling, so a role may well lack the right to.
+  // One-time requests need no cancelling, so a role may well lack the permission.
   const bool is_denied = ErrorCode(status) == "UnauthorizedOperation";
   const size_t held_back = std::erase_if(doomed, [&](const Ec2Instance& machine) {
     return !machine.spot_request_id.empty() &&
@@ -75,7 +75,7 @@ absl::Status CancelSpotRequests(const Cluster& cluster, std::vector<Ec2Instance>
   return held_back > 0 ? status : absl::OkStatus();
 }
 
-// Deals with the machines that are ready for it, and leaves the others in `left`.
+// Stops or terminates the machines in `left`. Those that EC2 is still starting stay in `left`.
 absl::Status TerminateListed(const Cluster& cluster, std::set<std::string>& left,
                              absl::Time deadline) {
   Value::List filters;

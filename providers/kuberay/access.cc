@@ -15,7 +15,7 @@
 namespace autoscaler::kuberay {
 namespace {
 
-// One with many clusters, each with its certificates, outgrows a cluster file's limit.
+// A kubeconfig with many clusters and their certificates can exceed a cluster file's size limit.
 constexpr size_t kMaxKubeconfigBytes = size_t{16} << 20;
 
 absl::StatusOr<Access> FindKubernetesAccess(const std::string& kubeconfig) {

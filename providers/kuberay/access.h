@@ -9,13 +9,13 @@
 
 namespace autoscaler::kuberay {
 
-// The API of one RayCluster, reached through `kubeconfig` if that is given, else through the Pod's
-// service account, else through kubectl's own files. An empty namespace stands for their default.
+// The API of one RayCluster, reached through `kubeconfig` if given, else the Pod's service account,
+// else kubectl's files. An empty namespace means the default namespace of that source.
 absl::StatusOr<Api> OpenRayClusterApi(const std::string& name, const std::string& kube_namespace,
                                       const std::string& kubeconfig = "");
 
-// For every command but `kuberay-autoscaler`. It only observes, since the RayCluster, and not the
-// file that such a command is given, says what the cluster should be.
+// The read-only provider that every command but `kuberay-autoscaler` uses: the live RayCluster, not
+// the command's file, says what the cluster should be.
 absl::StatusOr<std::unique_ptr<Provider>> MakeKubeRayObserver(const ProviderContext& context);
 
 }  // namespace autoscaler::kuberay

@@ -48,13 +48,13 @@ absl::StatusOr<Value> ReadReply(const absl::StatusOr<http::Response>& response,
   if (!response->Succeeded()) {
     return ProviderError(KindOfStatus(response->status), DescribeRefusal(*response));
   }
-  // Something else, such as a proxy's page, must not pass for an empty list.
+  // A reply of another kind, such as a proxy's page, must not be read as an empty list.
   Value object = ParseJson(response->body).value_or(Value());
   if (object["kind"].AsString() == kind) return object;
   return ProviderError(ErrorKind::kOutcomeUnknown, absl::StrCat("the reply is not a ", kind));
 }
 
-// A read has no effect, whatever became of it.
+// A read has no side effects, so an unknown outcome is only a transient error.
 absl::Status AsReadError(const absl::Status& error, absl::string_view action) {
   const ErrorKind kind = KindOf(error);
   return ProviderError(kind == ErrorKind::kOutcomeUnknown ? ErrorKind::kTransient : kind,
@@ -97,7 +97,7 @@ absl::StatusOr<std::vector<Pod>> Api::ListPods(absl::Time deadline) const {
   for (int restarts = 0;;) {
     const absl::StatusOr<http::Response> response = Send({.url = url}, deadline);
     if (response.ok() && response->status == kHttpGone && ++restarts <= kMaxListRestarts) {
-      // The moment that the earlier pages show has been compacted away.
+      // The continue token has expired (410 Gone), so the listing starts again.
       pods.clear();
       url = first_page;
       continue;

@@ -22,8 +22,8 @@ struct ClusterAddress {
   std::string crd_version = "v1";
 };
 
-// The three calls that the operator's role for the sidecar allows us. Each waits out throttling
-// until its deadline. Errors are ProviderErrors, and a read's is never "outcome unknown".
+// The three calls that the sidecar's Role, which the operator creates, allows. Each waits out
+// throttling until its deadline. Errors are ProviderErrors, and never kOutcomeUnknown for a read.
 class Api {
  public:
   Api(Transport transport, ClusterAddress address)
@@ -34,8 +34,8 @@ class Api {
   // All Pods of the cluster as of one moment, no earlier than the call.
   absl::StatusOr<std::vector<Pod>> ListPods(absl::Time deadline) const;
 
-  // The patched RayCluster. Aborted if the patch did not apply: the server answers a failed `test`
-  // much as it does a value that it refuses, so only a new look tells them apart.
+  // Returns the patched RayCluster, or Aborted if the patch did not apply. A failed `test` and an
+  // invalid value get much the same answer, so only reading the RayCluster again tells them apart.
   absl::StatusOr<Value> PatchCluster(const Value& operations, absl::Time deadline) const;
 
  private:

@@ -14,7 +14,7 @@ constexpr int64_t kDefaultIdleSeconds = 60;
 constexpr int64_t kConservativeSpeed = 1;
 constexpr int64_t kUnlimitedSpeed = 1000;
 constexpr int64_t kLeastPriority = std::numeric_limits<int32_t>::min();
-// Of a cluster file.
+// The largest priority, positive or negative, that a cluster file allows.
 constexpr int64_t kPriorityLimit = 1'000'000'000;
 
 // The API server refuses anything else in these fields.

@@ -5,8 +5,8 @@
 
 namespace autoscaler::kuberay {
 
-// The cluster file, in Ray's modern form, that says what a RayCluster says. That may come from the
-// API server, or from a manifest without the CRD's defaults. After an error the file is of no use.
+// Translates a RayCluster to a cluster file in Ray's modern form. The input may come from the API
+// server, or from a manifest without the CRD's defaults. Discard the result if there are errors.
 Value ToClusterFile(const Value& ray_cluster, Findings& findings);
 
 }  // namespace autoscaler::kuberay

@@ -12,7 +12,7 @@ namespace {
 
 bool IsUp(const Pod& pod) { return pod.running && !pod.ip.empty(); }
 
-// The operator starts Ray, so there is no setup for the status tag to follow.
+// The operator starts Ray and we do no setup, so a running instance is tagged up to date.
 Instance NewInstance(const std::string& id, bool running, Tags tags) {
   if (running) tags[tag::kNodeStatus] = tag::kUpToDate;
   if (tags[tag::kLaunchRequest].empty()) tags.erase(tag::kLaunchRequest);
@@ -52,8 +52,8 @@ void ClusterView::Update(RayCluster cluster, std::vector<Pod> pods, absl::Time n
   if (first_look) Recover(now);
 }
 
-// Nothing says which Pod came from which launch, but a group's replicas are all alike. The rest of
-// what was there before us is no later launch's to claim.
+// After a restart, assigns replicas to the recorded launches, newest first. Pods do not name their
+// launch, but a group's replicas are alike. No later launch may claim the remaining replicas.
 void ClusterView::Recover(absl::Time now) {
   std::vector<RecordedLaunch> launches = RecordedLaunches(cluster_);
   std::ranges::reverse(launches);
@@ -92,7 +92,7 @@ std::vector<std::string> ClusterView::PendingDeletions(const WorkerGroup& group,
   std::vector<std::string> names = group.workers_to_delete;
   std::erase_if(names, [&](const std::string& name) { return !present.contains(name); });
   for (const Pod& pod : pods_) {
-    // While a Pod of a replica that the operator named is on the list, it scales nothing else.
+    // Skip multi-host replicas' Pods: while one is on the list, the operator scales nothing else.
     const bool is_stuck = pod.gone_by && now > *pod.gone_by && pod.replica_name.empty();
     if (is_stuck && pod.group == group.name && IsScaled(pod) &&
         std::ranges::count(names, pod.name) == 0) {

@@ -25,9 +25,9 @@ class ClusterView {
   GroupLedger& LedgerOf(const WorkerGroup& group) { return ledgers_[group.name]; }
   bool HasRecorded(const std::string& request_id) const;
 
-  // What its `workersToDelete` should be. The operator counts a Pod that is shutting down as a
-  // replica unless it is on that list. So Pods stay on it until they are gone, and one that someone
-  // else deleted is added once it has outstayed its grace period.
+  // The Pods that belong in the group's `workersToDelete`. The operator counts a terminating Pod as
+  // a replica unless it is on that list. So Pods stay listed until they are gone, and a Pod that
+  // someone else deleted is added once its grace period has passed.
   std::vector<std::string> PendingDeletions(const WorkerGroup& group, absl::Time now) const;
 
   // The instances of the worker groups that are being scaled.
@@ -45,7 +45,7 @@ class ClusterView {
   RayCluster cluster_;
   std::vector<Pod> pods_;
   std::map<std::string, GroupLedger> ledgers_;
-  // Empty before the first look.
+  // The request ids in the launches annotation. Unset before the first Update.
   std::optional<std::set<std::string>> recorded_requests_;
 };
 

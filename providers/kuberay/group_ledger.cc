@@ -16,7 +16,7 @@ namespace {
 
 // Bounds memory where someone sets `replicas` to an absurd number.
 constexpr int64_t kMaxOrders = 100'000;
-// The operator would go on replacing a Pod that cannot start, and its demand would never move.
+// The operator would keep replacing a Pod that cannot start, and no other group would be tried.
 constexpr int kMaxFalseStarts = 3;
 
 Replica NewOrder(const WorkerGroup& group, const std::string& request_id, absl::Time now) {
@@ -33,8 +33,8 @@ void CarryOver(const Replica& before, Replica& replica) {
   if (replica.pods.size() == before.pods.size()) replica.since = before.since;
 }
 
-// For a Pod that the operator did not assign to a replica: the first one with room, among those of
-// the same index.
+// The replica id for a multi-host Pod without a replica name: the first unnamed replica with room
+// and the same `replica_index`, or else a new id.
 std::string ChooseSlice(const std::map<std::string, std::vector<Pod>>& slices, const Pod& pod,
                         int64_t hosts) {
   for (const auto& [id, members] : slices) {
@@ -79,7 +79,7 @@ void GroupLedger::Sync(const WorkerGroup& group, std::vector<Pod> pods, absl::Ti
   }
   std::ranges::stable_sort(orders, {}, &Replica::withdrawn);
 
-  // Neither seen before nor ordered by us.
+  // Indices in `current` of the replicas that we have neither seen before nor ordered.
   std::vector<size_t> unexpected;
   for (size_t i = 0; i < current.size(); ++i) {
     Replica& replica = current[i];

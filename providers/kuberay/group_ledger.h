@@ -13,34 +13,33 @@
 
 namespace autoscaler::kuberay {
 
-// A replica of a worker group or, while it has no Pod, an order for one.
+// A replica of a worker group. While it has no Pod it is an "order": counted in `replicas` only.
 struct Replica {
   std::string id;
-  // Empty if it is not known to come from a launch.
+  // Empty if the replica is not known to come from a launch.
   std::string request_id;
   std::vector<Pod> pods;
   // When it was first seen with as many Pods as it has now.
   absl::Time since;
-  // The provider's caller has been told of it, or of the order that it fills.
+  // List has returned this replica, or the order that it filled.
   bool reported = false;
   // An order that was terminated. It lingers, unlisted, where minReplicas still asks for it.
   bool withdrawn = false;
 
-  // Its end, should it come, is no false start: it has been ready, or was terminated.
+  // The replica has been ready or was terminated, so losing it does not count as a false start.
   bool settled = false;
-  // How many replicas in a row the operator has had to replace, before they were ready, to get
-  // here.
+  // How many predecessors of this replica in a row ended before they were ready.
   int false_starts = 0;
 
   bool IsOrder() const { return pods.empty(); }
 };
 
-// A RayCluster has only a count for each group. This gives the replicas behind that count
-// identities that hold from one look to the next, so that terminating one twice removes one. It is
+// A RayCluster has only a count for each group. The ledger gives the replicas behind that count ids
+// that are stable between listings, so that terminating a replica twice removes only one. It is
 // rebuilt from the RayCluster and its Pods, and need not outlive the process.
 class GroupLedger {
  public:
-  // Brings it into line with the group and those of its Pods that are staying.
+  // Updates the ledger from the group's spec and its Pods that are not being deleted.
   void Sync(const WorkerGroup& group, std::vector<Pod> pods, absl::Time now);
 
   // The operator's reason for not creating this group's Pods, or empty.
@@ -50,8 +49,8 @@ class GroupLedger {
   void AddOrders(const WorkerGroup& group, const std::string& request_id, int64_t count,
                  absl::Time now);
 
-  // Gives up to `count` replicas that the caller does not know of to a launch: those that the
-  // operator makes for a raised minimum or a lost Pod are the ones that the caller is asking for.
+  // Assigns up to `count` unreported or withdrawn replicas to a launch. When the operator adds
+  // replicas for a raised minimum or a lost Pod, the caller's launch is for those same replicas.
   void Claim(const WorkerGroup& group, const std::string& request_id, int64_t count,
              absl::Time now);
 
@@ -60,16 +59,16 @@ class GroupLedger {
 
   void MarkReported();
 
-  // What `replicas` should be for all but `ids` to stay, before the bounds.
+  // The value of `replicas` that removes only `ids`, before minReplicas and maxReplicas apply.
   int64_t CountWithout(const std::set<std::string>& ids) const;
   int64_t CountOf(const std::string& request_id) const;
   // Whether the operator has Pods left to create.
   bool IsShort(const WorkerGroup& group) const;
-  // No capacity or quota, once a replica has waited for its Pods or their machines for too long, or
-  // its Pods keep ending.
+  // kNoCapacity or kQuota if the replica has waited too long for its Pods to be created or
+  // scheduled, or if its Pods keep ending before they are ready. Otherwise OK.
   absl::Status Failure(const WorkerGroup& group, const Replica& replica, absl::Time now) const;
 
-  // Those with Pods, then the orders, oldest first.
+  // The replicas that have Pods, then the orders, oldest first.
   const std::vector<Replica>& replicas() const { return replicas_; }
 
  private:

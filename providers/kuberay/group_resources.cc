@@ -19,7 +19,7 @@ namespace {
 struct BuiltInResource {
   absl::string_view name;
   absl::string_view start_param;
-  // In the container's limits and requests. That of an accelerator is a suffix.
+  // The key in the container's limits and requests. For an accelerator, a suffix of the key.
   absl::string_view container_key;
   bool accelerator = false;
 };

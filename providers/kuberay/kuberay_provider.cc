@@ -17,13 +17,13 @@ namespace {
 
 constexpr int kMaxPatchAttempts = 8;
 
-// Findings are reported where the RayCluster is read as the config.
+// Ignores findings: they are reported when the RayCluster is read as the config.
 RayCluster ReadLeniently(const Value& object) {
   Findings unused;
   return ReadRayCluster(object, unused);
 }
 
-// Calls take turns. They all work on one object, whose patches would only conflict, and a listing
+// Calls are serialised: concurrent patches of the one RayCluster would only conflict, and a listing
 // must not mix a RayCluster from before a patch with Pods from after it.
 class KubeRayProvider : public Provider {
  public:
@@ -70,7 +70,7 @@ class KubeRayProvider : public Provider {
 
  private:
   absl::StatusOr<std::unique_lock<std::timed_mutex>> TakeTurn(absl::Time deadline) {
-    // A wait without end would overflow the clock.
+    // An infinite deadline would overflow std::chrono.
     const absl::Time limit = std::min(deadline, absl::Now() + absl::Hours(24));
     std::unique_lock turn(mutex_, absl::ToChronoTime(limit));
     if (turn) return turn;
@@ -91,7 +91,7 @@ class KubeRayProvider : public Provider {
     return absl::OkStatus();
   }
 
-  // Looks, lets `decide` fill in a patch, and applies it; from the top if an edit came between.
+  // Reads the cluster, lets `decide` fill in a patch, and applies it. Retries on a conflict.
   absl::Status Change(const std::function<absl::Status(ScalePatch&)>& decide, absl::Time deadline) {
     if (options_.read_only) {
       return ProviderError(ErrorKind::kDenied, "only `kuberay-autoscaler` scales a RayCluster");
@@ -124,7 +124,7 @@ class KubeRayProvider : public Provider {
     }
     GroupLedger& ledger = view_.LedgerOf(*group);
     ledger.Claim(*group, id, request.count - ledger.CountOf(id), options_.now());
-    // Counted from the replicas that there are, which may be more than `replicas` says.
+    // Count the actual replicas, which may be more than `replicas` says.
     const int64_t size = ledger.CountWithout({});
     const int64_t more = std::min(request.count - ledger.CountOf(id), group->max_replicas - size);
     if (more > 0) {
@@ -134,7 +134,7 @@ class KubeRayProvider : public Provider {
     return absl::OkStatus();
   }
 
-  // Naming a Pod without lowering `replicas` would have it replaced, and the reverse would delete
+  // `workersToDelete` alone would have the Pod replaced, and a lower `replicas` alone would delete
   // nothing, so both go in one patch.
   absl::Status Shrink(const std::set<std::string>& ids, ScalePatch& patch) {
     for (const WorkerGroup& group : view_.cluster().groups) {
@@ -149,8 +149,8 @@ class KubeRayProvider : public Provider {
     return absl::OkStatus();
   }
 
-  // The operator never clears `workersToDelete`. A withdrawal whose patch failed is made good here
-  // too, since the caller no longer sees that order. The next listing tries again.
+  // Prunes `workersToDelete`, which the operator never clears. Also lowers `replicas` for withdrawn
+  // orders whose patch failed, as the caller no longer sees them. The next List retries a failure.
   void Tidy(absl::Time deadline) {
     ScalePatch patch(view_.cluster());
     for (const WorkerGroup& group : view_.cluster().groups) {

@@ -13,12 +13,12 @@
 namespace autoscaler::kuberay {
 
 struct ProviderOptions {
-  // If set, no other Pod counts as the head: a sidecar must not steer its Pod's successor.
+  // If set, only this Pod is the head, so that a sidecar never manages a replacement head Pod.
   std::string head_pod;
   // Nothing is written to the RayCluster.
   bool read_only = false;
   std::function<void(absl::string_view)> log = [](absl::string_view) {};
-  // Times the waits for capacity, not the deadlines.
+  // The clock for timing waits for capacity. Deadlines always use the real clock.
   std::function<absl::Time()> now = absl::Now;
 };
 

@@ -12,7 +12,7 @@
 namespace autoscaler::kuberay {
 namespace {
 
-// With the items of the List that `kubectl get` prints.
+// Also looks among the items of a List, which is what `kubectl get` prints.
 std::vector<config::YamlNodePtr> RayClustersAmong(std::vector<config::YamlNodePtr> documents) {
   for (size_t i = 0, count = documents.size(); i < count; ++i) {
     const config::YamlNode::Child* items = documents[i]->Find("items");

@@ -12,8 +12,7 @@ namespace autoscaler::kuberay {
 config::Reading ReadRayCluster(const Value& ray_cluster, config::Problems problems,
                                const config::Overrides& overrides = {});
 
-// Unset if no RayCluster is among the documents. The overriding cluster name chooses between
-// several.
+// Unset if no document is a RayCluster. If several are, `overrides.cluster_name` chooses.
 std::optional<config::Reading> ReadManifest(const std::vector<config::YamlNodePtr>& documents,
                                             const config::Problems& so_far,
                                             const config::Overrides& overrides);

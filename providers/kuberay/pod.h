@@ -11,7 +11,7 @@ namespace autoscaler::kuberay {
 // What scaling needs of a Pod, which is a small part of it.
 struct Pod {
   std::string name;
-  // "head", "worker", or that of a helper such as "redis-cleanup".
+  // The ray.io/node-type label: "head", "worker", or a helper's, such as "redis-cleanup".
   std::string kind;
   std::string group;
   // The operator's name for its multi-host replica. Older operators give none.
@@ -21,11 +21,11 @@ struct Pod {
   std::string ip;
   absl::Time created;
   bool running = false;
-  // The operator's probe asks the raylet.
+  // The Ready condition. The operator's readiness probe checks the raylet.
   bool ready = false;
-  // Set once it has been deleted: the end of its grace period.
+  // The deletionTimestamp: set once the Pod is deleted, to the end of its grace period.
   std::optional<absl::Time> gone_by;
-  // Set while the scheduler turns it down or a gate holds it back.
+  // Set while the Pod is unschedulable or a scheduling gate holds it back.
   std::optional<absl::Time> unschedulable_since;
   std::string unschedulable_reason;
 };

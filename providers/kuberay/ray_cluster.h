@@ -19,7 +19,7 @@ inline constexpr char kHeadGroup[] = "headgroup";
 struct GroupSettings {
   std::optional<double> pod_price_per_hour;
   std::optional<double> boot_timeout_s;
-  // Off, because a Pod that asks for a GPU makes Kubernetes buy one or keeps it from other work.
+  // Off by default: a GPU Pod makes Kubernetes buy a GPU, or keeps one from other workloads.
   bool launch_for_cpu_work = false;
   // Long, because a Pod is unschedulable for as long as Kubernetes takes to add a machine.
   absl::Duration unschedulable_wait = absl::Minutes(15);
@@ -35,12 +35,12 @@ struct WorkerGroup {
   int64_t replicas = 0;
   int64_t min_replicas = 0;
   int64_t max_replicas = 0;
-  // By itself or with its cluster. Both bounds are then zero.
+  // The group or the whole RayCluster is suspended. Both bounds are then zero.
   bool suspended = false;
   std::vector<std::string> workers_to_delete;
   GroupSettings settings;
 
-  // The operator holds `replicas` within the bounds.
+  // Clamps `count` to minReplicas and maxReplicas, as the operator does with `replicas`.
   int64_t Bounded(int64_t count) const;
 };
 

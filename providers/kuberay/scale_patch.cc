@@ -10,7 +10,7 @@ namespace autoscaler::kuberay {
 namespace {
 
 constexpr int64_t kLaunchesVersion = 1;
-// A launch is repeated within moments, so few others can come between.
+// A launch is retried within moments, so few other launches can come between.
 constexpr size_t kLaunchesKept = 32;
 
 Value Operation(const char* verb, const std::string& path, Value value) {
@@ -57,8 +57,8 @@ void ScalePatch::Record(const RecordedLaunch& launch) {
     entries.emplace_back(Value::Map{{"id", id}, {"group", group}, {"count", count}});
   }
   if (!cluster_.annotations.IsMap()) {
-    // Adding the map would replace one that someone has just added, which the generation does not
-    // show. With a stale resourceVersion, the server answers 409.
+    // This "add" would overwrite annotations that someone has just added, which does not change the
+    // generation. So also send the resourceVersion: if it is stale, the server answers 409.
     changes_.push_back(
         Operation("replace", "/metadata/resourceVersion", cluster_.resource_version));
     changes_.push_back(Operation("add", "/metadata/annotations", Value::Map()));

@@ -29,7 +29,7 @@ class ScalePatch {
   // `cluster` must outlive the patch.
   explicit ScalePatch(const RayCluster& cluster) : cluster_(cluster) {}
 
-  // These two leave out what would change nothing.
+  // Both setters add nothing to the patch if the value is unchanged.
   void SetReplicas(const WorkerGroup& group, int64_t replicas);
   void SetWorkersToDelete(const WorkerGroup& group, const std::vector<std::string>& pod_names);
   void Record(const RecordedLaunch& launch);

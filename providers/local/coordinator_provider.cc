@@ -41,7 +41,7 @@ absl::StatusOr<std::vector<Instance>> CoordinatorProvider::Find(Tags filter,
   std::vector<Instance> instances;
   for (const std::string& id : ids.AsStrings()) {
     ASSIGN_OR_RETURN(const Value tags, Call("node_tags", {id}, deadline));
-    // It may have gone to another cluster between the two calls.
+    // The host may have gone to another cluster between the two calls.
     if (tags[tag::kClusterName] != context_.cluster_name) continue;
     instances.push_back(HostInstance(context_.config, id, TagsFromJson(tags)));
   }
@@ -109,8 +109,8 @@ absl::StatusOr<LaunchResult> CoordinatorProvider::Launch(const LaunchRequest& re
   return result;
 }
 
-// The coordinator always hands out its first free hosts, so one that is down or runs another Ray
-// is held until others have been found.
+// The coordinator always hands out its first free hosts. So a host that is down or runs another Ray
+// stays claimed until the search ends, or it would be handed out again.
 absl::StatusOr<LaunchResult> CoordinatorProvider::ClaimUsableHosts(const LaunchRequest& request,
                                                                    absl::Time deadline) const {
   LaunchResult result;

@@ -13,7 +13,7 @@
 namespace autoscaler::local {
 namespace {
 
-// To IPv4, as Ray does. ssh may still know a name that does not resolve.
+// Resolves to IPv4, as Ray does. A name that does not resolve is kept, since ssh may know it.
 std::string Resolve(const std::string& name) {
   const addrinfo wanted = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;

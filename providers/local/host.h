@@ -6,12 +6,12 @@
 #include "autoscaler/provider.h"
 #include "node_setup/access.h"
 
-// One host, however it was come by. Its id is its address or its name.
+// Helpers for one host, whether listed or from a coordinator. Its id is its address or its name.
 namespace autoscaler::local {
 
 ProviderInfo LocalInfo();
 
-// As a running instance, with its name resolved if it can be from here.
+// The host as a running instance, with its name resolved if this machine can resolve it.
 Instance HostInstance(const Value& config, const std::string& id, Tags tags);
 
 // The host that `head_ip` names, whether or not it is in use.
@@ -22,12 +22,13 @@ Tags TagsFromJson(const Value& tags);
 // An id that changes whenever the host restarts.
 absl::StatusOr<std::string> ReadBootId(const node_setup::RemoteHost& host);
 
-// What it means for Provider::Terminate that the stopping of Ray on a host came out like this.
+// Turns the result of stopping Ray on a host into the result of Provider::Terminate.
 //
-// The daemon gives up a host that it cannot log in to, which would otherwise hold a place under
-// max_workers for as long as that lasts: its raylet has been drained or declared dead by then, and
-// exits when it hears of that. A command gives up only a coordinator's host that does not answer,
-// which no cluster could otherwise have again. One that refuses the login is on, and may run Ray.
+// If the login fails, the host is still released in two cases:
+// 1. On the head, since the host would otherwise keep counting toward max_workers. Its raylet has
+//    been drained or declared dead by then, and exits when it learns that.
+// 2. In a command, for a coordinator's host that does not answer, since no cluster could otherwise
+//    claim it again. A host that refuses the login is up and may run Ray, so it is kept.
 absl::Status AsTermination(const ProviderContext& context, const std::string& id,
                            const absl::Status& stopped);
 

@@ -17,10 +17,10 @@
 namespace autoscaler::local {
 namespace {
 
-// Its input is the expected text and the wanted one, with a zero byte between them.
+// Compare-and-swap on the state file. Stdin is the expected text, a zero byte and the wanted text.
 //
-// The start commands may have given Ray's monitor another temp folder than a login has. While that
-// monitor runs its file counts, and is copied to where the daemon will look after a takeover.
+// The start commands may have given Ray's monitor another temp folder than an SSH login has. While
+// that monitor runs, its file is the one used, and is copied to where the daemon will look for it.
 constexpr char kSwapScript[] = R"sh(
 enter() { mkdir -p "$1" && cd "$1" && exec {lock}>>"$name.lock" && flock $lock; }
 write() { printf %s "$1" >"$name.new" && mv "$name.new" "$name.state"; }
@@ -69,7 +69,7 @@ absl::StatusOr<HostTable> HostTableStore::Parse(const std::string& text,
   }
   HostTable table;
   for (const auto& [id, host] : hosts->AsMap()) {
-    // As in Ray, a table with another head is of another cluster that had this name.
+    // As in Ray, a table with another head belongs to an earlier cluster of the same name.
     if ((host["tags"][tag::kNodeKind] == tag::kHead) != (id == head_)) return HostTable();
     table[id] = {.tags = TagsFromJson(host["tags"]), .in_use = host["state"] == "running"};
   }
@@ -93,7 +93,7 @@ absl::StatusOr<HostTable> HostTableStore::Update(const std::function<void(HostTa
                               "; going by what this machine last knew of the cluster"));
     return UpdateHere(change);
   }
-  // A head that is off, or has no container, runs no cluster. One that refuses our key may well.
+  // A head that is off or has no container runs no cluster. A head that refuses our key might.
   if (absl::IsUnavailable(table.status()) || absl::IsNotFound(table.status())) {
     return UpdateHere(change);
   }

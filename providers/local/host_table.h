@@ -19,14 +19,14 @@ struct HostEntry {
   bool operator==(const HostEntry&) const = default;
 };
 
-// By id.
+// By host id.
 using HostTable = std::map<std::string, HostEntry>;
 
-// Which listed hosts are in use. It is Ray's own file, in Ray's place and under Ray's lock, so that
+// Records which listed hosts are in use. It uses Ray's own state file, path and lock, so that
 // either autoscaler can take over from the other.
 //
-// The head's file is the one that counts, and other machines reach it over SSH. They also keep a
-// copy, which stands in while the head has no file or does not answer.
+// The head's file is authoritative, and other machines reach it over SSH. They also keep a copy,
+// which is used while the head has no file or does not answer.
 class HostTableStore {
  public:
   explicit HostTableStore(const ProviderContext& context);
@@ -49,9 +49,9 @@ class HostTableStore {
   const ProviderContext context_;
   const std::string head_;
   std::mutex mutex_;
-  // A guess that saves a round trip when it is right.
+  // The head's file as last read. If it is still current, a swap takes one round trip, not two.
   std::string last_seen_on_head_;
-  // Saves a command from sitting out one time-out after another.
+  // After a failed login the head is skipped until then, to avoid one timeout after another.
   absl::Time head_is_silent_until_ = absl::InfinitePast();
 };
 

@@ -92,7 +92,7 @@ void ListedProvider::Claim(HostTable& table, const std::string& id, const std::s
                            const LaunchRequest& request) const {
   Tags tags = request.tags;
   tags[kBootTag] = boot_id;
-  // A host that has been up since its setup still has it.
+  // A host that has not rebooted keeps the tags that record its setup, so setup is not repeated.
   Tags& former = table[id].tags;
   for (const char* name : {tag::kRuntimeConfig, tag::kFileMountsContents, node_setup::kSetupTag}) {
     if (former[kBootTag] == boot_id && former.contains(name)) tags[name] = former[name];
@@ -143,7 +143,7 @@ absl::StatusOr<Tenancy> ListedProvider::InspectWorker(const node_setup::RemoteHo
   return Tenancy::OfWorker(host, context_.config, ListedHead(context_.config), of_head);
 }
 
-// The head's host is left to `up`, which may adopt the Ray there and has no other host to take.
+// The head is not checked for another Ray: `up` may adopt that Ray, and has no other host to use.
 absl::StatusOr<std::string> ListedProvider::Probe(const std::string& id, Tenant of_head,
                                                   absl::Time deadline) const {
   const node_setup::RemoteHost host = Open(ToInstance(id, {}), deadline);
@@ -154,7 +154,7 @@ absl::StatusOr<std::string> ListedProvider::Probe(const std::string& id, Tenant 
   return boot_id;
 }
 
-// Only the daemon sets workers up, so their head is this cluster's.
+// Only the daemon sets up workers, so the Ray on the head is known to be this cluster's.
 absl::Status ListedProvider::CheckNoOtherRay(const Instance& instance,
                                              const node_setup::RemoteHost& machine,
                                              absl::Time /*deadline*/) const {
@@ -239,7 +239,7 @@ absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   visited.Update(visits[head_]);
   const auto release = [&](HostTable& current) {
     for (auto& [id, entry] : current) {
-      // The next `down` must try again, unless the user has given the host up.
+      // A failed host stays in use so that the next `down` retries it, if the file still lists it.
       const bool is_listed = id == head_ || type_of_worker_.contains(id);
       if (visits[id].ok() || !is_listed) entry.in_use = false;
       // Without its boot id, a host is set up anew by the next `up`.

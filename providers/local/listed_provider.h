@@ -32,7 +32,7 @@ class ListedProvider : public Provider, public node_setup::SharedHosts {
 
  private:
   Instance ToInstance(const std::string& id, Tags tags) const;
-  // Without its tags, unless it is in use.
+  // The host as an instance, with the table's tags only if the host is in use.
   Instance FromTable(const HostTable& table, const std::string& id) const;
   // The free hosts that could serve the request.
   std::vector<std::string> Candidates(const HostTable& table, const LaunchRequest& request) const;
@@ -45,13 +45,13 @@ class ListedProvider : public Provider, public node_setup::SharedHosts {
   absl::StatusOr<std::string> Probe(const std::string& id, Tenant of_head,
                                     absl::Time deadline) const;
   absl::StatusOr<Tenancy> InspectWorker(const node_setup::RemoteHost& host, Tenant of_head) const;
-  // By the table, if the head does not answer.
+  // Whose Ray runs on the head. Falls back on the table's tags if the head does not answer.
   Tenant FindTenantOfHead(const HostTable& table, absl::Time deadline) const;
   absl::Status Release(const Instance& instance, Tenant of_head, absl::Time deadline) const;
 
   const ProviderContext context_;
   const std::string head_;
-  // By host.
+  // Node type names by host id.
   std::map<std::string, std::string> type_of_worker_;
   HostTableStore store_;
 };

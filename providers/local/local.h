@@ -5,8 +5,8 @@
 
 namespace autoscaler::local {
 
-// Hosts that already exist: those that the file lists, or those that Ray's coordinator server hands
-// out. To launch one is to claim it, and to terminate one is to stop Ray on it and give it back.
+// Hosts that already exist, listed in the file or handed out by Ray's coordinator server. Launch
+// claims a host; Terminate stops Ray on it and releases it.
 config::ProviderDescriptor Descriptor();
 
 }  // namespace autoscaler::local

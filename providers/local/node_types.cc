@@ -67,7 +67,7 @@ void CheckTypesOfCoordinator(const Value& config, Problems& problems) {
   }
 }
 
-// By host, the type that names it.
+// Maps each host in a node_config.worker_ips to its node type.
 std::map<std::string, std::string> ReadNamedHosts(const Value& config, Problems& problems) {
   std::map<std::string, std::string> type_of;
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
@@ -162,7 +162,7 @@ void SettleTypedHosts(Value& config, Problems& problems) {
       LimitTypeToHosts(name, std::ssize(unnamed), type, problems);
       unnamed.clear();
     } else {
-      // Which type is the head's is in doubt, and is reported by itself.
+      // An unknown head_node_type is reported elsewhere, and may be the cause of this problem.
       if (config[kNodeTypes].Has(config["head_node_type"].AsString())) {
         ReportTypeWithoutHosts(config, name, problems);
       }

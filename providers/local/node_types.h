@@ -10,8 +10,8 @@ namespace autoscaler::local {
 
 // The node types of a cluster file, and the hosts that each of them has.
 
-// Gives a file without node types the one that its head and workers share. Its limits come from the
-// top level, and are at most the number of hosts.
+// For a file without node types: adds one type that the head and workers share. Its limits come
+// from the top level, and are at most the number of hosts.
 void AddLocalNodeType(Value& config, config::Problems& problems);
 
 // For a file with node types: checks that every worker type has hosts and that no host has two

@@ -17,10 +17,10 @@
 namespace autoscaler::local {
 namespace {
 
-// Prints one line for each process, with the fields of Field. It needs the array $heads.
+// Prints one line per process, in the order of Field. $heads must hold the head's names and IPs.
 //
-// Both launchers set RAY_HEAD_IP, which also tells of a raylet that joined by another address.
-// Ray's first autoscaler sets no instance id, but its monitor is given the cluster file.
+// Both `ray up` and we set RAY_HEAD_IP, which identifies a raylet that joined by another address.
+// Ray's v1 autoscaler sets no instance id, but its monitor has --autoscaling-config.
 constexpr char kListScript[] = R"sh(
 is_head() {
   local head

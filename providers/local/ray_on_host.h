@@ -16,8 +16,8 @@ namespace autoscaler::local {
 struct RayProcess {
   // "a raylet (pid 12) of the cluster at 10.0.0.9:6379"
   std::string description;
-  // A GCS, or the raylet that was started with it. Of several heads on one host, only the one at
-  // the file's port.
+  // A GCS, or the raylet that was started with it. If the host has several heads, true only for the
+  // head whose port is in the cluster file.
   bool is_head = false;
   // A worker's raylet that has joined, or was started for, the cluster's head.
   bool follows_head = false;
@@ -31,7 +31,7 @@ struct RayProcess {
 
 using RayProcessList = std::vector<RayProcess>;
 
-// Those of every user and every container on the host. `head` is the cluster's, if it has one.
+// Covers every user and every container on the host. `head` is the cluster's head, if any.
 absl::StatusOr<RayProcessList> ListRayProcesses(const node_setup::RemoteHost& host,
                                                 const Value& config,
                                                 const std::optional<Instance>& head);

@@ -14,7 +14,7 @@
 namespace autoscaler::local {
 namespace {
 
-// Nothing else shows whose a container without Ray is.
+// A container that runs no Ray counts as this cluster's only if it matches the cluster file.
 absl::Status RemoveContainerIfAsInFile(const ProviderContext& context, const Instance& instance,
                                        const node_setup::RemoteHost& host) {
   const node_setup::Recipe recipe = node_setup::Access{context.config}.RecipeFor(instance);
@@ -57,7 +57,7 @@ absl::StatusOr<Tenancy> Tenancy::OfHead(const node_setup::RemoteHost& host, cons
   if (!has_ray) return tenancy;
   ASSIGN_OR_RETURN(const std::string name, node_setup::InstalledClusterName(host));
   const bool is_named = config["cluster_name"] == name;
-  // The name alone is not enough: the file that has it stays on the head after `down`.
+  // The name alone is not enough: the installed cluster file stays on the head after `down`.
   const bool has_evidence = WasStartedAsHead(head) || (is_named && was_launched);
   tenancy.tenant_ = !is_named && !name.empty() ? Tenant::kOtherCluster
                     : has_evidence             ? Tenant::kOurs
@@ -73,7 +73,7 @@ absl::StatusOr<Tenancy> Tenancy::OfWorker(const node_setup::RemoteHost& host, co
   return tenancy;
 }
 
-// People start further raylets on a head, which then belong to its cluster.
+// Extra raylets that users start on the head belong to the head's cluster.
 bool Tenancy::HasOurPlace(const RayProcess& process) const {
   return process.follows_head || (is_head_ && process.is_head);
 }

@@ -11,30 +11,30 @@
 #include "providers/local/ray_on_host.h"
 
 // Whose Ray runs on a host. Neither the host table nor the coordinator can say: their records may
-// be lost, and people and other clusters may take the same hosts without a word.
+// be lost, and users or other clusters may use the same hosts without recording it.
 namespace autoscaler::local {
 
 enum class Tenant : uint8_t { kNobody, kOurs, kOtherCluster, kUnknown };
 
-// What one look at a host has shown.
+// The Ray processes found by one inspection of a host, and whose they are.
 class Tenancy {
  public:
-  // Of a host that is, or is to be, the head. Its tags say whether this cluster started Ray there.
+  // Inspects the present or future head. Its tags say whether this cluster started Ray there.
   static absl::StatusOr<Tenancy> OfHead(const node_setup::RemoteHost& host, const Value& config,
                                         const Instance& head);
-  // `of_head` is whose Ray runs on `head`, and so whose the raylets are that follow it.
+  // `of_head` is the tenant of `head`. Raylets that joined that head have the same tenant.
   static absl::StatusOr<Tenancy> OfWorker(const node_setup::RemoteHost& host, const Value& config,
                                           const std::optional<Instance>& head, Tenant of_head);
 
-  // Whose the Ray is that has the place of this cluster's: a head's GCS, or a worker's raylet.
+  // The tenant of the head's GCS or, on a worker, of the raylets that joined the head.
   Tenant tenant() const { return tenant_; }
 
   // Fails as "no capacity", naming the host and a process, unless every process is this cluster's.
   absl::Status CheckAllOurs() const;
   // Ends this cluster's Ray, and no other.
   absl::Status StopOurs() const;
-  // The same, and removes the container unless another Ray is in it. Any other Ray gets a warning,
-  // and that is no error.
+  // Ends this cluster's Ray, and removes the container unless another Ray runs in it. Any other Ray
+  // is left running, with a warning and no error.
   absl::Status Release(const ProviderContext& context, const Instance& instance) const;
 
  private:
@@ -50,12 +50,12 @@ class Tenancy {
   Tenant tenant_ = Tenant::kNobody;
 };
 
-// By the tags of a host that is in use: whether its setup was begun, and whether that has got as
-// far as a head's start commands.
+// From the tags of a host in use: whether its setup has begun, and whether setup has reached the
+// head's start commands.
 bool WasSetUp(const Instance& instance);
 bool WasStartedAsHead(const Instance& instance);
 
-// Whose the raylets on `worker` are that follow the head, even if the head has no Ray to judge by.
+// The tenant of the raylets on `worker` that joined the head, even if the head now runs no Ray.
 Tenant TenantOfFollowers(Tenant of_head, const Instance& worker);
 
 }  // namespace autoscaler::local

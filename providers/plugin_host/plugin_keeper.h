@@ -23,10 +23,10 @@ class PluginKeeper {
 
   const std::string& name() const { return program_.name; }
 
-  // The running process. Waits for a restart, unless the last attempt at one failed.
+  // The running process. Waits for a restart, unless the last restart failed.
   absl::StatusOr<std::shared_ptr<PluginProcess>> Current(absl::Time deadline);
 
-  // Ends a process that still runs but is of no use, so that it is replaced.
+  // Kills a process that has hung, so that the watcher starts a new one.
   void Replace(PluginProcess& process, absl::string_view reason);
 
  private:

@@ -18,7 +18,7 @@
 namespace autoscaler::plugin {
 namespace {
 
-// Room for an interpreter that imports a cloud's SDK on a busy machine.
+// Long enough for an interpreter to import a cloud's SDK on a busy machine.
 constexpr absl::Duration kStartTimeout = absl::Minutes(2);
 constexpr absl::Duration kStopGrace = absl::Seconds(2);
 
@@ -128,7 +128,7 @@ void PluginProcess::Remember(absl::string_view line) {
 }
 
 absl::Status PluginProcess::FailedStart(absl::string_view what) {
-  // Its last words are only certain to have been read once it has ended.
+  // Stop the plugin first: only then is its last line of output sure to have been read.
   if (child_ != nullptr) child_->Stop(kStopGrace);
   std::string message(what);
   const std::lock_guard lock(mutex_);

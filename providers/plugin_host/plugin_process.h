@@ -29,8 +29,8 @@ class PluginProcess {
   v1::Provider::Stub& stub() { return *stub_; }
   ChildProcess& child() { return *child_; }
 
-  // How long callers have waited in vain for `method` since it last answered, these `waited`
-  // included.
+  // Adds `waited` to the time that calls of `method` have gone unanswered since the plugin last
+  // answered one, and returns the total.
   absl::Duration NoteSilence(const std::string& method, absl::Duration waited);
   void NoteAnswer(const std::string& method);
 

@@ -19,7 +19,7 @@ namespace autoscaler::plugin {
 namespace {
 
 constexpr double kDefaultHangSeconds = 60;
-// A plugin that has closed its socket fails calls at once, which must add up to a hang too.
+// Calls to a plugin that has closed its socket fail at once. Each counts this much toward a hang.
 constexpr absl::Duration kLeastSilence = absl::Seconds(5);
 
 class PluginProvider final : public Provider {
@@ -107,7 +107,7 @@ class PluginProvider final : public Provider {
                      absl::Duration waited) {
     const bool late = sent.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED;
     const bool cut_off = sent.error_code() == grpc::StatusCode::UNAVAILABLE;
-    // It has most likely died. Once that is known, the next call waits for its successor.
+    // The plugin has probably died. Wait for its exit, so that the next call waits for the restart.
     if (cut_off) process.child().Wait(absl::Now() + absl::Seconds(1));
     if (!late && !cut_off) {
       process.NoteAnswer(method);
@@ -161,7 +161,7 @@ absl::StatusOr<std::unique_ptr<Provider>> MakePluginProvider(const ProviderConte
                          "provider.command must be a list of strings, such as "
                          "[./my-plugin, --retries, \"3\"]");
   }
-  // A plugin that file_mounts puts into the head's home has no other stable path.
+  // Expands ~, the only stable path to a plugin that file_mounts puts into the head's home.
   for (std::string& argument : argv) argument = ExpandHome(argument).string();
   return HostPlugin({.name = "plugin " + std::filesystem::path(argv.front()).filename().string(),
                      .command = [argv](const auto& /*folder*/) { return ProcessSpec{argv}; }},

@@ -14,7 +14,7 @@ namespace autoscaler::plugin {
 
 // A program that serves proto/plugin.proto.
 struct PluginProgram {
-  // What messages call it.
+  // The plugin's name in logs and errors.
   std::string name;
   // Called for each start, with an empty private folder that lasts as long as the process.
   std::function<absl::StatusOr<ProcessSpec>(const std::filesystem::path& folder)> command;

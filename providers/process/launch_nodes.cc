@@ -45,8 +45,8 @@ absl::StatusOr<Survey> TidyAndSurvey(const NodeFiles& files) {
   return survey;
 }
 
-// The workers of a head that has gone can do no more work, and one that is still starting would
-// race the new head for its sockets.
+// Stops workers whose head is gone. They can do no more work, and a worker that is still starting
+// would race the new head for its sockets.
 absl::Status EndOrphans(const NodeFiles& files, Survey& survey, absl::Time deadline) {
   if (std::ranges::any_of(survey.nodes, &Instance::IsHead)) return absl::OkStatus();
   std::set<std::string> orphans;
@@ -101,7 +101,7 @@ absl::StatusOr<Instance> StartNode(const NodeFiles& files, const LaunchRequest& 
   while (spawned.ok() && files.Has(node.id, suffix::kDraft) && absl::Now() < deadline) {
     absl::SleepFor(kLaunchPoll);
   }
-  // Either this or the script's rename wins.
+  // If the script's rename came first, the node has started. Otherwise this makes the script exit.
   files.Remove(node.id, suffix::kDraft);
   if (files.Has(node.id, suffix::kRecord)) return node;
   files.RemoveAll(node.id);

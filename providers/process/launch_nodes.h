@@ -7,7 +7,7 @@
 
 namespace autoscaler::process {
 
-// Provider::Launch. Any number of threads and processes may call it, and be killed in it.
+// Provider::Launch. Safe across threads and processes, even if one is killed during the call.
 absl::StatusOr<LaunchResult> LaunchNodes(const NodeFiles& files, const LaunchRequest& request,
                                          bool dashboard, absl::Time deadline);
 

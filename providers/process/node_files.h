@@ -11,8 +11,8 @@ namespace autoscaler::process {
 
 // What is known of a node is in files named ID.SUFFIX, each of which appears atomically.
 namespace suffix {
-// The record of a node that is about to start. Its start script renames it to kRecord, so a node is
-// listed exactly if its script has run, wherever the launching process was killed.
+// The record of a node that is about to start. The start script renames it to kRecord, so a node is
+// listed if and only if its script has run, even if the launching process was killed.
 inline constexpr char kDraft[] = ".draft";
 inline constexpr char kRecord[] = ".json";
 // The record of a worker that was terminated without being killed.
@@ -24,7 +24,7 @@ inline constexpr char kFailed[] = ".failed";
 inline constexpr char kStopped[] = ".stopped";
 // The output of `ray start`.
 inline constexpr char kLog[] = ".log";
-// A head's: its cluster's hosts take it in turn to start.
+// The head's lock file, which makes the cluster's hosts run `ray start` one at a time.
 inline constexpr char kTurn[] = ".turn";
 }  // namespace suffix
 
@@ -38,9 +38,9 @@ class NodeFiles {
   }
   bool Has(const std::string& id, const char* kind) const;
 
-  // Of the nodes that have a file of this kind, sorted.
+  // The sorted ids of the nodes that have a file of this kind.
   absl::StatusOr<std::vector<std::string>> Ids(const char* kind) const;
-  // With tags and hosts. NotFound if the node has no record, and DataLoss if that makes no sense.
+  // The node's id, tags and hosts. NotFound if it has no record, DataLoss if the record is damaged.
   absl::StatusOr<Instance> ReadRecord(const std::string& id) const;
   absl::Status WriteDraft(const Instance& node) const;
   absl::Status Rename(const std::string& id, const char* from, const char* to) const;

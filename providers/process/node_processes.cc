@@ -76,7 +76,7 @@ std::vector<NodeProcess> LookForProcesses(const ByPid& just_seen) {
     if (!process) continue;
     ReadMarks(*process);
     if (!process->node_id.empty()) {
-      // A script that was being spawned has since left the session of whoever launched it.
+      // Read again: a script that was being spawned may have left its parent's session meanwhile.
       const std::optional<NodeProcess> again = ReadStat(pid);
       if (!again || again->start_time != process->start_time) continue;
       process->session = again->session;
@@ -99,7 +99,7 @@ std::vector<NodeProcess> FindNodeProcesses() { return LookForProcesses({}); }
 absl::Status StopNodeProcesses(const std::set<std::string>& node_ids, absl::Duration grace,
                                absl::Time deadline) {
   const absl::Time end_of_grace = absl::Now() + std::min(grace, (deadline - absl::Now()) / 2);
-  // Remembered, because a dying process loses its marks before it has gone.
+  // Carried into the next scan, because a dying process loses its environment before it is gone.
   ByPid doomed;
   std::set<pid_t> terminated;
   for (bool found_none = node_ids.empty();; absl::SleepFor(kLookAgainAfter)) {

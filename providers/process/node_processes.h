@@ -18,7 +18,7 @@ inline constexpr char kPortVariable[] = "AUTOSCALER_PROCESS_GCS_PORT";
 
 struct NodeProcess {
   pid_t pid = 0;
-  // With the pid, it tells this process from any later one.
+  // Tells this process from a later one that reuses the pid.
   uint64_t start_time = 0;
   std::string session;
   std::string name;
@@ -26,10 +26,10 @@ struct NodeProcess {
   int gcs_port = 0;
 };
 
-// The live processes of every node of every cluster: those with a mark, and those that share a
-// session with one, since a process that changes its title may overwrite its environment.
-// One look can miss a process that is just forking or executing, so that finding none means
-// something only if a second look, kLookAgainAfter later, agrees.
+// The live processes of every node of every cluster: those with a mark, and those in the same
+// session, since a process that changes its title may overwrite its environment. A scan can miss a
+// process during fork or exec, so trust an empty result only if a second scan, kLookAgainAfter
+// later, agrees.
 std::vector<NodeProcess> FindNodeProcesses();
 inline constexpr absl::Duration kLookAgainAfter = absl::Milliseconds(20);
 

@@ -21,7 +21,7 @@ namespace {
 
 constexpr absl::Duration kStopGrace = absl::Seconds(10);
 
-// `ray start` leaves the address for `ray.init()` to find. This takes it back, as `ray stop` would.
+// `ray start` writes the address to a file for `ray.init()`. Removes it, as `ray stop` would.
 void ForgetRayAddress(const std::string& address) {
   const std::string file = RayTempDir() / "ray_current_cluster";
   if (absl::StripAsciiWhitespace(ReadFile(file).value_or("")) == address) unlink(file.c_str());

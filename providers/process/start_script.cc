@@ -30,7 +30,7 @@ absl::StatusOr<Value> ResourcesOfHost(const NodeType& type, bool first_host) {
   const Value declared =
       ToValue(type.resources.OverriddenBy(first_host ? type.first_host_resources : Resources{}));
   for (const auto& [name, amount] : declared.AsMap()) resources.Set(name, amount);
-  // A node that is described has nothing else; one that is not has what Ray detects.
+  // If any resource is declared, undeclared CPU and GPU are 0. Otherwise Ray detects them.
   const bool described = !resources.AsMap().empty();
   for (const char* name : {"CPU", "GPU"}) {
     if (described && !resources.Has(name)) resources.Set(name, 0);
@@ -110,7 +110,7 @@ absl::StatusOr<ProcessSpec> StartScript(const Instance& node, const NodeType& ty
                              {kPortVariable, absl::StrCat(cluster.gcs.port)},
                              {"RAY_enable_autoscaler_v2", "1"},
                              {"RAY_ADDRESS", std::nullopt},
-                             // Ray refuses more accelerators than these name.
+                             // Unset, or Ray refuses more accelerators than these variables list.
                              {"CUDA_VISIBLE_DEVICES", std::nullopt},
                              {"TPU_VISIBLE_CHIPS", std::nullopt}}};
 }

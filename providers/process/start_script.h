@@ -11,7 +11,7 @@
 
 namespace autoscaler::process {
 
-// The cluster that a node joins or, being its head, founds.
+// The cluster that a worker joins, or that a head starts.
 struct RayCluster {
   std::string head_id;
   GcsAddress gcs;

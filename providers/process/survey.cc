@@ -37,8 +37,9 @@ absl::Status CheckHasEnded(const std::string& id, const absl::Status& damage,
                                           absl::StrJoin(pids, " "), "`"));
 }
 
-// The order of reading matters. A script runs from before its record appears until after it has
-// written its outcome, and a GCS from before the head is ready.
+// Reads records and the head's kReady, then processes, then outcomes, so that no race is misread:
+// 1. A script runs from before its record appears until after it has written its outcome.
+// 2. A GCS runs from before its head is ready.
 absl::StatusOr<Survey> SurveyOnce(const NodeFiles& files) {
   ASSIGN_OR_RETURN(const std::vector<std::string> ids, files.Ids(suffix::kRecord));
   std::vector<Instance> records;

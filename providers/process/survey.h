@@ -10,10 +10,10 @@
 
 namespace autoscaler::process {
 
-// A cluster's records, held against the processes of this machine.
+// A cluster's node records, checked against the processes of this machine.
 struct Survey {
   std::vector<Instance> nodes;
-  // Recorded, but gone without a trace, as after a reboot.
+  // Nodes that have a record but no process, as after a reboot.
   std::vector<std::string> vanished;
   std::set<int> ports_of_other_clusters;
 };

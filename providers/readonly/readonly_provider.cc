@@ -83,7 +83,7 @@ class ReadOnlyProvider final : public Provider {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Provider>> MakeProvider(const ProviderContext& context) {
-  // It lists what the GCS knows, so it must ask the one that the daemon does.
+  // The listing comes from the GCS, so use the same GCS as the daemon.
   const std::string address =
       context.gcs_address.empty() ? GcsAddress(context.config) : context.gcs_address;
   ASSIGN_OR_RETURN(auto client, gcs::Client::Create(address));

@@ -29,7 +29,7 @@ class SandboxProvider final : public Provider {
 
   absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) override {
     const absl::StatusOr<Connection> connection = Connect();
-    // Its machines do not outlive it.
+    // No sandbox is running, and its machines ended with it.
     if (absl::IsNotFound(connection.status())) return std::vector<Instance>();
     RETURN_IF_ERROR(connection.status());
     return connection->List(deadline);

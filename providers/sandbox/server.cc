@@ -59,7 +59,7 @@ absl::StatusOr<std::string> FindServer(const std::filesystem::path& dir) {
   if (!holder) return none;
   ASSIGN_OR_RETURN(const std::string text, ReadFile(dir / kAddressFile));
   ASSIGN_OR_RETURN(const Value record, ParseJson(text));
-  // A sandbox that is just starting has not yet replaced the file of the one before it.
+  // A sandbox that is just starting has not yet replaced its predecessor's address file.
   if (*holder != 0 && record["pid"].AsInt() != *holder) return none;
   return record["address"].AsString();
 }

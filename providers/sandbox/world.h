@@ -30,13 +30,13 @@ struct World {
   GcsMemory gcs;
   // HOST:PORT of this process.
   std::string address;
-  // The GCS goes with its head, while the workers' machines stay.
+  // The head was terminated: the GCS is unavailable, but the workers' machines stay.
   bool head_lost = false;
   // The last machine is gone, and the process is about to end.
   bool closed = false;
 };
 
-// The simulation keeps up with the wall clock by catching up whenever somebody looks at it.
+// The World behind a lock. Each visit first advances the simulation to the wall clock.
 class SharedWorld {
  public:
   template <typename Visitor>

@@ -50,7 +50,7 @@ int AttemptsFor(const absl::Status& error, absl::string_view action) {
   }
 }
 
-// A proxy's or a portal's page must not pass for an empty answer.
+// Fails unless the root is ACTIONResponse, so that a proxy's page is not read as an empty reply.
 absl::StatusOr<Value> Unwrap(absl::string_view body, absl::string_view action) {
   ASSIGN_OR_RETURN(Value document, ParseXml(body));
   const std::string root = absl::StrCat(action, "Response");

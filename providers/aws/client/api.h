@@ -21,13 +21,13 @@ class Api {
   // `provider` is that section of the cluster file.
   Api(Value provider, Profile profile);
 
-  // The contents of the reply. Throttled and unsent calls are repeated, with jitter. Those of
-  // unknown outcome are too, unless they create something: that is left to the caller.
+  // Returns the contents of the reply. Retries throttled and unsent calls, with jitter. A call
+  // whose outcome is unknown is retried only if it creates nothing; otherwise the caller decides.
   absl::StatusOr<Value> Call(Service service, absl::string_view action, const Value& parameters,
                              absl::Time deadline);
 
-  // An EC2 call about something that was only just created, and that parts of AWS may not know yet.
-  // It is repeated for up to `patience` while it fails in a way that `is_too_early` accepts.
+  // An EC2 call about a resource so new that parts of AWS may not know it yet. Retries for up to
+  // `patience` while `is_too_early` accepts the error.
   absl::StatusOr<Value> CallPatiently(absl::string_view action, const Value& parameters,
                                       const std::function<bool(const absl::Status&)>& is_too_early,
                                       absl::Duration patience, absl::Time deadline);

@@ -45,7 +45,7 @@ absl::StatusOr<Credentials> FromKeys(const Value& keys) {
                    keys["aws_session_token"].AsString()});
 }
 
-// The form in which programs and services hand out credentials.
+// Reads the document that credential_process, STS and the metadata services all return.
 absl::StatusOr<Credentials> FromDocument(const Value& document) {
   Credentials credentials{document["AccessKeyId"].AsString(),
                           document["SecretAccessKey"].AsString(),
@@ -60,7 +60,7 @@ absl::StatusOr<Credentials> FromDocument(const Value& document) {
 
 absl::StatusOr<Credentials> FromJson(absl::string_view text) {
   const absl::StatusOr<Value> document = ParseJson(text);
-  // The parser's message would quote the text.
+  // The parser's message would quote the text, which may hold a secret.
   if (!document.ok()) return Unusable("the answer is not JSON");
   return FromDocument(*document);
 }
@@ -117,7 +117,7 @@ absl::StatusOr<Credentials> FromWebIdentity(const Value& provider, const Profile
       reply["AssumeRoleWithWebIdentityResponse"]["AssumeRoleWithWebIdentityResult"]["Credentials"]);
 }
 
-// These services are next to the machine: no proxy reaches them, and they answer at once.
+// For the container and instance metadata services: no proxy reaches them, and they answer at once.
 http::ClientOptions LinkLocal() { return {.no_proxy = true, .connect_timeout = absl::Seconds(2)}; }
 
 absl::StatusOr<Credentials> FromContainer(const std::string& url, absl::Time deadline) {

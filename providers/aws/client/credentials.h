@@ -28,7 +28,7 @@ class CredentialCache {
   // If renewing fails, the old credentials serve for as long as they are valid.
   absl::StatusOr<Credentials> Get(absl::Time now, absl::Time deadline);
 
-  // Makes the next Get fetch anew, after AWS has turned the credentials down.
+  // Makes the next Get fetch again. Call it after AWS has rejected the credentials.
   void Distrust(absl::Time deadline);
 
  private:

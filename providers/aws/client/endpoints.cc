@@ -42,7 +42,7 @@ Endpoint FindEndpoint(Service service, const Value& provider, const Profile& pro
       profile.Setting("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls"),
       "true");
   if (!configured.empty() && !ignored) endpoint.url = configured;
-  // Ray hands `aws_credentials` to boto3 whole, so files use it for this too.
+  // Ray passes all of `aws_credentials` to boto3, so cluster files also set endpoint_url there.
   endpoint.url = provider["aws_credentials"]["endpoint_url"].AsString(endpoint.url);
   return endpoint;
 }

@@ -13,14 +13,14 @@ enum class Service : uint8_t { kEc2, kIam, kPricing, kSts };
 
 struct Endpoint {
   std::string url;
-  // What requests are signed for.
+  // The region and service that requests are signed for.
   std::string region;
   std::string service;
   std::string api_version;
 };
 
-// `provider` is that section of the cluster file. AWS_ENDPOINT_URL and its relatives replace the
-// URL.
+// `provider` is that section of the cluster file. AWS_ENDPOINT_URL[_SERVICE], or `endpoint_url` in
+// the profile or in `aws_credentials`, overrides the URL.
 Endpoint FindEndpoint(Service service, const Value& provider, const Profile& profile);
 
 // "aws", "aws-cn" or "aws-us-gov", as in an ARN.

@@ -15,7 +15,7 @@ constexpr char kCodePayload[] = "autoscaler/aws-error-code";
 
 using enum ErrorKind;
 
-// The codes that their name or HTTP status would misjudge.
+// Error codes that Classify's rules on names and HTTP statuses would get wrong.
 constexpr auto kKindOfCode = std::to_array<std::pair<absl::string_view, ErrorKind>>({
     {"InsufficientFreeAddressesInSubnet", kNoCapacity},
     {"ReservationCapacityExceeded", kNoCapacity},
@@ -59,7 +59,7 @@ ErrorKind Classify(absl::string_view code, int status) {
   return status >= 400 && status < 500 && status != 408 ? kInvalidConfig : kOutcomeUnknown;
 }
 
-// EC2, IAM and the JSON services each wrap them in their own way.
+// EC2, IAM and the JSON services each nest the code and the message differently.
 std::pair<std::string, std::string> CodeAndMessage(const std::string& body) {
   if (const auto xml = ParseXml(body); xml.ok()) {
     const Value& outer = (*xml)[xml->Has("Response") ? "Response" : "ErrorResponse"];
@@ -75,7 +75,7 @@ std::pair<std::string, std::string> CodeAndMessage(const std::string& body) {
 
 absl::Status ErrorFromReply(const http::Response& reply) {
   const auto [code, message] = CodeAndMessage(reply.body);
-  // AWS quotes the whole request, session token included, when it faults a signature.
+  // When AWS rejects a signature, the later lines quote the request, session token included.
   const std::string first_line = message.substr(0, message.find('\n'));
   absl::Status error = ProviderError(Classify(code, reply.status),
                                      code.empty() ? absl::StrCat("HTTP status ", reply.status)

@@ -14,7 +14,7 @@ struct Profile {
   // Strings by key. The credentials file wins.
   Value settings;
 
-  // The variable if it is set, else the profile's key, else empty.
+  // The environment variable if it is set, else the profile's key, else empty.
   std::string Setting(const char* variable, absl::string_view key) const;
 };
 

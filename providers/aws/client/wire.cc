@@ -15,13 +15,13 @@ namespace {
 constexpr int kMaxXmlDepth = 32;
 
 struct WireName {
-  // Empty for a parameter at the top.
+  // Empty for a top-level parameter.
   absl::string_view parent;
   absl::string_view name;
   absl::string_view on_the_wire;
 };
 
-// EC2 renames most lists, by no rule.
+// Most list parameters have another name on the wire than in boto3, and no rule gives it.
 constexpr auto kWireNames = std::to_array<WireName>({
     {"", "BlockDeviceMappings", "BlockDeviceMapping"},
     {"", "ElasticInferenceAccelerators", "ElasticInferenceAccelerator"},
@@ -82,7 +82,7 @@ void AppendFields(const Value& value, absl::string_view name, const std::string&
 
 bool IsListItem(const pugi::xml_node& element) {
   const absl::string_view name = element.name();
-  // A launch template's interfaces list their groups under a name of their own.
+  // A launch template's network interfaces list their security groups as <groupId>, not <item>.
   return name == "item" || name == "member" ||
          (name == "groupId" && absl::string_view(element.parent().name()) == "groupSet");
 }

@@ -13,8 +13,8 @@ namespace autoscaler::aws {
 // "Filter.1.Name=a". Nulls are left out.
 std::string EncodeForm(const Value& parameters);
 
-// A map from the root element's name to its contents. An element of <item> or <member> elements
-// becomes a list, one of other elements a map, and the rest strings.
+// A map from the root element's name to its contents. An element with <item> or <member> children
+// becomes a list, an element with other children a map, and a leaf a string.
 absl::StatusOr<Value> ParseXml(absl::string_view text);
 
 }  // namespace autoscaler::aws

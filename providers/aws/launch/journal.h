@@ -12,7 +12,7 @@
 
 namespace autoscaler::aws {
 
-// One call towards a launch: it either restarts stopped machines or runs new ones.
+// One EC2 call of a launch: it either restarts stopped machines or runs new ones.
 struct LaunchStep {
   std::vector<std::string> restart;
   // Empty if the node config decides.
@@ -23,13 +23,13 @@ struct LaunchStep {
 
 struct LaunchRecord {
   std::vector<std::string> instance_ids;
-  // Sent, or about to be, and not answered.
+  // The step that was sent, or is about to be, and has no answer yet.
   std::optional<LaunchStep> in_doubt;
 };
 
-// What recent launches have done, one file each. A client token only guards an identical call, and
-// tags show up late, so a repeated launch must be told which call to repeat. Threads may share it
-// as long as they work on different requests.
+// The progress of recent launches, one file per request. A client token deduplicates only an
+// identical call, and tags show up late, so a retried launch needs this record to repeat the same
+// call. Threads may share the journal as long as they work on different requests.
 class LaunchJournal {
  public:
   explicit LaunchJournal(const std::filesystem::path& state_dir)

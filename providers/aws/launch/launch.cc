@@ -14,7 +14,7 @@
 namespace autoscaler::aws {
 namespace {
 
-// EC2 refuses a new instance profile until IAM has spread the news.
+// EC2 rejects a new instance profile until IAM has propagated it.
 constexpr absl::Duration kProfileDelay = absl::Seconds(30);
 // By default EC2 lets an account launch this many in one burst, and throttles any larger call.
 constexpr int64_t kMostPerCall = 1000;
@@ -28,7 +28,7 @@ bool IsInDoubt(const absl::Status& status) {
   return !status.ok() && KindOf(status) == ErrorKind::kOutcomeUnknown;
 }
 
-// EC2 looked at the request, and so at its client token, and had nothing to give.
+// No capacity or no quota. EC2 got as far as checking the client token, so nothing is in doubt.
 bool IsShortage(const absl::Status& status) {
   return KindOf(status) == ErrorKind::kNoCapacity || KindOf(status) == ErrorKind::kQuota;
 }
@@ -94,7 +94,7 @@ class Launching {
     return ProviderError(ErrorKind::kOutcomeUnknown, error.message());
   }
 
-  // This and TrySubnets return only the errors that must end the launch, and note the others.
+  // RestartStopped and TrySubnets return only errors that end the launch. Others go to `refusals_`.
   absl::Status RestartStopped() {
     ASSIGN_OR_RETURN(const std::vector<std::string> ids,
                      stopped_.Claim(cluster_, request_, deadline_));
@@ -103,7 +103,7 @@ class Launching {
     if (status.ok() || IsInDoubt(status)) return status;
     stopped_.Release(ids);
     NoteRefusal("stopped machines", status);
-    // A new head would come without the old one's disk, which throttling is no reason for.
+    // Do not give up the stopped head's disk for a new head just because of a transient error.
     return IsForHead(request_) && KindOf(status) == ErrorKind::kTransient ? status
                                                                           : absl::OkStatus();
   }
@@ -112,7 +112,7 @@ class Launching {
     for (const std::string& subnet : SubnetsToTry(request_.node_type.node_config)) {
       const int64_t count = std::min(Missing(), kMostPerCall);
       if (count <= 0) break;
-      // All are asked for first, because some implementations of EC2 launch only the minimum.
+      // Try MinCount = MaxCount first: some implementations of EC2 launch only the minimum.
       absl::Status status = Take({.subnet = subnet, .min_count = count, .max_count = count});
       if (count > 1 && IsShortage(status)) {
         const absl::Status some = Take({.subnet = subnet, .min_count = 1, .max_count = count});
@@ -121,7 +121,7 @@ class Launching {
       if (IsInDoubt(status)) return status;
       if (Missing() <= 0 || status.ok()) continue;
       NoteRefusal(subnet, status);
-      // These hold for the whole region.
+      // Quotas and throttling apply to the whole region, so another subnet would not help.
       if (KindOf(status) == ErrorKind::kQuota || KindOf(status) == ErrorKind::kTransient) break;
     }
     return absl::OkStatus();
@@ -184,8 +184,8 @@ class Launching {
         absl::StrCat("Cannot launch ", request_.node_type.name, ": ", refusals_.back().message()));
   }
 
-  // Every attempt, under the last one's kind. A zone that the config does not suit must not hide
-  // that the others are sold out.
+  // Joins all refusals into one error, of the last one's kind. But if the last subnet rejected the
+  // config and an earlier subnet had a shortage, the kind is kNoCapacity.
   absl::Status Refusal() const {
     if (refusals_.empty()) return InvalidConfig("a launch must ask for at least one instance");
     ErrorKind kind = KindOf(refusals_.back());

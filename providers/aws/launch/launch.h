@@ -7,8 +7,8 @@
 
 namespace autoscaler::aws {
 
-// Provider::Launch. It restarts stopped machines and then goes through the subnets until it has
-// enough. Calls with the same request id must not overlap.
+// Provider::Launch. Restarts stopped machines, then tries each subnet until the count is reached.
+// Calls with the same request id must not overlap.
 absl::StatusOr<LaunchResult> LaunchMachines(const Cluster& cluster, StoppedMachines& stopped,
                                             const LaunchRequest& request, absl::Time deadline);
 

@@ -15,12 +15,12 @@ namespace autoscaler::aws {
 // as stopped for a while after it is started. Thread-safe.
 class StoppedMachines {
  public:
-  // Up to `request.count` machines with the request's kind, type and launch hash. It waits a while
-  // for those that are still stopping, and for a head it fails rather than give up its disk.
+  // Up to `request.count` machines with the request's kind, type and launch hash. Waits a while for
+  // machines that are still stopping. Fails if the head is still stopping, to keep its disk.
   absl::StatusOr<std::vector<std::string>> Claim(const Cluster& cluster,
                                                  const LaunchRequest& request, absl::Time deadline);
 
-  // For machines that have been stopped again, or could not be started.
+  // Makes machines claimable again, after they were stopped again or could not be started.
   void Release(const std::vector<std::string>& ids);
 
  private:

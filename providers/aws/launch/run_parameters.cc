@@ -42,7 +42,7 @@ std::vector<std::string> SubnetsToTry(const Value& node_config) {
 Value RunParameters(const ProviderContext& context, const LaunchRequest& request,
                     const LaunchStep& step) {
   Value parameters = request.node_type.node_config;
-  // As in Ray, the head's profile is kept apart so that workers of the head's type go without it.
+  // As in Ray, the profile is under `head_node`, so that workers of the head's type do not get it.
   if (IsForHead(request) && !parameters.Has("IamInstanceProfile")) {
     parameters.Set("IamInstanceProfile", context.config["head_node"]["IamInstanceProfile"]);
   }

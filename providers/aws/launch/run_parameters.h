@@ -9,11 +9,11 @@
 
 namespace autoscaler::aws {
 
-// The request's tags with those of the node config, as EC2 takes them. The user may change the
-// name, but none of the tags by which a machine is recognised.
+// The request's tags plus the node config's, in EC2's format. The node config may override "Name",
+// but no other tag of the request.
 Value InstanceTags(const LaunchRequest& request);
 
-// The subnets to try, in order. A single empty one if the node config leaves no choice.
+// The subnets to try, in order. {""} if the node config has no SubnetIds or has NetworkInterfaces.
 std::vector<std::string> SubnetsToTry(const Value& node_config);
 
 // The parameters of RunInstances. The same step of the same request gives the same client token.

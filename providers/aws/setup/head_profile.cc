@@ -9,7 +9,7 @@
 namespace autoscaler::aws {
 namespace {
 
-// Of both the profile and its role.
+// The name of both the instance profile and its role.
 constexpr char kDefaultName[] = "ray-autoscaler-v1";
 constexpr char kCloudWatchName[] = "ray-autoscaler-cloudwatch-v1";
 
@@ -37,7 +37,7 @@ absl::Status CreateRole(const Setup& setup) {
   for (const char* policy : {"AmazonEC2FullAccess", "AmazonS3FullAccess"}) {
     const std::string arn =
         absl::StrCat("arn:", Partition(setup.cluster.api.region()), ":iam::aws:policy/", policy);
-    // Left as it is, the role would pass for complete next time.
+    // The next `up` would take the role for complete, so the error tells the user to repair it.
     RETURN_IF_ERROR(WithContext(
         ChangeIam(setup, "AttachRolePolicy", {{"RoleName", kDefaultName}, {"PolicyArn", arn}}),
         absl::StrCat("the new role ", kDefaultName, " lacks ", policy,
@@ -53,7 +53,7 @@ absl::Status CreateRole(const Setup& setup) {
   return absl::OkStatus();
 }
 
-// Null in a dry run, if it does not exist yet.
+// Null in a dry run if the profile does not exist yet.
 absl::StatusOr<Value> EnsureDefaultProfile(Setup& setup) {
   ASSIGN_OR_RETURN(Value profile, FindEntity(setup, "InstanceProfile", kDefaultName));
   if (!profile["Roles"].AsList().empty()) return profile;
@@ -84,7 +84,7 @@ absl::Status EnsureHeadProfile(Setup& setup) {
     return absl::OkStatus();
   }
   Value profile;
-  // We install no CloudWatch agent, but a head that Ray made for one must keep its profile.
+  // We install no CloudWatch agent, but a head that Ray launched with the agent keeps its profile.
   if (setup.provider()["cloudwatch"]["agent"].Has("config")) {
     ASSIGN_OR_RETURN(profile, FindEntity(setup, "InstanceProfile", kCloudWatchName));
   }

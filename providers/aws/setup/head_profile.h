@@ -5,8 +5,8 @@
 
 namespace autoscaler::aws {
 
-// Unless the head's type names an instance profile, puts Ray's default one in `head_node`. A role
-// that exists is never given more rights.
+// Unless the head's type names an instance profile, puts Ray's default profile in `head_node`. An
+// existing role is never given more permissions.
 absl::Status EnsureHeadProfile(Setup& setup);
 
 }  // namespace autoscaler::aws

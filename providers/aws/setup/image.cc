@@ -33,7 +33,7 @@ absl::StatusOr<std::string> ArchitectureOfType(const Setup& setup, const Value& 
       DescribeInstanceType(setup.cluster.api, InstanceTypeOf(node_config), setup.deadline);
   if (!type.ok()) {
     if (KindOf(type.status()) != ErrorKind::kInvalidConfig) return type.status();
-    // One retired type in an old file does not keep the others from working.
+    // A retired instance type in an old file must not stop the other node types from working.
     setup.cluster.context.log(absl::StrCat("warning: ", type.status().message()));
     return "x86_64";
   }

@@ -5,8 +5,8 @@
 
 namespace autoscaler::aws {
 
-// Gives an ImageId to each type that has none, or "latest_dlami". A cluster that has machines keeps
-// their image: a newer one would change the launch hash, and perhaps the version of Python.
+// Sets ImageId for each node type where it is missing or "latest_dlami". Reuses the image of the
+// cluster's machines: a newer image would change the launch hash, and perhaps the Python version.
 absl::Status ChooseImages(Setup& setup);
 
 }  // namespace autoscaler::aws

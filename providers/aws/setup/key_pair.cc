@@ -25,7 +25,7 @@ std::string KeyName(const Setup& setup, int attempt) {
 
 absl::Status CreateKey(const Setup& setup, const std::string& name,
                        const std::filesystem::path& path) {
-  // AWS shows the private key only once.
+  // AWS returns the private key only once, so first make sure that it can be saved.
   RETURN_IF_ERROR(MakePrivateDirectory(path.parent_path()));
   if (access(path.parent_path().c_str(), W_OK) != 0) return FileError("write", path);
   ASSIGN_OR_RETURN(const Value key,
@@ -57,7 +57,7 @@ absl::Status EnsureKeyPair(Setup& setup) {
     const std::string name = KeyName(setup, attempt);
     const std::filesystem::path path = ExpandHome(absl::StrCat("~/.ssh/", name, ".pem"));
     const bool on_disk = access(path.c_str(), F_OK) == 0;
-    // Half a pair belongs to a colleague or to another account.
+    // A key that is only in EC2 is a colleague's; a key that is only on disk is another account's.
     if (on_disk != registered.contains(name)) continue;
     if (!on_disk) {
       if (!setup.WillCreate(absl::StrCat("key pair ", name, ", saved as ", path.string()))) break;

@@ -5,10 +5,10 @@
 
 namespace autoscaler::aws {
 
-// If the file names a private key, every type needs some way to be given the public one.
+// With auth.ssh_private_key, checks that every node type has a way to get the public key.
 absl::Status CheckOwnKey(Setup& setup);
 
-// If it names none, finds or creates a key pair whose private half is in ~/.ssh.
+// Without auth.ssh_private_key, finds or creates a key pair whose private key is in ~/.ssh.
 absl::Status EnsureKeyPair(Setup& setup);
 
 }  // namespace autoscaler::aws

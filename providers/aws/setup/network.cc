@@ -20,11 +20,11 @@ struct Subnet {
 
 struct SubnetRules {
   std::vector<std::string> zones;
-  // Empty until something decides it.
+  // Empty until a security group or a subnet fixes the VPC.
   std::string vpc;
   bool must_be_public = true;
 
-  // Empty if it will do.
+  // Why the subnet cannot be used, or empty if it can.
   std::string Objection(const Subnet& subnet) const {
     if (!subnet.available) return "is not available";
     if (!vpc.empty() && subnet.vpc != vpc) {
@@ -40,7 +40,7 @@ struct SubnetRules {
   }
 };
 
-// Copies the subnets and groups of NetworkInterfaces to where the other steps look for them.
+// Copies the subnets and security groups of NetworkInterfaces to SubnetIds and SecurityGroupIds.
 absl::Status LiftInterfaces(Value& node_config) {
   Value subnets;
   Value groups;
@@ -62,7 +62,7 @@ absl::Status LiftInterfaces(Value& node_config) {
   return absl::OkStatus();
 }
 
-// Empty if the file names no group.
+// Empty if the file names no security group.
 absl::StatusOr<std::string> VpcOfGroups(Setup& setup) {
   std::set<std::string> ids;
   for (const std::string& type : setup.TypeNames()) {
@@ -106,7 +106,7 @@ absl::StatusOr<std::vector<Subnet>> ListSubnets(Setup& setup,
   return subnets;
 }
 
-// The next two return the VPC.
+// CheckNamed and ChooseAmong return the VPC of the subnets.
 absl::StatusOr<std::string> CheckNamed(const Value& node_config, const std::vector<Subnet>& subnets,
                                        SubnetRules rules) {
   for (const Value& interface : node_config["NetworkInterfaces"].AsList()) {

@@ -46,7 +46,7 @@ absl::Status AddRules(Setup& setup, const std::string& id, std::set<std::string>
   return ErrorCode(status) == "InvalidPermission.Duplicate" ? absl::OkStatus() : status;
 }
 
-// Its id. Empty in a dry run, if it does not exist yet.
+// Returns the group's id, which is empty in a dry run if the group does not exist yet.
 absl::StatusOr<std::string> EnsureGroupIn(Setup& setup, const std::string& vpc,
                                           const std::set<std::string>& peers) {
   const std::string name = setup.provider()["security_group"]["GroupName"].AsString(

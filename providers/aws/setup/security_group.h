@@ -6,7 +6,8 @@
 
 namespace autoscaler::aws {
 
-// Gives the cluster's own group to the types that name none. A group that has rules is not changed.
+// Gives the cluster's security group to node types that name none. If the group already has rules,
+// it is not changed.
 absl::Status EnsureSecurityGroup(Setup& setup, const VpcByType& vpcs);
 
 }  // namespace autoscaler::aws

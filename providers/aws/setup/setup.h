@@ -10,8 +10,8 @@
 
 namespace autoscaler::aws {
 
-// One run of Provider::Prepare. Its steps fill in the same keys with the same values as Ray does,
-// because the launch hash covers them: any difference would replace the head of Ray's cluster.
+// One run of Provider::Prepare. Its steps fill in the same keys and values as Ray does, because the
+// launch hash covers them: any difference would make `up` replace a head that Ray launched.
 struct Setup {
   const Cluster& cluster;
   const bool dry_run;
@@ -22,7 +22,7 @@ struct Setup {
   std::vector<std::string> TypeNames() const;
   Value& NodeConfig(const std::string& type);
 
-  // Lists something that is missing, and says whether to go on and create it.
+  // Adds `what` to the reported creations. Returns whether to create it: false in a dry run.
   bool WillCreate(std::string what);
 
   absl::StatusOr<Value> Call(Service service, absl::string_view action,
