@@ -78,7 +78,8 @@ absl::Status TagMachines(Api& api, const std::vector<std::string>& ids, const Va
     return ErrorCode(error) == "InvalidInstanceID.NotFound";
   };
   const absl::Status status =
-      api.CallPatiently("CreateTags", parameters, is_unknown, absl::Seconds(10), deadline).status();
+      api.CallUntilVisible("CreateTags", parameters, is_unknown, absl::Seconds(10), deadline)
+          .status();
   return is_unknown(status) ? ProviderError(ErrorKind::kTransient, status.message()) : status;
 }
 

@@ -39,7 +39,7 @@ struct Ec2Instance {
 
   const std::string& id() const { return instance.id; }
   bool IsLive() const { return state == "pending" || state == "running"; }
-  bool IsParked() const { return state == "stopping" || state == "stopped"; }
+  bool IsStoppedOrStopping() const { return state == "stopping" || state == "stopped"; }
   // A worker whose setup failed may fail the same way after every restart.
   bool IsWorthKeeping() const {
     return can_stop && (instance.IsHead() || instance.Tag(tag::kNodeStatus) != tag::kUpdateFailed);

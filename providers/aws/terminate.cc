@@ -106,7 +106,7 @@ absl::Status TerminateListed(const Cluster& cluster, std::set<std::string>& left
   absl::Status status = CancelSpotRequests(cluster, doomed, deadline);
   std::vector<std::string> to_terminate;
   for (const Ec2Instance& machine : doomed) {
-    if (machine.IsLive() || machine.IsParked()) to_terminate.push_back(machine.id());
+    if (machine.IsLive() || machine.IsStoppedOrStopping()) to_terminate.push_back(machine.id());
   }
   status.Update(ApplyToAll(cluster.api, "TerminateInstances", to_terminate, deadline));
   status.Update(ApplyToAll(cluster.api, "StopInstances", to_stop, deadline));

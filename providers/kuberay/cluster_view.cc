@@ -39,7 +39,8 @@ void ClusterView::Update(RayCluster cluster, std::vector<Pod> pods, absl::Time n
                                        group.workers_to_delete.end());
     std::vector<Pod> staying;
     for (const Pod& pod : pods_) {
-      if (pod.group == group.name && IsScaled(pod) && !pod.gone_by && !doomed.contains(pod.name)) {
+      if (pod.group == group.name && IsScaled(pod) && !pod.deletion_timestamp &&
+          !doomed.contains(pod.name)) {
         staying.push_back(pod);
       }
     }
@@ -93,7 +94,8 @@ std::vector<std::string> ClusterView::PendingDeletions(const WorkerGroup& group,
   std::erase_if(names, [&](const std::string& name) { return !present.contains(name); });
   for (const Pod& pod : pods_) {
     // Skip multi-host replicas' Pods: while one is on the list, the operator scales nothing else.
-    const bool is_stuck = pod.gone_by && now > *pod.gone_by && pod.replica_name.empty();
+    const bool is_stuck =
+        pod.deletion_timestamp && now > *pod.deletion_timestamp && pod.replica_name.empty();
     if (is_stuck && pod.group == group.name && IsScaled(pod) &&
         std::ranges::count(names, pod.name) == 0) {
       names.push_back(pod.name);
@@ -124,10 +126,10 @@ std::vector<Instance> ClusterView::Workers(absl::Time now) const {
   return instances;
 }
 
-std::vector<Instance> ClusterView::Others(const std::string& head_pod) const {
+std::vector<Instance> ClusterView::HeadAndUnmanaged(const std::string& head_pod) const {
   std::vector<Instance> instances;
   for (const Pod& pod : pods_) {
-    if (pod.gone_by || IsScaled(pod)) continue;
+    if (pod.deletion_timestamp || IsScaled(pod)) continue;
     const bool head = pod.kind == tag::kHead && (head_pod.empty() || pod.name == head_pod);
     // A head serves the GCS while its Pod is still pending for another container's sake.
     Instance instance = NewInstance(pod.name, head ? !pod.ip.empty() : IsUp(pod),

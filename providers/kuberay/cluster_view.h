@@ -33,7 +33,7 @@ class ClusterView {
   // The instances of the worker groups that are being scaled.
   std::vector<Instance> Workers(absl::Time now) const;
   // The head and, as unmanaged, helpers and the Pods of suspended or removed groups.
-  std::vector<Instance> Others(const std::string& head_pod) const;
+  std::vector<Instance> HeadAndUnmanaged(const std::string& head_pod) const;
 
   void MarkReported();
 

@@ -37,8 +37,8 @@ class KubeRayProvider : public Provider {
   absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) override {
     ASSIGN_OR_RETURN(const auto turn, TakeTurn(deadline));
     RETURN_IF_ERROR(Look(deadline));
-    if (!options_.read_only) Tidy(deadline);
-    std::vector<Instance> instances = view_.Others(options_.head_pod);
+    if (!options_.read_only) PruneDeletions(deadline);
+    std::vector<Instance> instances = view_.HeadAndUnmanaged(options_.head_pod);
     std::ranges::move(view_.Workers(options_.now()), std::back_inserter(instances));
     view_.MarkReported();
     return instances;
@@ -151,7 +151,7 @@ class KubeRayProvider : public Provider {
 
   // Prunes `workersToDelete`, which the operator never clears. Also lowers `replicas` for withdrawn
   // orders whose patch failed, as the caller no longer sees them. The next List retries a failure.
-  void Tidy(absl::Time deadline) {
+  void PruneDeletions(absl::Time deadline) {
     ScalePatch patch(view_.cluster());
     for (const WorkerGroup& group : view_.cluster().groups) {
       patch.SetWorkersToDelete(group, view_.PendingDeletions(group, options_.now()));

@@ -24,7 +24,7 @@ Pod ReadPod(const Value& object) {
       .ip = status["podIP"].AsString(),
       .created = ReadTimestamp(metadata["creationTimestamp"]).value_or(absl::UnixEpoch()),
       .running = status["phase"] == "Running",
-      .gone_by = ReadTimestamp(metadata["deletionTimestamp"]),
+      .deletion_timestamp = ReadTimestamp(metadata["deletionTimestamp"]),
   };
   for (const Value& condition : status["conditions"].AsList()) {
     if (condition["type"] == "Ready") pod.ready = condition["status"] == "True";

@@ -24,7 +24,7 @@ struct Pod {
   // The Ready condition. The operator's readiness probe checks the raylet.
   bool ready = false;
   // The deletionTimestamp: set once the Pod is deleted, to the end of its grace period.
-  std::optional<absl::Time> gone_by;
+  std::optional<absl::Time> deletion_timestamp;
   // Set while the Pod is unschedulable or a scheduling gate holds it back.
   std::optional<absl::Time> unschedulable_since;
   std::string unschedulable_reason;

@@ -164,7 +164,7 @@ absl::Status CoordinatorProvider::Terminate(const std::vector<std::string>& inst
   return node_setup::InParallel(doomed.size(), [&](size_t index) {
     const Instance& host = doomed[index];
     const absl::StatusOr<Tenancy> tenancy =
-        Inspect(host, Open(host, deadline), head, TenantOfFollowers(of_head, host));
+        Inspect(host, Open(host, deadline), head, TenantOfJoinedRaylets(of_head, host));
     const absl::Status stopped = tenancy.ok() ? tenancy->Release(context_, host) : tenancy.status();
     RETURN_IF_ERROR(AsTermination(context_, host.id, stopped));
     return Call("terminate_node", {host.id}, deadline).status();

@@ -182,8 +182,9 @@ absl::Status ListedProvider::Release(const Instance& instance, Tenant of_head,
                                      absl::Time deadline) const {
   const node_setup::RemoteHost host = Open(instance, deadline);
   ASSIGN_OR_RETURN(const Tenancy tenancy,
-                   instance.IsHead() ? Tenancy::OfHead(host, context_.config, instance)
-                                     : InspectWorker(host, TenantOfFollowers(of_head, instance)));
+                   instance.IsHead()
+                       ? Tenancy::OfHead(host, context_.config, instance)
+                       : InspectWorker(host, TenantOfJoinedRaylets(of_head, instance)));
   return tenancy.Release(context_, instance);
 }
 
@@ -218,11 +219,11 @@ absl::Status ListedProvider::ReleaseAll(absl::Time deadline) {
   for (const auto& [host, type] : type_of_worker_) table.try_emplace(host);
   const Tenant of_head = FindTenantOfHead(table, deadline);
   const auto visit = [&](const std::string& id) {
-    const absl::Status vacated = Release(FromTable(table, id), of_head, deadline);
-    if (!node_setup::IsFailedLogin(vacated) || IsInUse(table, id)) {
-      return WithContext(vacated, "Ray may still be running on " + id);
+    const absl::Status released = Release(FromTable(table, id), of_head, deadline);
+    if (!node_setup::IsFailedLogin(released) || IsInUse(table, id)) {
+      return WithContext(released, "Ray may still be running on " + id);
     }
-    context_.log(absl::StrCat("warning: skipped a host that was not in use: ", vacated.message()));
+    context_.log(absl::StrCat("warning: skipped a host that was not in use: ", released.message()));
     return absl::OkStatus();
   };
   std::vector<std::string> workers;

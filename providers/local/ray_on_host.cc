@@ -58,7 +58,7 @@ enum Field : uint8_t {
   kJoinedHead,
   kStartedForHead,
   kWasLaunched,
-  kIsSshUsers,
+  kOwnedBySshUser,
   kFieldCount,
 };
 
@@ -116,7 +116,8 @@ RayProcessList MergeProcesses(const std::vector<ListedProcess>& all, bool has_co
     }
     process.was_launched |= listed.Is(kWasLaunched);
     process.in_container = listed.in_container;
-    if (listed.Is(kIsSshUsers) && listed.in_container == has_container) process.pid = listed.pid;
+    if (listed.Is(kOwnedBySshUser) && listed.in_container == has_container)
+      process.pid = listed.pid;
   }
   RayProcessList processes;
   processes.reserve(by_identity.size());

@@ -40,7 +40,7 @@ bool WasStartedAsHead(const Instance& instance) {
          !instance.Tag(node_setup::kStartedTag).empty();
 }
 
-Tenant TenantOfFollowers(Tenant of_head, const Instance& worker) {
+Tenant TenantOfJoinedRaylets(Tenant of_head, const Instance& worker) {
   return of_head != Tenant::kOtherCluster && WasSetUp(worker) ? Tenant::kOurs : of_head;
 }
 
@@ -51,7 +51,7 @@ absl::StatusOr<Tenancy> Tenancy::OfHead(const node_setup::RemoteHost& host, cons
   bool has_ray = false;
   bool was_launched = false;
   for (const RayProcess& process : tenancy.processes_) {
-    has_ray |= tenancy.HasOurPlace(process);
+    has_ray |= tenancy.BelongsToHead(process);
     was_launched |= process.is_head && process.was_launched && process.pid;
   }
   if (!has_ray) return tenancy;
@@ -74,12 +74,12 @@ absl::StatusOr<Tenancy> Tenancy::OfWorker(const node_setup::RemoteHost& host, co
 }
 
 // Extra raylets that users start on the head belong to the head's cluster.
-bool Tenancy::HasOurPlace(const RayProcess& process) const {
+bool Tenancy::BelongsToHead(const RayProcess& process) const {
   return process.follows_head || (is_head_ && process.is_head);
 }
 
 Tenant Tenancy::TenantOf(const RayProcess& process) const {
-  return HasOurPlace(process) ? tenant_ : Tenant::kOtherCluster;
+  return BelongsToHead(process) ? tenant_ : Tenant::kOtherCluster;
 }
 
 absl::Status Tenancy::CheckAllOurs() const {

@@ -41,7 +41,7 @@ class Tenancy {
   Tenancy(node_setup::RemoteHost host, RayProcessList processes, bool is_head)
       : host_(std::move(host)), processes_(std::move(processes)), is_head_(is_head) {}
 
-  bool HasOurPlace(const RayProcess& process) const;
+  bool BelongsToHead(const RayProcess& process) const;
   Tenant TenantOf(const RayProcess& process) const;
 
   node_setup::RemoteHost host_;
@@ -56,6 +56,6 @@ bool WasSetUp(const Instance& instance);
 bool WasStartedAsHead(const Instance& instance);
 
 // The tenant of the raylets on `worker` that joined the head, even if the head now runs no Ray.
-Tenant TenantOfFollowers(Tenant of_head, const Instance& worker);
+Tenant TenantOfJoinedRaylets(Tenant of_head, const Instance& worker);
 
 }  // namespace autoscaler::local

@@ -48,7 +48,7 @@ absl::StatusOr<std::unique_ptr<PluginProcess>> PluginProcess::Start(const Plugin
   const absl::Time deadline = absl::Now() + kStartTimeout;
   RETURN_IF_ERROR(process->Spawn(program, context));
   RETURN_IF_ERROR(process->Connect(deadline, stop));
-  RETURN_IF_ERROR(process->Greet(context, deadline, stop));
+  RETURN_IF_ERROR(process->Handshake(context, deadline, stop));
   return process;
 }
 
@@ -97,8 +97,8 @@ absl::Status PluginProcess::Connect(absl::Time deadline, std::stop_token stop) {
   return absl::OkStatus();
 }
 
-absl::Status PluginProcess::Greet(const ProviderContext& context, absl::Time deadline,
-                                  std::stop_token stop) {
+absl::Status PluginProcess::Handshake(const ProviderContext& context, absl::Time deadline,
+                                      std::stop_token stop) {
   v1::HandshakeRequest request;
   request.set_protocol_version(kProtocolVersion);
   request.set_cluster_name(context.cluster_name);

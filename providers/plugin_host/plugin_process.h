@@ -39,7 +39,7 @@ class PluginProcess {
 
   absl::Status Spawn(const PluginProgram& program, const ProviderContext& context);
   absl::Status Connect(absl::Time deadline, std::stop_token stop);
-  absl::Status Greet(const ProviderContext& context, absl::Time deadline, std::stop_token stop);
+  absl::Status Handshake(const ProviderContext& context, absl::Time deadline, std::stop_token stop);
   std::filesystem::path Socket() const { return folder_ / "socket"; }
   void Remember(absl::string_view line);
   absl::Status FailedStart(absl::string_view what);

@@ -97,14 +97,14 @@ class PluginProvider final : public Provider {
     const absl::Time start = absl::Now();
     Reply reply;
     const grpc::Status sent = (process->stub().*rpc)(&call, request, &reply);
-    RETURN_IF_ERROR(Judge(*process, method, sent, absl::Now() - start));
+    RETURN_IF_ERROR(CheckCallStatus(*process, method, sent, absl::Now() - start));
     if (reply.has_error()) return Decode(reply.error());
     return reply;
   }
 
   // Silence is counted for each method, since one can be stuck while the others still answer.
-  absl::Status Judge(PluginProcess& process, const std::string& method, const grpc::Status& sent,
-                     absl::Duration waited) {
+  absl::Status CheckCallStatus(PluginProcess& process, const std::string& method,
+                               const grpc::Status& sent, absl::Duration waited) {
     const bool late = sent.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED;
     const bool cut_off = sent.error_code() == grpc::StatusCode::UNAVAILABLE;
     // The plugin has probably died. Wait for its exit, so that the next call waits for the restart.

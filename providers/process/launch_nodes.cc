@@ -108,7 +108,7 @@ absl::StatusOr<Instance> StartNode(const NodeFiles& files, const LaunchRequest& 
   return spawned.ok() ? absl::DeadlineExceededError("the node did not start in time") : spawned;
 }
 
-absl::Status WithoutEffect(const absl::Status& error) {
+absl::Status AsDefiniteFailure(const absl::Status& error) {
   if (KindOf(error) != ErrorKind::kOutcomeUnknown) return error;
   return ProviderError(ErrorKind::kTransient, error.message());
 }
@@ -133,7 +133,7 @@ absl::StatusOr<LaunchResult> LaunchNodes(const NodeFiles& files, const LaunchReq
       result.instances.push_back(*node);
       survey.nodes.push_back(*node);
     } else {
-      result.shortfall = WithoutEffect(node.status());
+      result.shortfall = AsDefiniteFailure(node.status());
     }
   }
   if (result.instances.empty() && !result.shortfall.ok()) return result.shortfall;

@@ -75,7 +75,7 @@ void NodeFiles::Remove(const std::string& id, const char* kind) const {
 
 void NodeFiles::RemoveAll(const std::string& id) const {
   for (const char* kind : {suffix::kRecord, suffix::kSpared, suffix::kReady, suffix::kFailed,
-                           suffix::kStopped, suffix::kLog, suffix::kTurn}) {
+                           suffix::kStopped, suffix::kLog, suffix::kStartLock}) {
     Remove(id, kind);
   }
 }

@@ -25,7 +25,7 @@ inline constexpr char kStopped[] = ".stopped";
 // The output of `ray start`.
 inline constexpr char kLog[] = ".log";
 // The head's lock file, which makes the cluster's hosts run `ray start` one at a time.
-inline constexpr char kTurn[] = ".turn";
+inline constexpr char kStartLock[] = ".turn";
 }  // namespace suffix
 
 class NodeFiles {

@@ -99,7 +99,7 @@ absl::StatusOr<ProcessSpec> StartScript(const Instance& node, const NodeType& ty
   for (size_t index = 0; index < node.hosts.size(); ++index) {
     ASSIGN_OR_RETURN(const Words variables, HostEnvironment(node, index, type));
     // Nodes that start at the same moment would choose the same names for their sockets.
-    const Words in_turn = {"flock", "--close", files.Path(cluster.head_id, suffix::kTurn)};
+    const Words in_turn = {"flock", "--close", files.Path(cluster.head_id, suffix::kStartLock)};
     absl::StrAppend(&script, ShellJoin(in_turn), " env ", ShellJoin(variables), " ",
                     ShellJoin(RayStart(node, node.hosts[index], cluster)), " || { : >",
                     file(suffix::kFailed), "; exit; }\n");

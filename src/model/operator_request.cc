@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "model/offering_ref.h"
@@ -42,7 +43,8 @@ int64_t ObtainableCount(const Request& entry, const Policy& policy,
   for (const RayNode& node : snapshot.nodes) {
     if (node.IsAlive()) on_live_nodes += copies(node.total, node.labels);
   }
-  double within_limits = 0;
+  // By type: the bundles on all its offerings, and the most that one replica holds.
+  std::map<const NodeType*, std::pair<double, double>> by_type;
   for (const OfferingRef& offering : OfferingsOf(policy)) {
     if (failing.contains(offering.key())) continue;
     const NodeType& type = offering.type();
@@ -52,8 +54,16 @@ int64_t ObtainableCount(const Request& entry, const Policy& policy,
     if (policy.max_price_per_hour && price != 0.0) {
       replicas = std::min(replicas, price ? std::floor(*policy.max_price_per_hour / *price) : 0);
     }
-    within_limits +=
-        replicas * type.hosts_per_replica * copies(offering.HostResources(), offering.labels());
+    const double each =
+        type.hosts_per_replica * copies(offering.HostResources(), offering.labels());
+    auto& [sum, most] = by_type[&type];
+    sum += replicas * each;
+    most = std::max(most, each);
+  }
+  double within_limits = 0;
+  for (const auto& [type, held] : by_type) {
+    const auto replicas = static_cast<double>(std::min(type->max_workers, policy.max_workers));
+    within_limits += std::min(held.first, replicas * held.second);
   }
   return static_cast<int64_t>(
       std::min(static_cast<double>(entry.count), std::max(on_live_nodes, within_limits)));

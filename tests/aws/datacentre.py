@@ -10,10 +10,11 @@ from aws.moto_cloud import machines, refusal
 class Datacentre:
     """Boots and halts hosts as instances come and go. It has no spot machines to sell."""
 
-    def __init__(self, proxy, network, cluster_name):
+    def __init__(self, proxy, network, cluster_name, install=lambda host: None):
         self.hosts = {}
         self._network = network
         self._cluster_name = cluster_name
+        self._install = install
         self._lock = threading.Lock()
         proxy.rules |= {"RunInstances": self._run, "TerminateInstances": self._terminate}
 
@@ -29,6 +30,7 @@ class Datacentre:
                     addresses = machine["PrivateIpAddress"], machine["PublicIpAddress"]
                     self.hosts[id_] = self._network.start(*addresses)
                     self.hosts[id_].authorize(public_key)
+                    self._install(self.hosts[id_])
         return reply
 
     def _terminate(self, call):

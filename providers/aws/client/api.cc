@@ -31,14 +31,14 @@ bool CreatesSomething(absl::string_view action) {
   return action == "RunInstances" || (absl::StartsWith(action, "Create") && action != "CreateTags");
 }
 
-bool FaultsCredentials(const absl::Status& error) {
+bool IsCredentialError(const absl::Status& error) {
   const std::string code = ErrorCode(error);
   return absl::StrContains(code, "Expired") || code == "AuthFailure" ||
          code == "InvalidClientTokenId";
 }
 
 int AttemptsFor(const absl::Status& error, absl::string_view action) {
-  if (FaultsCredentials(error)) return 2;
+  if (IsCredentialError(error)) return 2;
   if (ErrorCode(error) == "IncorrectInstanceState") return 1;
   switch (KindOf(error)) {
     case ErrorKind::kTransient:
@@ -106,14 +106,14 @@ absl::StatusOr<Value> Api::Call(Service service, absl::string_view action, const
     if (reply.ok()) return reply;
     absl::Status error = WithContext(reply.status(), action);
     if (KindOf(error) == ErrorKind::kOutcomeUnknown) doubt = error;
-    if (FaultsCredentials(error)) credentials_.Distrust(deadline);
+    if (IsCredentialError(error)) credentials_.Invalidate(deadline);
     if (attempt >= AttemptsFor(error, action) || !PauseBefore(deadline, JitteredPause(attempt))) {
       return KindOf(error) == ErrorKind::kTransient && !doubt.ok() ? doubt : error;
     }
   }
 }
 
-absl::StatusOr<Value> Api::CallPatiently(
+absl::StatusOr<Value> Api::CallUntilVisible(
     absl::string_view action, const Value& parameters,
     const std::function<bool(const absl::Status&)>& is_too_early, absl::Duration patience,
     absl::Time deadline) {

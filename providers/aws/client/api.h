@@ -28,9 +28,10 @@ class Api {
 
   // An EC2 call about a resource so new that parts of AWS may not know it yet. Retries for up to
   // `patience` while `is_too_early` accepts the error.
-  absl::StatusOr<Value> CallPatiently(absl::string_view action, const Value& parameters,
-                                      const std::function<bool(const absl::Status&)>& is_too_early,
-                                      absl::Duration patience, absl::Time deadline);
+  absl::StatusOr<Value> CallUntilVisible(
+      absl::string_view action, const Value& parameters,
+      const std::function<bool(const absl::Status&)>& is_too_early, absl::Duration patience,
+      absl::Time deadline);
 
   // The items of the list named `set` on every page of an EC2 call, or an error.
   absl::StatusOr<Value::List> Collect(absl::string_view action, Value parameters,

@@ -25,7 +25,7 @@ absl::StatusOr<Credentials> CredentialCache::Get(absl::Time now, absl::Time dead
   return *current_;
 }
 
-void CredentialCache::Distrust(absl::Time deadline) {
+void CredentialCache::Invalidate(absl::Time deadline) {
   const std::unique_lock lock(mutex_, absl::ToChronoTime(deadline));
   if (lock) renew_at_ = absl::InfinitePast();
 }

@@ -29,7 +29,7 @@ class CredentialCache {
   absl::StatusOr<Credentials> Get(absl::Time now, absl::Time deadline);
 
   // Makes the next Get fetch again. Call it after AWS has rejected the credentials.
-  void Distrust(absl::Time deadline);
+  void Invalidate(absl::Time deadline);
 
  private:
   const Source source_;

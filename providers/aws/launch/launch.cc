@@ -19,7 +19,7 @@ constexpr absl::Duration kProfileDelay = absl::Seconds(30);
 // By default EC2 lets an account launch this many in one burst, and throttles any larger call.
 constexpr int64_t kMostPerCall = 1000;
 
-bool FaultsProfile(const absl::Status& error) {
+bool IsProfileNotReady(const absl::Status& error) {
   return absl::StrContains(error.message(), "Invalid IAM Instance Profile") ||
          absl::StrContains(error.message(), "has no associated IAM Roles");
 }
@@ -77,7 +77,7 @@ class Launching {
     }
     for (const Ec2Instance& machine : *tagged) {
       // Stopped machines are tagged before they are started, which may have failed.
-      if (!machine.IsParked()) obtained_[machine.id()] = machine.instance;
+      if (!machine.IsStoppedOrStopping()) obtained_[machine.id()] = machine.instance;
     }
     AddUnlisted(record.instance_ids);
     if (!record.in_doubt) return absl::OkStatus();
@@ -160,11 +160,11 @@ class Launching {
   absl::Status RunNew(const LaunchStep& step) {
     const Value parameters = RunParameters(cluster_.context, request_, step);
     const auto is_too_early = [&](const absl::Status& error) {
-      return IsForHead(request_) && FaultsProfile(error);
+      return IsForHead(request_) && IsProfileNotReady(error);
     };
     ASSIGN_OR_RETURN(const Value reply,
-                     cluster_.api.CallPatiently("RunInstances", parameters, is_too_early,
-                                                kProfileDelay, deadline_));
+                     cluster_.api.CallUntilVisible("RunInstances", parameters, is_too_early,
+                                                   kProfileDelay, deadline_));
     const Value::List& items = reply["instancesSet"].AsList();
     if (items.empty()) return absl::DataLossError("RunInstances: the reply names no instance");
     for (const Value& item : items) {

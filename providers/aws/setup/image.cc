@@ -77,7 +77,7 @@ absl::Status ChooseImages(Setup& setup) {
   });
   std::map<std::string, std::string> image_by_architecture;
   for (const Ec2Instance& machine : machines) {
-    if ((machine.IsLive() || machine.IsParked()) &&
+    if ((machine.IsLive() || machine.IsStoppedOrStopping()) &&
         std::ranges::count(types, machine.instance.NodeTypeName()) > 0) {
       image_by_architecture.emplace(machine.architecture, machine.image_id);
     }

@@ -40,7 +40,7 @@ absl::Status AddRules(Setup& setup, const std::string& id, std::set<std::string>
     return ErrorCode(error) == "InvalidGroup.NotFound";
   };
   const Value parameters = Value::Map{{"GroupId", id}, {"IpPermissions", rules}};
-  const absl::StatusOr<Value> reply = setup.cluster.api.CallPatiently(
+  const absl::StatusOr<Value> reply = setup.cluster.api.CallUntilVisible(
       "AuthorizeSecurityGroupIngress", parameters, is_unknown, absl::Seconds(30), setup.deadline);
   const absl::Status& status = reply.status();
   return ErrorCode(status) == "InvalidPermission.Duplicate" ? absl::OkStatus() : status;

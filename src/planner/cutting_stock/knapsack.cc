@@ -29,9 +29,9 @@ Contents Knapsack::Fill(const Room& room, const std::vector<Choice>& choices, Se
   for (size_t i = 0; i < fitting_.size(); ++i) {
     if (fitting_[i].is_lead) leads_.emplace_back(-Density(fitting_[i]), i);
   }
-  constexpr std::array kRunsByCare = {1, 4, 12, 12};
+  constexpr std::array kRunsByDepth = {1, 4, 12, 12};
   const int runs =
-      std::min(kRunsByCare[static_cast<size_t>(depth)], static_cast<int>(leads_.size()));
+      std::min(kRunsByDepth[static_cast<size_t>(depth)], static_cast<int>(leads_.size()));
   std::ranges::partial_sort(leads_, leads_.begin() + runs);
 
   best_.clear();

@@ -133,7 +133,7 @@ void DiveWithReserve(const Relaxation& root, Solution& best, Effort& effort) {
 }
 
 // A greedy purchase without the relaxation, with `worth` as the value of a good.
-Solution PurchaseInHaste(const Market& market, double Good::* worth, Effort& effort) {
+Solution PurchaseGreedily(const Market& market, double Good::* worth, Effort& effort) {
   std::vector<double> values;
   std::vector<double> costs;
   values.reserve(market.goods.size());
@@ -149,7 +149,7 @@ Solution PurchaseInHaste(const Market& market, double Good::* worth, Effort& eff
 
 std::vector<Order> Purchase(const Market& market, Effort& effort) {
   if (effort.Exhausted() || (market.goods.size() == 1 && market.offers.size() == 1)) {
-    return PurchaseInHaste(market, &Good::value, effort).orders();
+    return PurchaseGreedily(market, &Good::value, effort).orders();
   }
   const Solution empty(market);
   const Relaxation root = Relax(empty, {}, effort);
@@ -158,7 +158,7 @@ std::vector<Order> Purchase(const Market& market, Effort& effort) {
   // greedy purchase by value then packs better, and one by penalty leaves less unserved.
   for (const auto worth : {&Good::value, &Good::penalty}) {
     if (!root.was_cut_short || (worth == &Good::penalty && solution.UnitsWanted() == 0)) break;
-    Solution greedy = PurchaseInHaste(market, worth, effort);
+    Solution greedy = PurchaseGreedily(market, worth, effort);
     if (greedy.Objective() < solution.Objective()) solution = std::move(greedy);
   }
   if (!IsCloseEnough(solution, root)) Repack(solution, root, effort);

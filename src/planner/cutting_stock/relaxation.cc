@@ -60,7 +60,7 @@ class ColumnGenerator {
         knapsack_(effort),
         layout_(solution),
         simplex_(layout_.rows),
-        rest_(market_.offers.size()) {}
+        rounds_to_skip_(market_.offers.size()) {}
 
   Relaxation Run(std::vector<Pattern> known) && {
     const int64_t until = effort_.spent() + kRelaxationSteps;
@@ -147,12 +147,13 @@ class ColumnGenerator {
   bool AddBetterPatterns(SearchDepth depth) {
     bool gained = false;
     for (int offer = 0; offer < std::ssize(market_.offers); ++offer) {
-      if (solution_.Available(offer) == 0 || (depth == SearchDepth::kOneRun && rest_[offer]-- > 0))
+      if (solution_.Available(offer) == 0 ||
+          (depth == SearchDepth::kOneRun && rounds_to_skip_[offer]-- > 0))
         continue;
       Pattern pattern = solution_.BestPattern(offer, result_.dual_prices, depth, knapsack_);
       const double gain = Worth(pattern.contents, result_.dual_prices) / result_.costs[offer];
       // An offer whose best pattern is worth far less than it costs skips some kOneRun rounds.
-      rest_[offer] = static_cast<int>(40 * (1 - std::clamp(gain, 0.5, 1.0)));
+      rounds_to_skip_[offer] = static_cast<int>(40 * (1 - std::clamp(gain, 0.5, 1.0)));
       const double share =
           market_.goods.size() <= kFewGoods ? market_.offers[offer].cost / result_.costs[offer] : 1;
       gained |= gain > 1 + std::max(kWorthwhileGain * share, 1e-7) && !IsKnown(pattern);
@@ -175,7 +176,7 @@ class ColumnGenerator {
   RowLayout layout_;
   Simplex simplex_;
   // By offer.
-  std::vector<int> rest_;
+  std::vector<int> rounds_to_skip_;
   std::vector<Simplex::Entry> entries_;
   int64_t search_steps_ = 0;
   Relaxation result_;

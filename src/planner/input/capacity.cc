@@ -49,8 +49,8 @@ class CapacityBuilder {
   void AddRunningNodes() {
     const std::vector<RayNode>& nodes = cluster_.snapshot.nodes;
     // A raylet that belongs to no replica is never removed, so it counts as busy.
-    const Member unmanaged{kNoOffering, NodeState::kBusy};
-    std::vector<const Member*> member_of(nodes.size(), &unmanaged);
+    const ReplicaInfo unmanaged{kNoOffering, NodeState::kBusy};
+    std::vector<const ReplicaInfo*> member_of(nodes.size(), &unmanaged);
     for (size_t replica = 0; replica < cluster_.members.size(); ++replica) {
       for (const size_t node : cluster_.fleet.replicas[replica].nodes) {
         member_of[node] = &cluster_.members[replica];
@@ -60,7 +60,7 @@ class CapacityBuilder {
     Likeness likeness;
     for (size_t index = 0; index < nodes.size(); ++index) {
       const RayNode& node = nodes[index];
-      const Member& member = *member_of[index];
+      const ReplicaInfo& member = *member_of[index];
       if (node.status == NodeStatus::kDead || node.status == NodeStatus::kDraining) continue;
       if (member.state == NodeState::kGone || member.state == NodeState::kBooting) continue;
       auto& [reluctance, offering, room, profile] = likeness;
@@ -158,7 +158,7 @@ class CapacityBuilder {
   }
 
   // Work planned onto an idle node prevents its removal, so nodes that stay anyway are used first.
-  int ReluctanceToUse(const Member& member) const {
+  int ReluctanceToUse(const ReplicaInfo& member) const {
     if (member.state >= NodeState::kBusy) return 0;
     const OfferingInfo& info = cluster_.offerings[member.offering];
     if (cluster_.types[info.type_index].running <= info.type().min_workers) return 0;
@@ -166,7 +166,7 @@ class CapacityBuilder {
   }
 
   void AddInFillingOrder(absl::flat_hash_map<Likeness, std::vector<size_t>>& alike,
-                         const std::vector<const Member*>& member_of) {
+                         const std::vector<const ReplicaInfo*>& member_of) {
     std::vector<std::pair<const Likeness, std::vector<size_t>>*> order;
     order.reserve(alike.size());
     for (auto& entry : alike) order.push_back(&entry);

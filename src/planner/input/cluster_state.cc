@@ -11,7 +11,7 @@
 namespace autoscaler::planner {
 namespace {
 
-Member Classify(const ClusterState& cluster, const Replica& replica, int offering) {
+ReplicaInfo Classify(const ClusterState& cluster, const Replica& replica, int offering) {
   if (replica.state == ReplicaState::kLeaving) return {offering, NodeState::kGone};
   if (replica.is_head) return {offering, NodeState::kHead};
   if (replica.state == ReplicaState::kBooting) return {offering, NodeState::kBooting};
@@ -44,7 +44,7 @@ double UtilizationOf(const ClusterState& cluster, size_t replica) {
 std::vector<size_t> WorkersInEvictionOrder(const ClusterState& cluster) {
   std::vector<std::tuple<NodeState, absl::Duration, double, int64_t>> keys;
   for (size_t replica = 0; replica < cluster.members.size(); ++replica) {
-    const Member& member = cluster.members[replica];
+    const ReplicaInfo& member = cluster.members[replica];
     if (member.state >= NodeState::kHead) continue;
     keys.emplace_back(member.state, -member.idle_for, UtilizationOf(cluster, replica),
                       -static_cast<int64_t>(replica));
@@ -63,13 +63,13 @@ void Evict(ClusterState& cluster, size_t replica, RemovalCause cause, std::strin
 }
 
 void EnforceMaximums(ClusterState& cluster) {
-  const auto type_of = [&](const Member& member) -> const OfferingInfo& {
+  const auto type_of = [&](const ReplicaInfo& member) -> const OfferingInfo& {
     return cluster.offerings[member.offering];
   };
   std::vector<int64_t> by_type(cluster.types.size());
   int64_t total = 0;
   bool is_over = false;
-  for (const Member& member : cluster.members) {
+  for (const ReplicaInfo& member : cluster.members) {
     if (member.state >= NodeState::kHead) continue;
     is_over |= ++by_type[type_of(member).type_index] > type_of(member).type().max_workers;
     is_over |= ++total > cluster.policy.max_workers;
@@ -86,7 +86,7 @@ void EnforceMaximums(ClusterState& cluster) {
           absl::StrCat(info.type().name, " is above its max_workers of ", info.type().max_workers));
   }
   for (const size_t replica : order) {
-    const Member& member = cluster.members[replica];
+    const ReplicaInfo& member = cluster.members[replica];
     if (total <= cluster.policy.max_workers || member.state == NodeState::kGone) continue;
     if (by_type[type_of(member).type_index] <= type_of(member).type().min_workers) continue;
     --by_type[type_of(member).type_index];
@@ -126,7 +126,7 @@ std::vector<int> OfferingsOfReplicas(const ClusterState& cluster) {
 }
 
 void CountMember(ClusterState& cluster, size_t replica) {
-  const Member& member = cluster.members[replica];
+  const ReplicaInfo& member = cluster.members[replica];
   if (member.state == NodeState::kGone) return;
   const double price = cluster.PriceOf(replica).value_or(0);
   if (member.state != NodeState::kBooting) cluster.running_price += price;

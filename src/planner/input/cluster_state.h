@@ -26,7 +26,7 @@ enum class NodeState : uint8_t {
 };
 
 // The planner's view of a replica.
-struct Member {
+struct ReplicaInfo {
   // An index into ClusterState::offerings.
   int offering = kNoOffering;
   NodeState state = NodeState::kGone;
@@ -66,7 +66,7 @@ struct ClusterState {
   const Fleet& fleet;
   Offerings offerings;
   // In the order of Fleet::replicas.
-  std::vector<Member> members;
+  std::vector<ReplicaInfo> members;
   // By offering, and by node type.
   std::vector<OfferingWorkers> workers;
   std::vector<TypeWorkers> types;

@@ -16,7 +16,7 @@ constexpr double kIrreplaceable = 100;
 // Work that needs next to nothing still has some value.
 constexpr double kMostUnitsValued = 1e6;
 
-void NotePlainType(int rank, Item& item) {
+void NotePlainOffering(int rank, Item& item) {
   item.plain_rank = item.spares_accelerators ? std::min(item.plain_rank, rank) : rank;
   item.spares_accelerators = true;
 }
@@ -27,7 +27,7 @@ void NoteDoubt(const OfferingInfo& offering, int rank, bool probeable, Item& ite
   item.is_in_doubt = true;
   if (offering.has_accelerator || AsksForAccelerator(item.shape.resources)) return;
   if (!item.selectors.empty() && AsksForAccelerator(item.shape.selectors[rank])) return;
-  NotePlainType(rank, item);
+  NotePlainOffering(rank, item);
   item.awaits_plain_probe |= probeable;
 }
 
@@ -65,7 +65,8 @@ void Appraise(const ClusterState& cluster, const Workload& workload,
       continue;
     }
     item.is_placeable = true;
-    if (!info.has_accelerator) NotePlainType(MatchRank(item, workload.profiles[offering]), item);
+    if (!info.has_accelerator)
+      NotePlainOffering(MatchRank(item, workload.profiles[offering]), item);
     const NodeTemplate& node_template = workload.templates[offering];
     auto units = static_cast<double>(node_template.first_host.Capacity(item.needs));
     if (const int others = info.type().hosts_per_replica - 1; others > 0) {

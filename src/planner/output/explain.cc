@@ -19,7 +19,7 @@ namespace autoscaler::planner {
 namespace {
 
 // A reason names the obstacles of this many offerings, and sums up the rest in one phrase.
-constexpr size_t kTypesNamed = 3;
+constexpr size_t kOfferingsNamed = 3;
 
 Unplaced Because(UnplacedCause cause, const OfferingKey& offering, std::string reason) {
   return {.cause = cause,
@@ -92,10 +92,10 @@ class Explainer {
     const auto barred = std::ranges::find(candidates, false, &Candidate::may_launch);
     const auto allowed = static_cast<size_t>(barred - candidates.begin());
     Obstacles all = obstacles_to(candidates.front());
-    for (size_t i = 1; i < std::min(allowed, kTypesNamed); ++i) {
+    for (size_t i = 1; i < std::min(allowed, kOfferingsNamed); ++i) {
       absl::StrAppend(&all.text, "; ", obstacles_to(candidates[i]).text);
     }
-    if (allowed > kTypesNamed) {
+    if (allowed > kOfferingsNamed) {
       absl::StrAppend(&all.text, "; no other type that fits it can be launched either");
     }
     if (barred != candidates.end() && !barred->is_in_doubt &&

@@ -46,7 +46,7 @@ void RemoveIdle(const ClusterState& cluster, std::vector<size_t>& expired, Plan&
   std::vector<int64_t> removed(cluster.types.size());
   int64_t running = cluster.running;
   for (const size_t replica : expired) {
-    const Member& member = cluster.members[replica];
+    const ReplicaInfo& member = cluster.members[replica];
     const OfferingInfo& offering = cluster.offerings[member.offering];
     if (running <= cluster.policy.min_workers ||
         cluster.types[offering.type_index].running - removed[offering.type_index] <=

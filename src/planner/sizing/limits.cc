@@ -22,13 +22,13 @@ constexpr int64_t kStepsToEconomize = 150'000'000;
 // The problem with each offering limited to its running and `paid_for` replicas plus `offer`.
 class NarrowProblem {
  public:
-  NarrowProblem(const Problem& whole, const PendingCounts& paid_for, const PendingCounts& offer,
+  NarrowProblem(const Problem& whole, const PendingCounts& paid_for, const PendingCounts& allowance,
                 const Squatting& squatting)
       : cluster_(whole.cluster), pending_(whole.pending), floor_(whole.floor) {
-    for (size_t offering = 0; offering < offer.size(); ++offering) {
+    for (size_t offering = 0; offering < allowance.size(); ++offering) {
       int64_t& limit = cluster_.offerings[offering].limit;
-      limit = std::min(limit,
-                       cluster_.workers[offering].running + paid_for[offering] + offer[offering]);
+      limit = std::min(
+          limit, cluster_.workers[offering].running + paid_for[offering] + allowance[offering]);
     }
     // Recompute costs and values, so that the search runs as if the file had these limits.
     SetCosts(cluster_.offerings);
@@ -74,8 +74,8 @@ class LimitSpender {
 
   Sizing Run() {
     RatedSizing best = Rated(Sized(problem_, paid_for_));
-    if (const auto offer = OfferForLastPlaces(cluster_, problem_.pending, paid_for_)) {
-      RatedSizing larger = From(*offer, paid_for_);
+    if (const auto allowance = AllowanceWithoutSmallNodes(cluster_, problem_.pending, paid_for_)) {
+      RatedSizing larger = From(*allowance, paid_for_);
       larger.sizing.limit_may_bind = true;
       if (larger.shortfall <= best.shortfall) best = std::move(larger);
     }
@@ -111,11 +111,11 @@ class LimitSpender {
   }
 
   // Buys within `offer` first, and then from any offering for the work that is left.
-  RatedSizing From(const PendingCounts& offer, const PendingCounts& paid_for) {
-    const NarrowProblem narrow(problem_, paid_for, offer, squatting_);
+  RatedSizing From(const PendingCounts& allowance, const PendingCounts& paid_for) {
+    const NarrowProblem narrow(problem_, paid_for, allowance, squatting_);
     Sizing sizing = Sized(narrow.problem(), paid_for);
     // A group is placed whole, so it cannot be added to a packing that is done.
-    if (ShortfallOf(problem_, sizing).groups > 0 && HoldsBack(offer, sizing.counts)) {
+    if (ShortfallOf(problem_, sizing).groups > 0 && HoldsBack(allowance, sizing.counts)) {
       Sizing other = Sized(problem_, UnionOf(paid_for, sizing.counts));
       if (ShortfallOf(problem_, other) <= ShortfallOf(problem_, sizing)) sizing = std::move(other);
     }
@@ -126,9 +126,9 @@ class LimitSpender {
   }
 
   // Whether `offer` is used up for an offering that the real limits still allow.
-  bool HoldsBack(const PendingCounts& offer, const PendingCounts& counts) const {
+  bool HoldsBack(const PendingCounts& allowance, const PendingCounts& counts) const {
     for (int offering = 0; offering < std::ssize(counts); ++offering) {
-      if (counts[offering] >= paid_for_[offering] + offer[offering] &&
+      if (counts[offering] >= paid_for_[offering] + allowance[offering] &&
           Launchable(cluster_, counts, offering) > 0) {
         return true;
       }
@@ -140,7 +140,8 @@ class LimitSpender {
   RatedSizing WithoutSquatters(RatedSizing cheapest) {
     if (cheapest.worst.risk == Risk::kNone) return cheapest;
     RatedSizing apart = From(every_offering_, paid_for_);
-    const bool is_safer = apart.worst.risk < cheapest.worst.risk || IsSurer(apart, cheapest);
+    const bool is_safer =
+        apart.worst.risk < cheapest.worst.risk || LeavesFewerWaiting(apart, cheapest);
     return apart.shortfall <= cheapest.shortfall && is_safer ? std::move(apart)
                                                              : std::move(cheapest);
   }
@@ -151,10 +152,10 @@ class LimitSpender {
     const Workload& workload = problem_.pending.items.empty() ? problem_.floor : problem_.pending;
     std::vector<PendingCounts> tried = {RoomiestOffer(cluster_, workload, paid_for_)};
     RatedSizing best = From(tried.front(), paid_for_);
-    for (const PendingCounts& offer : LargestAloneOffers(cluster_, workload, paid_for_)) {
+    for (const PendingCounts& allowance : LargestAloneOffers(cluster_, workload, paid_for_)) {
       if (!best.IsShort() && !best.MayStrand()) break;
-      if (std::ranges::find(tried, offer) != tried.end()) continue;
-      RatedSizing alone = From(tried.emplace_back(offer), paid_for_);
+      if (std::ranges::find(tried, allowance) != tried.end()) continue;
+      RatedSizing alone = From(tried.emplace_back(allowance), paid_for_);
       if (std::pair(alone.shortfall, alone.MayStrand()) <
           std::pair(best.shortfall, best.MayStrand())) {
         best = std::move(alone);
@@ -163,14 +164,15 @@ class LimitSpender {
     return best;
   }
 
-  static bool IsSurer(const RatedSizing& a, const RatedSizing& b) {
+  static bool LeavesFewerWaiting(const RatedSizing& a, const RatedSizing& b) {
     return a.worst.most_waiting < b.worst.most_waiting;
   }
 
   bool IsBetter(const RatedSizing& roomy, const RatedSizing& cheap) const {
     if (roomy.shortfall < cheap.shortfall) return true;
     if (!cheap.MayStrand()) return false;
-    if (roomy.shortfall == cheap.shortfall) return !roomy.MayStrand() || IsSurer(roomy, cheap);
+    if (roomy.shortfall == cheap.shortfall)
+      return !roomy.MayStrand() || LeavesFewerWaiting(roomy, cheap);
     if (roomy.shortfall.minimums > cheap.shortfall.minimums ||
         roomy.shortfall.floor > cheap.shortfall.floor) {
       return false;
@@ -178,7 +180,8 @@ class LimitSpender {
     // The cheap fleet places more, but only if the right work is picked and packed as planned, and
     // Ray decides both. The exception is a complete cheap plan with no budget: under `max_workers`
     // alone roomy nodes hold whatever cheap ones do, so the roomy search was merely unlucky.
-    return (cheap.IsShort() || cluster_.policy.max_price_per_hour) && IsSurer(roomy, cheap);
+    return (cheap.IsShort() || cluster_.policy.max_price_per_hour) &&
+           LeavesFewerWaiting(roomy, cheap);
   }
 
   // Bisects for the fewest roomy replicas that keep the worst-case risk from rising, and buys the

@@ -47,8 +47,10 @@ int64_t ProbesAtOnce(const ClusterState& cluster, const Workload& workload, cons
 // Whether a booting replica that `counts` does not need may stay as a probe. It is already
 // launched, so the budget rules it out only if `counts` spends that money on other launches.
 bool MayKeepBooting(const ClusterState& cluster, const PendingCounts& counts, int offering) {
-  if (cluster.workers[offering].booting.empty() || OverallHeadroom(cluster, counts) == 0)
+  if (cluster.workers[offering].booting.empty() || OverallHeadroom(cluster, counts) == 0 ||
+      TypeHeadroom(cluster, counts, cluster.offerings[offering].type_index) == 0) {
     return false;
+  }
   bool launches = false;
   for (size_t other = 0; other < counts.size(); ++other) {
     launches |= counts[other] > std::ssize(cluster.workers[other].booting);

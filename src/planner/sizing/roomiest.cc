@@ -12,7 +12,7 @@ namespace autoscaler::planner {
 namespace {
 
 // How many offerings with accelerators LargestAloneOffers tries, and how many without.
-constexpr int kMaxLargestTypes = 3;
+constexpr int kMaxLargestOfferings = 3;
 
 // An offering that can be launched for some of the work.
 struct Contender {
@@ -46,7 +46,7 @@ std::vector<Contender> ContendersFor(const ClusterState& cluster, const Workload
 }
 
 // What the items that one offering serves ask of one resource.
-struct Appetite {
+struct ResourceDemand {
   double total = 0;
   int64_t divisor = 0;
   bool shares_device = false;
@@ -54,7 +54,7 @@ struct Appetite {
   std::vector<double> ratios;
 };
 
-void AddAppetite(const Item& item, double units, const Need& need, Appetite& appetite) {
+void AddAppetite(const Item& item, double units, const Need& need, ResourceDemand& appetite) {
   appetite.total += units * static_cast<double>(need.ticks);
   appetite.divisor = std::gcd(appetite.divisor, need.ticks);
   appetite.shares_device |= need.shares_device;
@@ -71,7 +71,7 @@ void AddAppetite(const Item& item, double units, const Need& need, Appetite& app
 // The contender's room, less what no mix of its items could use.
 std::vector<double> UsableRoom(const Workload& workload, const Contender& contender) {
   const size_t dimensions = workload.dimensions.size();
-  std::vector<Appetite> appetites(dimensions);
+  std::vector<ResourceDemand> appetites(dimensions);
   for (size_t index = 0; index < workload.items.size(); ++index) {
     if (contender.ranks[index] == kNoMatch) continue;
     const Item& item = workload.items[index];
@@ -79,7 +79,7 @@ std::vector<double> UsableRoom(const Workload& workload, const Contender& conten
         item.group_set == kNoGroupSet ? 1 : workload.group_sets[item.group_set].members.size();
     for (const Need& need : item.needs) {
       if (workload.dimensions[need.dimension].kind == Dimension::Kind::kSpread) continue;
-      Appetite& appetite = appetites[need.dimension];
+      ResourceDemand& appetite = appetites[need.dimension];
       appetite.ratios.resize(dimensions);
       AddAppetite(item, static_cast<double>(item.count) * static_cast<double>(times), need,
                   appetite);
@@ -87,7 +87,7 @@ std::vector<double> UsableRoom(const Workload& workload, const Contender& conten
   }
   std::vector<double> whole(dimensions);
   for (int dimension = 0; dimension < std::ssize(whole); ++dimension) {
-    const Appetite& appetite = appetites[dimension];
+    const ResourceDemand& appetite = appetites[dimension];
     if (appetite.divisor == 0) continue;
     const int64_t ticks = workload.templates[contender.offering].first_host.Left(dimension);
     // Fractions of an accelerator can leave a part of every device unused.
@@ -98,7 +98,7 @@ std::vector<double> UsableRoom(const Workload& workload, const Contender& conten
   }
   std::vector<double> usable = whole;
   for (size_t dimension = 0; dimension < dimensions; ++dimension) {
-    const Appetite& appetite = appetites[dimension];
+    const ResourceDemand& appetite = appetites[dimension];
     if (appetite.divisor == 0 || appetite.shares_device) continue;
     for (size_t other = 0; other < dimensions; ++other) {
       if (whole[other] == 0) continue;
@@ -137,7 +137,7 @@ std::vector<const Contender*> Undominated(const ClusterState& cluster,
 }
 
 // About how much work, by value, one replica holds, if each item is packed on replicas of its own.
-double Reach(const Workload& workload, const Contender& contender) {
+double ValuePerReplica(const Workload& workload, const Contender& contender) {
   double served = 0;
   double replicas = 0;
   for (size_t index = 0; index < workload.items.size(); ++index) {
@@ -165,7 +165,7 @@ PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workloa
   std::vector<std::vector<double>> usable;
   usable.reserve(contenders.size());
   for (const Contender& contender : contenders) usable.push_back(UsableRoom(workload, contender));
-  PendingCounts offer(counts.size());
+  PendingCounts allowance(counts.size());
   for (size_t small = 0; small < contenders.size(); ++small) {
     // What is left of the shared limits once every roomier offering is at its own maximum.
     int64_t workers = OverallHeadroom(cluster, counts);
@@ -185,15 +185,15 @@ PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workloa
     const int offering = contenders[small].offering;
     workers = std::min(workers, of_type);
     if (workers > 0 && budget >= -1e-7) {
-      offer[offering] = std::min(workers, Headroom(cluster, counts, offering));
+      allowance[offering] = std::min(workers, Headroom(cluster, counts, offering));
     }
   }
-  return offer;
+  return allowance;
 }
 
-std::optional<PendingCounts> OfferForLastPlaces(const ClusterState& cluster,
-                                                const Workload& workload,
-                                                const PendingCounts& counts) {
+std::optional<PendingCounts> AllowanceWithoutSmallNodes(const ClusterState& cluster,
+                                                        const Workload& workload,
+                                                        const PendingCounts& counts) {
   // A larger machine may cost this much more for each unit of work, and still count as no dearer.
   constexpr double kSimilarUnitCost = 1.25;
   const int64_t half = std::max<int64_t>(2, (cluster.policy.max_workers + 1) / 2);
@@ -203,7 +203,7 @@ std::optional<PendingCounts> OfferForLastPlaces(const ClusterState& cluster,
   std::vector<double> unit_costs;
   unit_costs.reserve(contenders.size());
   for (const Contender& each : contenders) {
-    unit_costs.push_back(cluster.offerings[each.offering].cost / Reach(workload, each));
+    unit_costs.push_back(cluster.offerings[each.offering].cost / ValuePerReplica(workload, each));
   }
   const auto replaces = [&](size_t large, size_t small) {
     const OfferingInfo& larger = cluster.offerings[contenders[large].offering];
@@ -213,19 +213,20 @@ std::optional<PendingCounts> OfferForLastPlaces(const ClusterState& cluster,
            larger.type().priority >= smaller.type().priority &&
            HoldsLoadsOf(contenders[large], contenders[small], contenders[small].room);
   };
-  PendingCounts offer(counts.size());
+  PendingCounts allowance(counts.size());
   std::vector<bool> is_small(counts.size());
   for (size_t small = 0; small < contenders.size(); ++small) {
     const int offering = contenders[small].offering;
     for (size_t large = 0; large < contenders.size() && !is_small[offering]; ++large) {
       is_small[offering] = replaces(large, small);
     }
-    offer[offering] = is_small[offering] ? 0 : Headroom(cluster, counts, offering);
+    allowance[offering] = is_small[offering] ? 0 : Headroom(cluster, counts, offering);
   }
-  const auto busy_and_small = std::ranges::count_if(cluster.members, [&](const Member& member) {
-    return member.state == NodeState::kBusy && is_small[member.offering];
-  });
-  return busy_and_small >= half ? std::optional(offer) : std::nullopt;
+  const auto busy_and_small =
+      std::ranges::count_if(cluster.members, [&](const ReplicaInfo& member) {
+        return member.state == NodeState::kBusy && is_small[member.offering];
+      });
+  return busy_and_small >= half ? std::optional(allowance) : std::nullopt;
 }
 
 std::vector<PendingCounts> LargestAloneOffers(const ClusterState& cluster, const Workload& workload,
@@ -233,7 +234,7 @@ std::vector<PendingCounts> LargestAloneOffers(const ClusterState& cluster, const
   const std::vector<Contender> contenders = ContendersFor(cluster, workload, counts);
   std::vector<std::pair<double, int>> largest;
   for (const Contender* contender : Undominated(cluster, contenders)) {
-    largest.emplace_back(-Reach(workload, *contender), contender->offering);
+    largest.emplace_back(-ValuePerReplica(workload, *contender), contender->offering);
   }
   std::ranges::sort(largest);
   const PendingCounts roomiest = RoomiestOffer(cluster, workload, counts);
@@ -243,7 +244,7 @@ std::vector<PendingCounts> LargestAloneOffers(const ClusterState& cluster, const
     for (size_t offering = 0; offering < counts.size(); ++offering) {
       if (cluster.offerings[offering].has_accelerator == has_accelerator) others[offering] = 0;
     }
-    int left = kMaxLargestTypes;
+    int left = kMaxLargestOfferings;
     for (const auto& [reach, offering] : largest) {
       if (cluster.offerings[offering].has_accelerator != has_accelerator || left-- <= 0) continue;
       offers.emplace_back(others)[offering] = Headroom(cluster, counts, offering);

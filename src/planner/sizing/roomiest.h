@@ -24,9 +24,9 @@ PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workloa
 // cluster's max_workers. Once busy small nodes take half of it, this gives an offer without them. A
 // node is small if a larger one holds the pending work at about the same price for each unit, so
 // that the offer wastes at most one partly filled node.
-std::optional<PendingCounts> OfferForLastPlaces(const ClusterState& cluster,
-                                                const Workload& workload,
-                                                const PendingCounts& counts);
+std::optional<PendingCounts> AllowanceWithoutSmallNodes(const ClusterState& cluster,
+                                                        const Workload& workload,
+                                                        const PendingCounts& counts);
 
 // As RoomiestOffer, with the largest offering alone. If none is the largest in every resource,
 // returns an offer for each of the best few. Offerings with and without accelerators are ranked

@@ -82,7 +82,7 @@ class Sizer {
     const PendingCounts irreplaceable = Irreplaceable(booting);
     if (irreplaceable == booting) return booting;
     const Sizing& with = SizeFor(booting);
-    if (!with.may_strand || &with == &Remembered(irreplaceable)) return booting;
+    if (!with.may_strand || &with == &CachedSizing(irreplaceable)) return booting;
     const PendingCounts offer = RoomiestOffer(cluster_, problem_.pending, irreplaceable);
     PendingCounts roomy = booting;
     for (size_t offering = 0; offering < roomy.size(); ++offering) {
@@ -97,13 +97,13 @@ class Sizer {
   // A search that starts from booting replicas may miss the tight packing that chose them. So first
   // plan from scratch, and use that plan if it contains `counts` or is contained in them.
   Sizing& SizeFor(const PendingCounts& counts) {
-    Sizing& fresh = Remembered(Irreplaceable(counts));
+    Sizing& fresh = CachedSizing(Irreplaceable(counts));
     const bool agrees = IsWithin(counts, fresh.counts) ||
                         (IsWithin(fresh.counts, counts) && BudgetHeadroom(cluster_, counts) >= 0);
-    return agrees ? fresh : Remembered(counts);
+    return agrees ? fresh : CachedSizing(counts);
   }
 
-  Sizing& Remembered(const PendingCounts& given) {
+  Sizing& CachedSizing(const PendingCounts& given) {
     const auto [entry, added] = sizings_.try_emplace(given);
     if (!added) return entry->second;
     // Prefer to meet a type's min_workers with the offerings that the work needs. If other types

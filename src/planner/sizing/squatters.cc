@@ -14,8 +14,10 @@ Squatting FindSquatting(const ClusterState& cluster, const Workload& workload,
   const int offerings = static_cast<int>(counts.size());
   const auto is_plentiful = [&](int offering) {
     const OfferingInfo& info = cluster.offerings[offering];
+    const bool has_no_tighter_limit =
+        std::min(info.limit, info.type().max_workers) >= cluster.policy.max_workers;
     return !info.has_accelerator &&
-           (Headroom(cluster, counts, offering) > 0 || info.limit >= cluster.policy.max_workers);
+           (Headroom(cluster, counts, offering) > 0 || has_no_tighter_limit);
   };
   Squatting squatting{.is_scarce = std::vector<bool>(offerings)};
   for (const Item& item : workload.items) {

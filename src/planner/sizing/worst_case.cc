@@ -24,7 +24,7 @@ namespace autoscaler::planner {
 namespace {
 
 // How many offerings to try as reference nodes, besides a node with the most of every resource.
-constexpr size_t kMaxReferenceTypes = 3;
+constexpr size_t kMaxReferenceOfferings = 3;
 
 // What all the work that competes for some nodes asks of one resource.
 struct Pressure {
@@ -216,7 +216,7 @@ class WorstCaseFinder {
     std::ranges::stable_sort(offerings, std::greater(), [&](int offering) {
       return cluster_.offerings[offering].cost * static_cast<double>(counts_[offering]);
     });
-    offerings.resize(std::min(offerings.size(), kMaxReferenceTypes));
+    offerings.resize(std::min(offerings.size(), kMaxReferenceOfferings));
     offerings.insert(offerings.begin(), kNoOffering);
     return offerings;
   }
