@@ -18,15 +18,15 @@ struct ProviderDescriptor;
 struct ClusterConfig {
   std::string cluster_name;
   std::string provider_type;
-  // As the file declares it. catalog::PolicyInForce gives the one to plan with.
+  // As the file declares it. Plan with the result of catalog::PolicyInForce instead.
   Policy policy;
   // The whole file in Ray's modern form, with defaults filled in. It holds secrets.
   Value resolved;
-  // Each a whole message, with its place in the file.
+  // Formatted for printing, each with its position in the file.
   std::vector<std::string> warnings;
 
   const ProviderDescriptor& provider() const;
-  // What the file itself holds of the provider's facts: the prices that `up` has looked up.
+  // The provider facts that are stored in the file: the prices that `up` has looked up.
   catalog::Facts StoredFacts() const;
 };
 
@@ -40,7 +40,7 @@ struct Overrides {
 absl::StatusOr<ClusterConfig> LoadConfig(const std::filesystem::path& path,
                                          const Overrides& overrides = {});
 
-// The same for a tree that came from no file. Resolving a resolved config changes nothing.
+// LoadConfig for a tree that came from no file. Resolving a resolved config changes nothing.
 absl::StatusOr<ClusterConfig> ResolveConfig(const Value& tree);
 
 }  // namespace autoscaler::config

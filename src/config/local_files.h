@@ -10,7 +10,7 @@ namespace autoscaler::config {
 // path starts at the working directory, as in Ray.
 absl::Status CheckLocalFiles(const ClusterConfig& config);
 
-// The same as warnings.
+// Reports the same missing files as warnings.
 void WarnOfLocalFiles(const ClusterConfig& config, Problems& problems);
 
 }  // namespace autoscaler::config

@@ -33,7 +33,7 @@ class Problems {
   // The document in which paths are looked up. A path that is not in it gets the position of its
   // nearest parent.
   void SetSource(YamlNodePtr root) { root_ = std::move(root); }
-  // Problems at `now` are reported at `written`, where the user put the value.
+  // Records that a rewrite moved a value: problems at the path `now` are reported at `written`.
   void NoteMove(const KeyPath& now, const KeyPath& written) { moves_[now] = written; }
 
   void Error(const KeyPath& path, absl::string_view message, absl::string_view fix);
@@ -43,8 +43,8 @@ class Problems {
   void WarnAt(Position position, const KeyPath& path, absl::string_view message,
               absl::string_view fix);
 
-  // A value that was refused or misspelt is in doubt. Checks that depend on it stay silent, so that
-  // one mistake gives one error.
+  // Marks a value that was refused or whose key was misspelt. Checks that depend on the value skip
+  // it, so that one mistake gives one error.
   void Doubt(const KeyPath& path) { doubts_.insert(path); }
   bool InDoubt(const KeyPath& path) const { return doubts_.contains(path); }
 

@@ -18,36 +18,37 @@ struct ProviderDescriptor {
   absl::string_view type;
   absl::string_view alias;
   ProviderFactory make;
-  // The section is open: keys that are not listed pass through.
+  // The provider's own keys in the `provider` section. Keys that are not listed pass through.
   std::vector<Key> keys;
   // YAML with the top-level keys whose defaults are particular to this provider. Where Ray has
-  // defaults, these equal them to the byte: they enter the hashes by which a cluster that Ray
-  // launched is recognised as up to date.
+  // defaults, these must match them byte for byte: they enter the hashes that show whether a
+  // cluster launched by Ray is up to date.
   absl::string_view defaults;
 
   // Capabilities.
 
-  // A file without a `provider` section gets this one.
+  // A file without a `provider` section uses this provider.
   bool is_default = false;
   // False if nodes start without SSH, Docker, mounts and commands.
   bool sets_up_hosts = true;
-  // It makes the SSH keys that the file names, when they are missing.
+  // The provider creates the SSH keys that the file names, if they are missing.
   bool creates_keys = false;
-  // Its hosts stay on, and cost the same, whether the cluster uses them or not.
+  // The hosts stay on, and cost the same, whether the cluster uses them or not.
   bool owns_hosts = false;
-  // It may find the price of a type that has no `price_per_hour`.
+  // The provider may be able to look up the price of a type that has no `price_per_hour`.
   bool may_know_prices = false;
-  // It may not find the cluster's machines until Provider::Prepare has run.
+  // Provider::List may miss the cluster's machines until Provider::Prepare has run.
   bool lists_only_once_prepared = false;
-  // It reads the config from where that is kept, so an edit needs no new Provider object.
+  // The provider rereads the config itself, so only an edit of the `provider` section needs a new
+  // Provider object.
   bool follows_edits = false;
 
   // Hooks, each null if there is nothing to do. A `config` is the tree of the cluster file.
 
   // Whether the provider may add to the resources of a type with this node_config.
   bool (*fills_in_resources)(const Value& node_config) = nullptr;
-  // Whether workers would start Ray without being set up. If null, `disable_node_updaters` is
-  // believed.
+  // Whether workers would start Ray without being set up. If null, `disable_node_updaters` alone
+  // decides.
   bool (*workers_start_ray)(const Value& config) = nullptr;
   // Gives node types to a file that has none, in place of the defaults and the legacy keys.
   void (*add_node_types)(Value& config, Problems& problems) = nullptr;
@@ -64,12 +65,12 @@ struct ProviderDescriptor {
 
   // The fix for a `disable_node_updaters` that has no effect.
   absl::string_view node_updaters_fix = "Remove it";
-  // Why `up` and `down` refuse, if the provider only observes for commands.
+  // The error with which `up` and `down` refuse, if the provider is read-only for them.
   absl::string_view managed_elsewhere;
-  // Set if commands cannot reach the daemon: how to run the command $0 beside that of the cluster
-  // $1.
+  // Set if the daemon runs where commands cannot reach it: an error that says how to run the
+  // command there. $0 is the command and $1 the cluster name.
   absl::string_view daemon_elsewhere;
-  // Advice that replaces that of `status` and `why`, by the cause that it is for.
+  // Replaces the usual advice of `status` and `why`. Keyed by the name of the cause.
   std::map<std::string, std::string> advice;
 };
 
@@ -79,7 +80,7 @@ const std::vector<ProviderDescriptor>& RegisteredProviders();
 
 // By type or alias. Null if there is none.
 const ProviderDescriptor* FindProvider(absl::string_view type);
-// That of a cluster file, or a plain one if its type is unknown.
+// The descriptor for a cluster file's `provider.type`, or a generic one if that type is unknown.
 const ProviderDescriptor& ProviderOf(const Value& config);
 
 // The keys that every provider's section may have, and some that several share.
@@ -98,10 +99,10 @@ inline Key Required(Key key) {
   return key;
 }
 
-// For `fills_in_resources`.
+// A `fills_in_resources` hook for providers that may add resources to any node type.
 inline bool ForAnyMachine(const Value& /*node_config*/) { return true; }
 
-// Whether `disable_node_updaters` holds, so that no worker is set up over SSH.
+// Whether `disable_node_updaters` is set and takes effect, so that no worker is set up over SSH.
 bool WorkersStartRayThemselves(const Value& resolved);
 
 }  // namespace autoscaler::config

@@ -41,8 +41,8 @@ void CompleteNodeTypes(Value& config) {
   EditNodeTypes(config, [&](const std::string&, Value& type) { type = OverBase(type, required); });
 }
 
-// Ray puts setup_commands in front of the head's and the workers' own, and keeps all three lists.
-// A file in which both lists start with them has been through that already.
+// Ray prepends setup_commands to the head's and the workers' own lists, and keeps all three. If
+// both lists already start with setup_commands, the file is taken to be merged already.
 void MergeSetupCommands(Value& config) {
   const Value::List shared = config["setup_commands"].AsList();
   const auto is_merged = [&](const char* key) {

@@ -11,7 +11,7 @@
 
 namespace autoscaler::config {
 
-// All that is learned from reading a cluster file, valid or not.
+// The result of reading a cluster file, valid or not.
 struct Reading {
   Problems problems;
   // Empty if there are errors.
@@ -21,7 +21,7 @@ struct Reading {
 };
 
 Reading ReadClusterFile(const std::filesystem::path& path, const Overrides& overrides = {});
-// The same, or else a file in a provider's own format, such as a RayCluster manifest.
+// Also accepts a file in a provider's own format, such as a RayCluster manifest.
 Reading ReadClusterFileOrManifest(const std::filesystem::path& path, const Overrides& overrides);
 
 // `file` names the text in messages.

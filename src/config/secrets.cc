@@ -44,7 +44,7 @@ struct Span {
   size_t length = 0;
 };
 
-// The `user:password` of a URL, which `rest` continues from its "://".
+// The `user:password` of a URL. `rest` starts at the URL's "://".
 Span UrlCredentials(absl::string_view rest) {
   const absl::string_view authority = rest.substr(3, rest.find_first_of("/ \t\n", 3) - 3);
   const size_t at = authority.rfind('@');

@@ -7,10 +7,10 @@
 
 namespace autoscaler::config {
 
-// Secrets are recognised by the names they go under, such as `password` or `HF_TOKEN`, and become
-// "***". One that has no such name is not found.
+// Secrets are recognised by their names, such as `password` or `HF_TOKEN`, and become "***". A
+// secret under any other name is not masked.
 
-// Masks the values of such keys, and applies MaskSecretsInText to every other string.
+// Masks the values of keys with secret names, and applies MaskSecretsInText to every other string.
 Value MaskSecrets(const Value& value);
 
 // Masks NAME=VALUE, --name VALUE, "Bearer VALUE" and the credentials of a URL.

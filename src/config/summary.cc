@@ -12,7 +12,7 @@
 namespace autoscaler::config {
 namespace {
 
-// The head, every minimum, and the dearest workers in the places that remain.
+// The price of the head, all min_workers, and the most expensive workers up to max_workers.
 double HighestPrice(const Policy& policy) {
   double price = policy.FindType(policy.head_node_type)->price_per_hour.value_or(0);
   int64_t places = policy.max_workers;

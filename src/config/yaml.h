@@ -21,7 +21,8 @@ absl::StatusOr<Value> ParseYaml(absl::string_view text, size_t max_bytes = kMaxY
 absl::StatusOr<Value> ReadYamlFile(const std::filesystem::path& path,
                                    size_t max_bytes = kMaxYamlBytes);
 
-// The same with positions, and with any number of documents or just one. Nothing after an error.
+// As ParseYaml, but the nodes keep their positions. ParseDocuments accepts any number of documents.
+// Both return no node after an error.
 std::vector<YamlNodePtr> ParseDocuments(absl::string_view text, size_t max_bytes,
                                         Problems& problems);
 YamlNodePtr ParseOneDocument(absl::string_view text, size_t max_bytes, Problems& problems);

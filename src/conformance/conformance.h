@@ -35,13 +35,13 @@ struct Report {
 
   std::vector<std::string> BrokenRules() const;
   bool ok() const { return BrokenRules().empty(); }
-  // A line a rule.
+  // One line per rule.
   std::string ToString() const;
   Value ToValue() const;
 };
 
 struct Subject {
-  // It must have no instances. If it has, the check fails and touches nothing.
+  // The cluster must have no instances. Otherwise the check fails and touches nothing.
   std::string cluster_name;
   // A new provider for the named cluster, as after a restart. Several are open at once.
   std::function<absl::StatusOr<std::unique_ptr<Provider>>(const std::string& cluster_name)> open;
@@ -51,13 +51,13 @@ struct Subject {
   int64_t workers = 2;
   // Whether `open` works for a second cluster, which must neither see nor harm the first.
   bool has_neighbours = true;
-  // Replaces the lag that the provider declares. Showing that a call changed nothing takes that
-  // long, which a test against a stand-in without lag need not sit out.
+  // Overrides the provider's declared listing lag. Showing that a call changed nothing means
+  // waiting out the lag, which a test against a fake without lag can skip.
   std::optional<absl::Duration> listing_lag;
   absl::Duration call_timeout = absl::Minutes(2);
   absl::Duration boot_timeout = absl::Minutes(10);
   std::function<void(const RuleResult&)> on_result = [](const RuleResult&) {};
-  // Goes straight on to cleaning up.
+  // A stop request skips the remaining rules, but not the cleanup.
   std::stop_token stop;
 };
 

@@ -109,7 +109,7 @@ absl::Status InstancesComeUp(Trial& trial) {
   absl::Status failure;
   const auto all_up = [&](const Listing& listing) {
     for (const Instance& one : listing) failure.Update(WithContext(one.failure, one.id));
-    // There is no use in waiting on.
+    // A failed instance ends the wait; `failure` is returned below.
     if (!failure.ok()) return absl::OkStatus();
     if (listing.size() != trial.alive().size()) return trial.MatchesAlive(listing);
     for (const Instance& instance : listing) RETURN_IF_ERROR(IsUp(instance));

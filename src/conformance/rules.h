@@ -11,7 +11,7 @@ struct Rule {
   const char* name;
   // Unimplemented means that the rule does not apply.
   absl::Status (*check)(Trial&);
-  // The later rules build on it.
+  // If an essential rule does not pass, all later rules are skipped.
   bool essential = false;
 };
 

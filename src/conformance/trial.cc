@@ -94,7 +94,7 @@ absl::StatusOr<Ids> Trial::CleanUp() {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     if (listing.ok()) doomed.merge(IdsOf(*listing));
     if (!listing.ok()) absl::SleepFor(kLongestPause);
-    // One at a time, since a faulty provider may give up on a batch. The listing has the last word.
+    // One at a time, since a faulty provider may give up on a batch. The listing decides success.
     for (const std::string& id : doomed) Terminate(*provider_, {id}).IgnoreError();
     const absl::Time end = absl::Now() + lag_;
     for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {

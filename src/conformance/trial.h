@@ -33,7 +33,7 @@ class Trial {
   const ProviderInfo& info() const { return info_; }
   // The workers' launch is the last.
   std::vector<Launched>& launches() { return launches_; }
-  // What should be listed now.
+  // The ids that the provider should list now.
   Ids& alive() { return alive_; }
   int late_calls() const { return late_calls_; }
 
@@ -50,15 +50,15 @@ class Trial {
   absl::StatusOr<LaunchResult> Launch(Provider& through, const LaunchRequest& request);
   absl::Status Terminate(Provider& through, const std::vector<std::string>& ids);
 
-  // Lists until `check` holds. Its error stands if it fails on a listing begun after `limit`.
+  // Lists until `check` passes, or until it fails on a listing begun after `limit`.
   absl::Status Await(absl::Duration limit, const ListingCheck& check);
   absl::Status AwaitWithinLag(const ListingCheck& check) { return Await(lag_, check); }
-  // Whether the listing shows exactly what is alive.
+  // Whether the listing shows exactly the ids in alive().
   absl::Status MatchesAlive(const Listing& listing) const;
-  // The same, once any effect of the last call must have become visible.
+  // Waits out the listing lag, then checks MatchesAlive on a fresh listing.
   absl::Status ExpectNoChange();
 
-  // Terminates everything that was launched or is listed, and gives what stays.
+  // Terminates everything that was launched or is listed, and returns the ids still listed.
   absl::StatusOr<Ids> CleanUp();
 
  private:
@@ -73,7 +73,7 @@ class Trial {
   std::vector<Launched> launches_;
   Ids alive_;
   Ids ever_launched_;
-  // Until then, a launch that was not answered may still be missing from listings.
+  // Until this time, listings may still miss the instances of a launch that returned an error.
   absl::Time unsure_until_ = absl::InfinitePast();
   std::atomic<int> late_calls_ = 0;
 };

@@ -60,8 +60,8 @@ class Client::Connection {
     const absl::Status identified = Identify(peer, deadline);
     absl::StatusOr<Answer> answer =
         identified.ok() ? Send(method, question, peer, deadline) : identified;
-    // After any error the GCS may be a new one. A channel that has failed would take seconds to
-    // notice that, because blocking calls do not drive its reconnection.
+    // After any error the GCS may have restarted, so drop the cluster id and the channel. A failed
+    // channel would take seconds to reconnect, because blocking calls do not drive that.
     const std::scoped_lock lock(mutex_);
     peer_ = answer.ok() ? std::move(peer) : Peer{.channel = OpenChannel()};
     return answer;

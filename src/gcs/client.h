@@ -15,9 +15,9 @@
 
 namespace autoscaler::gcs {
 
-// The calls that we make to Ray's GCS. Safe to use from several threads. It reconnects by itself,
-// also to a GCS that came back with a new cluster id. Every error names the address and the likely
-// cause: Unavailable or DeadlineExceeded may pass, FailedPrecondition needs the user.
+// The calls that we make to Ray's GCS. Thread-safe. Reconnects by itself, also to a GCS that came
+// back with a new cluster id. Every error names the address and the likely cause: Unavailable and
+// DeadlineExceeded are worth a retry, FailedPrecondition needs a fix by the user.
 class Client {
  public:
   // Takes token and TLS settings from Ray's environment variables. Does not connect yet.
@@ -29,7 +29,7 @@ class Client {
   // `reply_bytes`, if given, receives the size of the reply.
   absl::StatusOr<Snapshot> GetSnapshot(absl::Time deadline, size_t* reply_bytes = nullptr);
   absl::StatusOr<DrainReply> Drain(const DrainRequest& drain, absl::Time deadline);
-  // `request_resources`: replaces the earlier request. An empty one clears it.
+  // `request_resources`: replaces the earlier request. An empty list clears it.
   absl::Status RequestResources(const std::vector<Request>& floor, absl::Time deadline);
 
   absl::StatusOr<ReportStamp> GetReportStamp(absl::Time deadline);

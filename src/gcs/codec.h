@@ -12,9 +12,10 @@ namespace autoscaler::gcs {
 // The largest count of one request; it keeps sums of counts far from overflow.
 inline constexpr int64_t kMaxRequestCount = 1'000'000'000'000;
 
-// Never fails: a malformed request or group is left out and described in Snapshot::problems. A
-// node is never left out; with a malformed amount it has none of that resource and is not idle.
-// Shapes come out in one form: no zero amounts, sorted constraints, no selector for "anywhere".
+// Never fails: a malformed request or placement group is left out and described in
+// Snapshot::problems. A node is never left out; with a malformed amount it has none of that
+// resource and is not idle. Shapes are canonical: no zero amounts, sorted constraints, and no
+// selector for "anywhere".
 Snapshot DecodeSnapshot(const ray::rpc::autoscaler::ClusterResourceState& state);
 
 // The messages that Ray would send for these values.

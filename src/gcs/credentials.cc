@@ -34,7 +34,7 @@ bool IsSwitchedOn(const std::string& variable) {
 std::filesystem::path DefaultTokenFile() {
   std::filesystem::path own = ExpandHome("~/.ray/auth_token");
   if (!IsSwitchedOn("RAY_ENABLE_K8S_TOKEN_AUTH")) return own;
-  // KubeRay mounts the first for newer Rays. Ray 2.54 sends the token of the Pod's own account.
+  // KubeRay mounts the first file for newer Rays. Ray 2.54 sends the Pod's service account token.
   for (std::filesystem::path file : {"/var/run/secrets/ray.io/serviceaccount/token", own.c_str(),
                                      "/var/run/secrets/kubernetes.io/serviceaccount/token"}) {
     if (std::error_code ignored; std::filesystem::exists(file, ignored)) return file;

@@ -45,7 +45,8 @@ NodeStatus DecodeNodeStatus(wire::NodeStatus status) {
   }
 }
 
-// The id and strategy are in `details`, but the constraints on the bundles are what Ray obeys.
+// Reads a placement group's id and strategy from `details`. Placement constraints on the bundles
+// override both, since those are what Ray obeys.
 void DecodeGroupIdentity(const wire::GangResourceRequest& gang, const WireBundles& bundles,
                          Group& group) {
   const std::pair<absl::string_view, absl::string_view> details =
@@ -109,12 +110,12 @@ class SnapshotDecoder {
     }
   }
 
-  // Spares the lock of the process-wide table for names that every node has.
+  // Caches resource names, so that each node does not take the lock of the process-wide name table.
   const ResourceName& Intern(const std::string& text) {
     return names_.try_emplace(text, text).first->second;
   }
 
-  // A malformed amount becomes zero. The error is that of the first one by name.
+  // A malformed amount becomes zero. Returns the error of the first such resource by name.
   absl::Status DecodeAmounts(const WireAmounts& amounts, bool keep_zeros, Resources& resources) {
     sorted_.clear();
     for (const auto& [name, units] : amounts) sorted_.emplace_back(&name, units);

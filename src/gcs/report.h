@@ -32,11 +32,11 @@ struct Report {
   std::vector<Requested> requested;
   std::vector<Booting> booting;
   std::vector<Failed> failed;
-  // Only what no node type could ever hold: Ray may cancel these tasks.
+  // Only demand that no node type could ever fit, because Ray may cancel these tasks.
   Demand infeasible;
 };
 
-// Tells apart the reports that the GCS holds over time.
+// Identifies the report that the GCS currently holds.
 struct ReportStamp {
   int64_t version = 0;
   // Ray's autoscaler sets this to a counter that grows; we leave it zero.

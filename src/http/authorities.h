@@ -5,11 +5,11 @@
 
 namespace autoscaler::http {
 
-// Where a bundle keeps the authorities of the machine that made it.
+// Where a portable copy keeps the certificate authorities of the machine that made it.
 inline constexpr char kBundledAuthorities[] = "lib/autoscaler/authorities.pem";
 
-// The file of certificate authorities that this machine trusts. libcurl knows only the place that
-// its own distribution uses, and a bundle runs on others, or on a root that has none.
+// The file of certificate authorities that this machine trusts. libcurl knows only the path of the
+// distribution it was built for, and a portable copy may run on another, or with no such file.
 std::optional<std::filesystem::path> SystemAuthorities();
 
 }  // namespace autoscaler::http

@@ -39,7 +39,7 @@ size_t OnBody(char* data, size_t /*one*/, size_t size, void* context) {
 }
 
 // Runs just before a request goes out. When a reused connection closes without a reply, libcurl
-// sends the request again, although the server may have acted on it.
+// resends the request, although the server may have acted on it. Only a GET may be resent.
 int OnConnected(void* context, char* /*address*/, char* /*local_address*/, int /*port*/,
                 int /*local_port*/) {
   auto& transfer = *static_cast<Transfer*>(context);

@@ -56,7 +56,7 @@ struct Response {
   std::string body;
 
   bool Succeeded() const { return status >= 200 && status < 300; }
-  // Whatever the case of `name`. Empty if there is none.
+  // `name` is case-insensitive. Empty if there is no such header.
   std::string Header(absl::string_view name) const;
 };
 

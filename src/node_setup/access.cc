@@ -40,7 +40,7 @@ Endpoint Access::EndpointOf(const Instance& instance, size_t host) const {
 
 RemoteHost Access::Open(const Instance& instance, size_t host, const Limit& limit) const {
   Connection connection(config["auth"], state_dir, EndpointOf(instance, host));
-  // Where the head has an address for outsiders, the workers have none.
+  // With `external_head_ip`, only the head is reachable from outside, so jump through it.
   const Value& provider = config["provider"];
   if (provider["external_head_ip"].IsString() && !instance.IsHead() && !OnHead()) {
     connection.JumpThrough(Connection(config["auth"], state_dir,

@@ -23,11 +23,12 @@ struct Access {
   RemoteHost Open(const Instance& instance, size_t host, const Limit& limit) const;
 };
 
-// A key of `provider` in the head's copy of the cluster file, and only there. Its value stands for
-// the contents of the file mounts when `up` last sent them.
+// A key of `provider` that only the head's copy of the cluster file has. Its value is the hash of
+// the file mounts' contents when `up` last sent them.
 inline constexpr char kUploadKey[] = "uploaded_files";
 
-// The config of a daemon, which runs on the head even if it was started with the user's own file.
+// Marks `config` as the head's copy. The daemon runs on the head even if it was started with the
+// user's own file.
 Value AsOnHead(Value config);
 
 // The RAY_CLOUD_INSTANCE_ID of a host.

@@ -9,8 +9,8 @@
 
 namespace autoscaler::node_setup {
 
-// Calls `work` for each index below `count`, for a bounded number at once. One failure does not
-// spare the others. The result has the code and kind of the first failure, and the messages of all.
+// Calls `work` for each index below `count`, a bounded number at once. A failure does not stop the
+// other calls. The result has the code and kind of the first failure, and the messages of all.
 absl::Status InParallel(size_t count, const std::function<absl::Status(size_t)>& work);
 
 // Sleeps, but not past a stop request.

@@ -43,7 +43,7 @@ std::string PathOption(absl::string_view name, const std::filesystem::path& path
   return absl::StrCat("-o", name, "=\"", escaped, "\"");
 }
 
-// rsync splits its --rsh itself, and knows no backslashes.
+// rsync splits --rsh into words itself, and has no backslash escapes: a quote is doubled instead.
 void AppendRshWord(std::string* text, const std::string& word) {
   absl::StrAppend(text, "'", absl::StrReplaceAll(word, {{"'", "''"}}), "'");
 }

@@ -27,10 +27,10 @@ struct Endpoint {
   std::string identity;
 };
 
-// What ssh exits with when it fails itself.
+// The exit status of ssh when ssh itself fails, rather than the remote command.
 inline constexpr int kSshFailed = 255;
 
-// The way to one host, through the system's ssh and rsync. Calls to it, from this process or
+// Reaches one host through the system's ssh and rsync. All calls to the host, from this process or
 // another, share one network connection.
 class Connection {
  public:
@@ -50,7 +50,7 @@ class Connection {
                                       const Limit& limit) const;
   std::string Remote(absl::string_view path) const;
 
-  // Tries until a login works. A changed host key ends that at once.
+  // Retries until a login works. Fails at once if the host key has changed.
   absl::Status WaitForLogin(const Limit& limit) const;
 
   // Makes the next call log in anew, and so see the user's new groups.
@@ -73,7 +73,7 @@ class Connection {
   std::shared_ptr<const Connection> gateway_;
 };
 
-// Whether the host did not answer or refused our key. While it boots it may do either.
+// Whether the host did not answer or refused our key. A booting host may do either.
 bool IsFailedLogin(const absl::Status& error);
 
 // The folder of a cluster's remembered host keys, one file for each machine.

@@ -148,7 +148,7 @@ absl::Status StartContainer(RemoteHost& machine, const Recipe& recipe, Shell she
 }
 
 absl::Status RemoveContainer(const RemoteHost& machine) {
-  // One that was started with --rm goes some time after it was killed, and keeps its name till
+  // A container started with --rm is removed some time after the kill, and keeps its name until
   // then.
   constexpr char kScript[] = R"(
 for _ in {1..150}; do

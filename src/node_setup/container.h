@@ -20,20 +20,20 @@ enum class ContainerState : uint8_t {
 
 absl::StatusOr<ContainerState> InspectContainer(const RemoteHost& machine, const Recipe& recipe);
 
-// The same from the output of `docker inspect`. It also judges a container that Ray started.
+// InspectContainer, given the output of `docker inspect`. Also handles containers that Ray started.
 ContainerState JudgeContainer(const Value& inspection, const Recipe& recipe);
 
-// Pulls the image and starts the container, in the place of any other of its name. The mounts must
-// have been staged, or the engine would create them for root. `before_replacing` is called after
-// the pull, which can take minutes, and its error leaves the other container running.
+// Pulls the image and starts the container, replacing any other of the same name. Stage the mounts
+// first, or the engine creates them owned by root. `before_replacing` is called after the pull,
+// which can take minutes; if it fails, the old container keeps running.
 absl::Status StartContainer(RemoteHost& machine, const Recipe& recipe, Shell shell,
                             Transcript& transcript,
                             absl::FunctionRef<absl::Status()> before_replacing);
 
-// Succeeds once there is none of that name.
+// Succeeds once no container of that name exists.
 absl::Status RemoveContainer(const RemoteHost& machine);
 
-// Stands for all that a running container cannot change.
+// A hash of the settings that can only be changed by replacing the container.
 std::string ContainerHash(const Recipe& recipe);
 
 }  // namespace autoscaler::node_setup

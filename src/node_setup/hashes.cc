@@ -101,7 +101,7 @@ Value SetupInputs(const Recipe& recipe, const Version& version) {
   return inputs;
 }
 
-// It covers the runtime hash that was written beside it, so it lapses when Ray writes another.
+// Includes the runtime hash tag, so that our setup tag stops matching if Ray rewrites that tag.
 std::string SetupHash(const Recipe& recipe, const Version& version,
                       absl::string_view runtime_hash) {
   return TagDigest(Sha256(absl::StrCat(ToJson(SetupInputs(recipe, version)), runtime_hash)));

@@ -14,7 +14,7 @@
 namespace autoscaler::node_setup {
 namespace {
 
-// How a head stands against the cluster file.
+// The state of a head, compared with what the cluster file asks for.
 struct Survey {
   Version version;
   Value config_for_head;
@@ -22,7 +22,7 @@ struct Survey {
   Installation installed;
   RayProcesses ray;
   bool needs_setup = true;
-  // Why Ray must be started, if it must.
+  // Why Ray must be started or restarted. Empty if it need not be.
   std::string start_reason;
 
   bool NeedsProgram() const { return installed.program_id != program.id; }
@@ -70,7 +70,7 @@ absl::StatusOr<Survey> SurveyHead(const HeadJob& job, const Instance& head,
   RETURN_IF_ERROR(CheckHeadIsOurs(job, head, machine, !survey.start_reason.empty()));
   const bool new_container = container != ContainerState::kCurrent && !survey.start_reason.empty();
   survey.needs_setup = new_container || !IsSetUp(head, recipe, survey.version);
-  // They go with the container.
+  // The installed program and config are lost with the old container.
   if (new_container) survey.installed = {};
   return survey;
 }
@@ -108,7 +108,8 @@ absl::Status RecordStart(const HeadJob& job, const Instance& head, const std::st
   return job.provider.SetTags(head.id, {{kStartedTag, value}}, absl::Now() + absl::Minutes(1));
 }
 
-// The program is copied first, so that a failed copy leaves the cluster its autoscaler.
+// Stops the running autoscaler, ours or Ray's. The program is copied first, so that a failed copy
+// does not leave the cluster without an autoscaler.
 absl::Status RelieveAutoscaler(const RemoteHost& machine, const Survey& survey) {
   if (survey.NeedsProgram()) RETURN_IF_ERROR(InstallProgram(machine, survey.program));
   RETURN_IF_ERROR(StopRayMonitor(machine));
@@ -129,7 +130,8 @@ absl::Status Provision(const HeadJob& job, const Instance& head, const Survey& s
   bool needs_config = survey.NeedsConfig();
   std::future<absl::Status> program;
   SetupOrder order = common;
-  // Setup commands may read the config, but no autoscaler is to act on it before they succeed.
+  // Setup commands may read the config, so install it early, unless a running autoscaler would act
+  // on it before they succeed.
   order.before_setup_commands = [&](const RemoteHost& machine) {
     if (!is_first_host(machine) || is_watched || !needs_config) return absl::OkStatus();
     needs_config = false;
@@ -198,12 +200,12 @@ absl::Status SetUpHead(const HeadJob& job, const Instance& head) {
                  .limit = limit,
                  .start_ray = starts_ray,
                  .skip_setup_commands = job.restart_only,
-                 // Without an answer, `ray start` would wait for one at the terminal.
+                 // Otherwise `ray start` would prompt at the terminal.
                  .start_variables = {{"RAY_USAGE_STATS_ENABLED", job.usage_stats ? "1" : "0"}},
                  .shell = job.shell,
                  .echo = job.echo}));
   if (starts_ray) {
-    // A script may have started Ray, out of reach of --no-monitor.
+    // If a script ran `ray start`, we could not add --no-monitor to it.
     RETURN_IF_ERROR(StopRayMonitor(machine));
     RETURN_IF_ERROR(RecordStart(job, head, StartedHash(job.access.config, survey.version)));
   }

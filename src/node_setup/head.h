@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "node_setup/setup.h"
 
-// Taking a head to where Ray and the daemon run as the cluster file says.
+// Sets up the head, so that Ray and the daemon run as the cluster file says.
 namespace autoscaler::node_setup {
 
 struct HeadJob {
@@ -20,21 +20,20 @@ struct HeadJob {
   Shell shell = Shell::kLoginWithTerminal;
   // Takes the commands and their output.
   LineSink echo;
-  // See catalog/looked_up_prices.h. Those that the head has from an earlier `up` fill its gaps.
+  // See catalog/looked_up_prices.h. Prices from an earlier `up` fill in for missing ones.
   Value looked_up_prices;
 };
 
-// Where other people may use the head's host too, fails if `up` would end their Ray, or take their
-// cluster's head over. Without `starts_ray`, it may adopt a Ray that names no other cluster.
+// For SharedHosts: fails if `up` would stop someone else's Ray or take over another cluster's head.
+// Without `starts_ray`, a running Ray may be adopted if it names no other cluster.
 absl::Status CheckHeadIsOurs(const HeadJob& job, const Instance& head, const RemoteHost& machine,
                              bool starts_ray);
 
-// What SetUpHead would do, one phrase each. It changes nothing. `head` is null if there is none
-// yet.
+// The steps that SetUpHead would take, one phrase each. `head` is null if there is none yet.
 absl::StatusOr<std::vector<std::string>> PlanHead(const HeadJob& job, const Instance* head);
 
-// Does only what is needed. Ray is restarted if it does not run, or if what it or the workers are
-// started with has changed. A daemon that runs goes on until the setup commands have succeeded.
+// Skips the steps that are already done. Starts Ray if it is not running, and restarts it if
+// StartedHash has changed. A running daemon is stopped only after the setup commands succeed.
 absl::Status SetUpHead(const HeadJob& job, const Instance& head);
 
 }  // namespace autoscaler::node_setup

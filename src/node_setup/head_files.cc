@@ -12,16 +12,16 @@
 namespace autoscaler::node_setup {
 namespace {
 
-// From the home folder. The first two are Ray's names, which users' commands and Ray itself read.
+// Relative to the home folder. The first two keep Ray's names: Ray and users' commands read them.
 constexpr char kHeadConfig[] = "ray_bootstrap_config.yaml";
 constexpr char kHeadKey[] = "ray_bootstrap_key.pem";
 constexpr char kProgramDir[] = ".local/share/autoscaler/head";
-// Written last, so it also says that the copy is whole.
+// Written last, so its presence also shows that the copy is complete.
 constexpr char kProgramId[] = ".local/share/autoscaler/head.id";
 
 // Ray's monitor inherits what the start commands set, such as credentials, TLS settings or a Python
-// environment. The GCS has the same variables, so they are taken from there. Those that say where
-// our files are must stay as every login finds them.
+// environment. Our commands copy these variables from the GCS process instead. Variables that
+// locate our files are not copied, so that every login finds the same files.
 constexpr char kTakeRaysVariables[] = R"sh(
 for process in /proc/[0-9]*; do
   { [ -O $process ] && read -rd '' program <$process/cmdline; } 2>/dev/null || continue
@@ -37,7 +37,7 @@ done
 )sh";
 
 absl::Status WritePrivately(const RemoteHost& head, absl::string_view path, std::string contents) {
-  // A lost connection looks like the end of the input.
+  // The size is checked because `cat` takes a lost connection for the end of the input.
   const std::string script = absl::StrCat(
       "umask 077; file=", path, "; cat >$file.new && [ $(wc -c <$file.new) = ", contents.size(),
       " ] && mv -f $file.new $file");

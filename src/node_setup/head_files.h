@@ -22,13 +22,13 @@ struct Installation {
 
 absl::StatusOr<Installation> InspectInstallation(const RemoteHost& head);
 
-// The `cluster_name` in the file that `up`, ours or Ray's, last left there. Empty if there is none.
+// The `cluster_name` in the config that our `up` or `ray up` left on the head. Empty if none.
 absl::StatusOr<std::string> InstalledClusterName(const RemoteHost& head);
 
 // The cluster file as the head needs it. `upload` becomes the value of kUploadKey.
 Value ConfigForHead(Value config, const std::string& upload);
 
-// Writes `for_head`, and the key that `auth` names, for the SSH user's eyes only.
+// Writes `for_head` and the private key that `auth` names, readable only by the SSH user.
 absl::Status InstallConfig(const RemoteHost& head, const Value& for_head, const Value& auth);
 
 absl::Status InstallProgram(const RemoteHost& head, const portable::Copy& program);

@@ -9,7 +9,7 @@
 namespace autoscaler::node_setup {
 namespace {
 
-// Images need not have ps. A process that has ended and awaits its parent has no arguments.
+// Reads /proc, since an image may lack ps. A zombie has an empty cmdline, and so counts as ended.
 constexpr char kProcessFunctions[] = R"sh(
 pids() {
   local process program first second
@@ -85,7 +85,7 @@ absl::Status StopRayMonitor(const RemoteHost& machine) {
   return AskAboutProcesses(machine, "end_all monitor").status();
 }
 
-// `ray` may be in an environment that only the start commands activate.
+// Does not rely on `ray stop`: `ray` may be in an environment that only start commands activate.
 absl::Status StopRay(const RemoteHost& machine) {
   return AskAboutProcesses(machine, R"sh(
 found=$(pids ray)

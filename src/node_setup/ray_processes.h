@@ -15,11 +15,10 @@ namespace autoscaler::node_setup {
 //   pids gcs|all                 the ids of every user's GCSs, or raylets and GCSs
 //   is_alive PID                 fails once the process has ended, reaped or not
 //   setting PID/environ NAME     the value of a variable; it fails if there is none
-//   setting PID/cmdline --NAME   the same for an option that is written with "="; a flag gives its
-//   name
+//   setting PID/cmdline --NAME   the same for --NAME=VALUE; a flag without a value gives its name
 std::string WithProcessFunctions(absl::string_view script);
 
-// Runs such a script where Ray runs. It gives nothing if that is a container that is not running.
+// Runs `script` with those functions at Place::kRay. Returns "" if the container is not running.
 absl::StatusOr<std::string> AskAboutProcesses(const RemoteHost& machine, absl::string_view script);
 
 struct RayProcesses {
@@ -40,11 +39,11 @@ absl::Status StopRayMonitor(const RemoteHost& machine);
 // only if it outlives SIGTERM by ten seconds.
 absl::Status StopRay(const RemoteHost& machine);
 
-// The same, and then removes the container.
+// StopRay, and then removes the container.
 absl::Status StopRayAndContainer(const RemoteHost& machine);
 
-// Like StopRay, for these raylets and GCSs alone, and so without `ray stop`, which ends every Ray.
-// The ids are those of the place where Ray runs.
+// Like StopRay for these raylets and GCSs only. Skips `ray stop`, which would stop every Ray. If
+// Ray runs in a container, `pids` are the container's.
 absl::Status StopRayProcesses(const RemoteHost& machine, const std::vector<int>& pids);
 
 }  // namespace autoscaler::node_setup

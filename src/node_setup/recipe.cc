@@ -46,7 +46,7 @@ Recipe CommonRecipe(const Value& config) {
   return recipe;
 }
 
-// With this flag Ray ignores --autoscaling-config, and giving it twice does no harm.
+// With --no-monitor Ray ignores --autoscaling-config. Giving the flag twice does no harm.
 std::string WithoutMonitor(const std::string& command) {
   static const std::regex kRayStart(R"(\bray[ \t]+start(?=\s|$))");
   return std::regex_replace(command, kRayStart, "$& --no-monitor");

@@ -29,7 +29,7 @@ struct ContainerSpec {
 
 // What the cluster file asks to be done to one kind of machine.
 struct Recipe {
-  // From the path on the machine to the path here.
+  // From remote path to local path.
   std::map<std::string, std::string> mounts;
   std::vector<std::string> synced_files;
   // rsync's options for `rsync_exclude` and `rsync_filter`.

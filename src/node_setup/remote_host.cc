@@ -44,7 +44,7 @@ Place RemoteHost::PlaceFor(absl::string_view command) const {
   return container_ && absl::StartsWith(command, container_->engine) ? Place::kHost : Place::kRay;
 }
 
-// As in Ray, where cluster files count on it in places that a shell leaves alone: --dir=~/a.
+// Expands every "~/" as Ray does. Cluster files rely on this where a shell would not: --dir=~/a.
 absl::StatusOr<std::string> RemoteHost::WithContainerHome(absl::string_view command, Place place) {
   if (!InContainer(place) || !absl::StrContains(command, "~/")) return std::string(command);
   if (!container_home_) {
@@ -64,7 +64,7 @@ absl::StatusOr<ProcessResult> RemoteHost::Run(absl::string_view command, const V
                                            InContainerShell(*container_, hidden.run, shell)),
                               shell);
   }
-  // The command's own call cannot carry the text: a terminal would echo it and cut its lines.
+  // The text is sent in a call of its own, without a terminal, which would echo it and cut lines.
   ASSIGN_OR_RETURN(
       ProcessResult stored,
       connection_.Run(hidden.store, {"-T"}, {.input = std::move(hidden.text)}, limit_));
@@ -89,8 +89,8 @@ absl::StatusOr<ProcessResult> RemoteHost::Exec(absl::string_view command, Place 
 absl::StatusOr<std::string> RemoteHost::Ask(absl::string_view script, Place place,
                                             std::string input) const {
   constexpr int kNoContainer = 99;
-  // A second shell has the user's variables without the aliases, such as mv -i. Scripts for the
-  // host keep those, because the container engine may be one.
+  // A nested bash keeps the user's variables but drops aliases such as mv -i. Scripts for
+  // Place::kHost keep the aliases, because the container engine may be an alias.
   std::string command = absl::StrCat("cd || exit; ", script);
   command = InQuietLoginShell(place == Place::kRay ? "bash -c " + ShellQuote(command) : command);
   if (InContainer(place)) {

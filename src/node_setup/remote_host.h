@@ -38,12 +38,12 @@ class RemoteHost {
   // Where Ray would run a user's command: one that calls the container engine runs on the host.
   Place PlaceFor(absl::string_view command) const;
 
-  // Runs a cluster file's command. Its exit status is in the result. The command and the variables
-  // may hold secrets, so they are on no command line, here or there. That takes a second ssh call.
+  // Runs a cluster file's command; its exit status is in the result. The command and variables may
+  // hold secrets, so they appear on no local or remote command line, which costs a second ssh call.
   absl::StatusOr<ProcessResult> Run(absl::string_view command, const Variables& variables,
                                     Place place, Shell shell, ProcessSpec spec);
 
-  // The same in one call, with the command among the arguments of ssh. It writes no file.
+  // Like Run, but in one ssh call that has the command among its arguments. Writes no file.
   absl::StatusOr<ProcessResult> Exec(absl::string_view command, Place place, Shell shell,
                                      ProcessSpec spec, std::vector<std::string> ssh_options = {});
 
@@ -52,14 +52,14 @@ class RemoteHost {
   absl::StatusOr<std::string> Ask(absl::string_view script, Place place,
                                   std::string input = "") const;
 
-  // Both are as rsync, and create the target's parent folder.
+  // Both follow rsync's rules for paths, and create the target's parent folder.
   absl::StatusOr<ProcessResult> Upload(const Copy& copy, ProcessSpec spec) const;
   absl::StatusOr<ProcessResult> Download(const Copy& copy, ProcessSpec spec) const;
 
  private:
   bool InContainer(Place place) const { return place == Place::kRay && container_; }
   absl::StatusOr<std::string> WithContainerHome(absl::string_view command, Place place);
-  // Options for rsync, up to the paths. `prologue` is run before its far end.
+  // rsync's arguments before the paths. `prologue` is shell text to run before the remote rsync.
   std::vector<std::string> RsyncOptions(const Copy& copy, absl::string_view prologue) const;
 
   Connection connection_;

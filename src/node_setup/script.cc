@@ -9,7 +9,7 @@
 namespace autoscaler::node_setup {
 namespace {
 
-// All that bash is to run. The line break ends a comment or a here-document at the script's end.
+// The full text for bash. The line break ends a comment or a here-document at the script's end.
 std::string TextForBash(absl::string_view script, Shell shell) {
   if (shell == Shell::kPlain) return std::string(script);
   return absl::StrCat("source ~/.bashrc; export OMP_NUM_THREADS=1 PYTHONWARNINGS=ignore; (:; ",

@@ -53,7 +53,7 @@ class InstanceSetup {
     if (!is_set_up_) {
       RETURN_IF_ERROR(Install());
     } else if (order_.start_ray || HasOtherFiles()) {
-      // Before a start in any case, because a restart of the machine may have emptied /tmp.
+      // Always copy before starting Ray, because a reboot may have emptied /tmp.
       Announce("syncing-files");
       RETURN_IF_ERROR(CopyFiles());
     }
@@ -70,7 +70,7 @@ class InstanceSetup {
     return Record({{tag::kFileMountsContents, order_.version.contents_hash}});
   }
 
-  // Only people read these, so a failure to write one stops nothing.
+  // Progress statuses are only informative, so a failure to write one is ignored.
   void Announce(const char* status) const {
     if (order_.start_ray) SetTags({{tag::kNodeStatus, status}}).IgnoreError();
   }
@@ -78,7 +78,7 @@ class InstanceSetup {
  private:
   absl::Status Install() {
     RETURN_IF_ERROR(OnEachHost(&InstanceSetup::CheckNoOtherRay));
-    // Until the end, the machine is in neither the old state nor the new.
+    // Invalidate the earlier setup first: a failure midway leaves neither the old nor the new.
     if (!order_.instance.Tag(tag::kRuntimeConfig).empty()) {
       RETURN_IF_ERROR(Record({{kSetupTag, kUnfinished}}));
     }
@@ -103,8 +103,8 @@ class InstanceSetup {
     return absl::OkStatus();
   }
 
-  // Somebody may start Ray on a shared host at any time after the launch, so this comes right
-  // before each step that would end that Ray.
+  // Someone else may start Ray on a shared host at any time after the launch, so this check runs
+  // right before each step that would stop that Ray.
   absl::Status CheckNoOtherRay(HostWork& host) const {
     const auto* shared = dynamic_cast<const SharedHosts*>(&order_.provider);
     if (shared == nullptr || !order_.start_ray) return absl::OkStatus();
@@ -130,7 +130,7 @@ class InstanceSetup {
     for (const std::string& command : recipe_.initialization_commands) {
       RETURN_IF_ERROR(
           Execute(host, "initialization command", command, order_.variables, Place::kHost));
-      // It may have added the user to the docker group.
+      // The command may have added the user to the docker group, which takes a new login.
       host.machine.connection().Reconnect(order_.limit);
     }
     if (!host.needs_container) return absl::OkStatus();
@@ -174,7 +174,8 @@ class InstanceSetup {
 
   absl::Status Execute(HostWork& host, absl::string_view kind, const std::string& command,
                        const Variables& variables, Place place) const {
-    // On a head, nothing tells the Ray that an earlier start command began from another.
+    // A head's start commands are exempt: the check cannot tell a Ray that an earlier start command
+    // began from someone else's.
     if ((kind != kStartCommand || !order_.instance.IsHead()) &&
         absl::StrContains(command, "ray stop")) {
       RETURN_IF_ERROR(CheckNoOtherRay(host));
@@ -199,8 +200,8 @@ class InstanceSetup {
     return order_.provider.SetTags(order_.instance.id, tags, absl::Now() + absl::Minutes(1));
   }
 
-  // A throttled call is no reason to lose a machine that has been set up, and a thousand setups
-  // that end together are throttled for minutes.
+  // Sets tags with retries, so that throttling does not cost us a machine that is already set up. A
+  // thousand setups that end together are throttled for minutes.
   absl::Status Record(const Tags& tags) const {
     constexpr int kRetries = 4;
     const absl::Time deadline = std::min(order_.limit.deadline, absl::Now() + absl::Minutes(10));

@@ -11,7 +11,7 @@
 
 namespace autoscaler::node_setup {
 
-// Ray waits as long.
+// The same limit as Ray's.
 inline constexpr absl::Duration kLongestWaitForLogin = absl::Minutes(15);
 
 // Implemented by a Provider whose hosts other people may use too.
@@ -19,7 +19,7 @@ class SharedHosts {
  public:
   virtual ~SharedHosts() = default;
 
-  // Fails, naming it, if `machine` runs a Ray that starting ours on `instance` must not end.
+  // Fails, naming the other Ray, if starting ours on `instance` would stop another on `machine`.
   virtual absl::Status CheckNoOtherRay(const Instance& instance, const RemoteHost& machine,
                                        absl::Time deadline) const = 0;
   // Ends this cluster's Ray on a worker, and no other.
@@ -28,9 +28,8 @@ class SharedHosts {
   // The head's host, in use or not, if the cluster file lists all its hosts.
   virtual std::optional<Instance> FixedHead() const { return std::nullopt; }
 
-  // For such a file: stops this cluster's Ray on every listed host, be it recorded as in use or
-  // not, and records all of them as free. A host that is out of reach is an error only if it was in
-  // use.
+  // If the cluster file lists all its hosts: stops this cluster's Ray on each, in use or not, and
+  // records all as free. An unreachable host is an error only if it was in use.
   virtual absl::Status ReleaseAll(absl::Time /*deadline*/) { return absl::OkStatus(); }
 };
 
@@ -42,17 +41,17 @@ struct SetupOrder {
   const NodeType& type;
   Version version;
   Limit limit;
-  // Without this a running Ray, its container and the status tag are left as they are.
+  // If false, a running Ray, its container and the status tag are left as they are.
   bool start_ray = true;
-  // Holds only where the container, if any, is kept.
+  // Ignored if a new container has to be started.
   bool skip_setup_commands = false;
-  // Set for every command, and for the start commands alone.
+  // `variables` are set for every command, `start_variables` only for the start commands.
   Variables variables;
   Variables start_variables;
   Shell shell = Shell::kLoginWithTerminal;
   LineSink echo;
-  // Called for each host, once there is a place for Ray to run in. The first is skipped with the
-  // setup commands, the second never.
+  // Called for each host, after the container (if any) has started. `before_setup_commands` is
+  // skipped when the setup commands are; `before_start_commands` runs even without `start_ray`.
   using Hook = std::function<absl::Status(const RemoteHost&)>;
   Hook before_setup_commands;
   Hook before_start_commands;

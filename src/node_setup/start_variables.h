@@ -8,7 +8,7 @@
 
 namespace autoscaler::node_setup {
 
-// What tells `ray start` on one host of an instance who it is and what it has.
+// The environment that gives `ray start` one host's instance id, node type, resources and labels.
 Variables StartVariables(const Instance& instance, size_t host, const NodeType& type);
 
 }  // namespace autoscaler::node_setup

@@ -23,7 +23,7 @@ class Transcript {
   // Announces a step, such as ("setup command", "pip install x"). The spec records its output.
   ProcessSpec Begin(absl::string_view kind, absl::string_view what);
 
-  // For a step that failed: an error with its ending, the end of its output and the file's name.
+  // OK if the step succeeded. Otherwise an error with its exit status, last lines and log path.
   absl::Status End(const absl::StatusOr<ProcessResult>& result, absl::string_view address);
 
  private:

@@ -57,7 +57,7 @@ std::shared_ptr<WorkerUpdater::Memory> WorkerUpdater::Recall(const WorkerJob& jo
 
 absl::StatusOr<Version> WorkerUpdater::CurrentVersion(const WorkerJob& job, const Recipe& recipe,
                                                       absl::Duration max_age) {
-  // Taken before the lock, so that setups which start together share one look at the files.
+  // Read before locking, so that setups which start together share one scan of the files.
   const absl::Time asked_at = absl::Now();
   const std::lock_guard lock(contents_mutex_);
   if (asked_at - fingerprinted_at_ > max_age || contents_upload_ != UploadOf(job)) {

@@ -21,7 +21,7 @@ struct WorkerJob {
   std::stop_token stop;
 };
 
-// What the daemon does to workers over SSH. For any number of threads.
+// Sets up and updates workers over SSH for the daemon. Thread-safe.
 class WorkerUpdater {
  public:
   // Sets a worker up, as far as that is still needed, and starts Ray on it.
@@ -33,13 +33,13 @@ class WorkerUpdater {
   absl::Status Update(const WorkerJob& job);
 
  private:
-  // What this process has done to one worker. A listing may show its tags late.
+  // What this process has done to one worker. Kept because listings may show new tags late.
   struct Memory {
     std::mutex busy;
     Tags tags;
     std::string failed_setup;
     absl::Time next_copy_at = absl::InfinitePast();
-    // Guarded by the keeper's mutex.
+    // Guarded by WorkerUpdater::mutex_.
     absl::Time used_at;
   };
 

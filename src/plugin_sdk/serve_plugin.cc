@@ -21,7 +21,7 @@ namespace autoscaler {
 namespace plugin {
 namespace {
 
-// Leaves time for the answer to travel.
+// Slightly before the RPC's deadline, so that the reply can still reach the caller.
 absl::Time ProviderDeadline(const grpc::ServerContext& call) {
   const absl::Time deadline = absl::FromChrono(call.deadline());
   return deadline - std::min((deadline - absl::Now()) / 10, absl::Seconds(2));
@@ -126,7 +126,7 @@ class ProviderService final : public v1::Provider::Service {
 
   const ProviderFactory factory_;
   std::atomic<bool> greeted_ = false;
-  // Set once `provider_` is.
+  // True once `provider_` is set.
   std::atomic<bool> open_ = false;
   std::unique_ptr<Provider> provider_;
 };

@@ -21,7 +21,7 @@
 namespace autoscaler::portable {
 namespace {
 
-// entry_point.c knows the first two.
+// entry_point.c hardcodes the first two paths.
 constexpr char kLoader[] = "lib/autoscaler/autoscaler";
 constexpr char kProgram[] = "lib/autoscaler/program";
 constexpr char kLibraries[] = "lib/autoscaler/";

@@ -11,10 +11,10 @@ namespace autoscaler::portable {
 // The bytes of a copy's files, by relative path.
 using Contents = std::map<std::string, std::string>;
 
-// Of this program, whether or not it already runs from a copy.
+// The files of a portable copy of this program, whether or not it already runs from one.
 absl::StatusOr<Contents> OwnContents();
 
-// Of the copy in `dir`, which may hold other things too, as /usr does.
+// Reads the portable copy in `dir`, which may also hold unrelated files, as /usr does.
 absl::StatusOr<Contents> ReadContents(const std::filesystem::path& dir);
 
 absl::Status WriteContents(const Contents& contents, const std::filesystem::path& dir);

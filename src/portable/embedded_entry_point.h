@@ -4,7 +4,7 @@
 
 namespace autoscaler::portable {
 
-// The executable built from entry_point.c. Carrying it lets any copy of the program copy itself.
+// The executable built from entry_point.c, embedded so that any build can write a portable copy.
 absl::string_view EmbeddedEntryPoint();
 
 }  // namespace autoscaler::portable

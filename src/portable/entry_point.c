@@ -1,6 +1,6 @@
-// bin/autoscaler of a bundle: a static program that starts the real one under the bundled dynamic
-// loader, so that no library of the host is used. It sets no variable, which children would
-// inherit, and needs neither a shell nor /proc.
+// bin/autoscaler of a portable copy: a static program that starts the real one under the copy's own
+// dynamic loader, so that no library of the host is used. It sets no environment variable, which
+// children would inherit, and needs neither a shell nor /proc.
 
 #include <errno.h>
 #include <libgen.h>

@@ -16,7 +16,7 @@ struct Chart {
   };
   struct Series {
     std::string name;
-    // One of four, counted from zero.
+    // An index, 0 to 3, into the page's palette.
     int colour = 0;
     bool dashed = false;
     // In order of time.

@@ -12,14 +12,14 @@ class ClusterPaths {
  public:
   explicit ClusterPaths(absl::string_view cluster_name);
 
-  // The folder that holds those of all clusters.
+  // The parent of every cluster's folder.
   static std::filesystem::path Root();
 
   const std::filesystem::path& dir() const { return dir_; }
   // A FileLock that the daemon holds while it runs.
   std::filesystem::path DaemonLock() const { return dir_ / "daemon.lock"; }
   std::filesystem::path DaemonLog() const { return dir_ / "daemon.log"; }
-  // There from when the user confirms an edit in `up` until the daemon has seen that.
+  // Written when the user confirms an edit in `up`, and deleted when the daemon takes it.
   std::filesystem::path EditConfirmation() const { return dir_ / "confirmed-edit.json"; }
   // One JSON line for each launch, drain, termination and failure.
   std::filesystem::path Events() const { return dir_ / "events.jsonl"; }

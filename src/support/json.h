@@ -13,7 +13,7 @@ namespace autoscaler {
 // Refuses nesting deeper than 100. Of a repeated key, the last wins.
 absl::StatusOr<Value> ParseJson(absl::string_view text);
 
-// Null if the file is missing, unreadable or not JSON. For files that can be done without.
+// Null if the file is missing, unreadable or not JSON. For optional files, such as caches.
 Value ReadJsonOrNull(const std::filesystem::path& path);
 
 // Bytes that are not UTF-8 become U+FFFD, and numbers that are not finite become null.
@@ -25,7 +25,7 @@ std::string ToPythonJson(const Value& value);
 // Whole amounts become integers.
 Value ToValue(const Resources& resources);
 Value ToValue(const Labels& labels);
-// The reverse, for a map that has been checked or that we wrote. A bad amount becomes zero.
+// The reverse of ToValue, for a map that has been checked or that we wrote. A bad amount becomes 0.
 Resources ResourcesFromValue(const Value& amounts);
 
 }  // namespace autoscaler

@@ -14,13 +14,13 @@
 
 namespace autoscaler {
 
-// What is written for a field that has its type's default value.
+// What is written for a field that is empty, unset, zero or false.
 enum class IfEmpty : uint8_t { kWrite, kNull, kOmit };
 
 // Structs to and from JSON, by one list of their fields. `Format` has the static functions
 //
-//   Fields(T&, auto field)    for each struct; it calls field(KEY, MEMBER[, IfEmpty]) for each
-//   member Encode(T), Decode(Value, T&)    for double, absl::Time and Resources
+//   Fields(T&, auto field)         for each struct; calls field(KEY, MEMBER[, IfEmpty]) per member
+//   Encode(T), Decode(Value, T&)   for double, absl::Time and Resources
 //
 // An enum, or a variant of two, is written by its Name. A missing key leaves its member as it is.
 template <typename Format>

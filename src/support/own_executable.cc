@@ -11,8 +11,8 @@
 namespace autoscaler {
 namespace {
 
-// A bundle's launcher runs the dynamic loader as a program, so the kernel loads no interpreter and
-// /proc/self/exe is the loader. The launcher passes its own path as argv[0].
+// A portable copy's entry point runs the dynamic loader as a program, so the kernel loads no
+// interpreter and /proc/self/exe is the loader. The entry point passes its own path as argv[0].
 bool StartedByLauncher() { return getauxval(AT_BASE) == 0; }
 
 }  // namespace

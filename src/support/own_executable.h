@@ -8,7 +8,7 @@ namespace autoscaler {
 // The file to execute to run this program again.
 std::filesystem::path OwnExecutable();
 
-// The folder of the bundle that this program runs from, if it does. See bundle/bundle.h.
+// The folder of the portable copy that this program runs from, if any. See portable/portable.h.
 std::optional<std::filesystem::path> OwnBundle();
 
 }  // namespace autoscaler

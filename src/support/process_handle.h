@@ -10,8 +10,8 @@
 
 namespace autoscaler {
 
-// Names one process for good, even after its id has gone to another. To signal a process that is
-// not our child: make the handle, check that the id still means the right process, then signal.
+// Refers to one process, even after its id has been reused. To signal a process that is not our
+// child: make the handle, check that the id still means the right process, then signal.
 class ProcessHandle {
  public:
   explicit ProcessHandle(pid_t pid)

@@ -11,7 +11,7 @@
 namespace autoscaler {
 
 std::string ShellQuote(absl::string_view text) {
-  // Without '=', which would turn a command's first word into an assignment.
+  // '=' needs quotes: it would turn a command's first word into an assignment.
   const bool plain = !text.empty() && std::ranges::all_of(text, [](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("@%+:,./_-", c);
   });

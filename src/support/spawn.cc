@@ -27,9 +27,9 @@ struct ExecPlan {
   const char* working_dir;
   std::array<int, 3> streams;
   bool inherit_terminal;
-  // Zero if it is to outlive its parent.
+  // The parent whose death sends the child SIGTERM. Zero if the child is to outlive its parent.
   pid_t bound_to;
-  // Takes the child's id, and then errno if the exec fails.
+  // A pipe to which the child writes its id, and then errno if the exec fails.
   int report;
 };
 
@@ -86,7 +86,7 @@ void CloseOthersOnExec() {
   }
   if (!plan.inherit_terminal) {
     setsid();
-    // Ours may be numbered below 3, if we were started with a standard stream closed.
+    // Our descriptors may be below 3 if we were started with a standard stream closed.
     plan.report = fcntl(plan.report, F_DUPFD_CLOEXEC, 3);
     for (int& stream : plan.streams) stream = fcntl(stream, F_DUPFD_CLOEXEC, 3);
     for (int target = 0; target < 3; ++target) dup2(plan.streams[target], target);
@@ -103,9 +103,9 @@ void CloseOthersOnExec() {
   _exit(127);
 }
 
-// A fork would copy the page tables of every thread's stack, and a thousand setups have two
-// thousand threads. The child borrows our memory until its exec, so none of our signal handlers may
-// run in it.
+// Uses vfork: fork would copy the page tables of every thread's stack, and a thousand setups have
+// two thousand threads. The child shares our memory until its exec, so signals are blocked to keep
+// our handlers from running in it.
 pid_t StartChild(const ExecPlan& plan) {
   sigset_t all;
   sigset_t before;
@@ -119,7 +119,7 @@ pid_t StartChild(const ExecPlan& plan) {
   return child;
 }
 
-// Gives the id of the process in between, which exits at once.
+// Forks twice. Returns the id of the intermediate process, which exits at once.
 pid_t StartOrphan(const ExecPlan& plan) {
   const pid_t between = fork();
   if (between != 0) return between;

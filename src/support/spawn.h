@@ -21,7 +21,7 @@ struct Pipe {
 enum class Parentage : uint8_t { kOurChild, kOrphan };
 
 // Returns once the program is executing, with `out` and `err` as its output unless it inherits the
-// terminal. A child that ends with us in fact ends with the calling thread.
+// terminal. With `ends_with_us`, the child gets SIGTERM when the calling thread ends.
 absl::StatusOr<pid_t> Spawn(const ProcessSpec& spec, int out, int err, Parentage parentage);
 
 // The child's status, as waitpid gives it.

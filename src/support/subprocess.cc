@@ -79,7 +79,7 @@ bool HasExited(pid_t child) {
 }
 
 void ReadUntilExit(pid_t child, OutputReader& out, OutputReader& err) {
-  // It wakes the poll at the exit. Linux before 5.3 has none, and there we look often.
+  // The pidfd wakes the poll when the child exits. Linux before 5.3 has none, so poll times out.
   const FileDescriptor process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
   constexpr int kLongestPauseMs = 100;
   int pause_ms = 1;

@@ -32,18 +32,18 @@ struct ProcessSpec {
   std::map<std::string, std::optional<std::string>> env;
   // Ours, if empty.
   std::filesystem::path working_dir;
-  // All of its stdin.
+  // The child's whole stdin.
   std::string input;
   // Takes each line of output as it comes, without its line ending, on a thread of its own.
   std::function<void(Stream, absl::string_view line)> on_line;
   // Whether the result keeps the output. Turn it off for a child that may write without end.
   bool capture = true;
-  // It uses our stdin, stdout and stderr and stays in our process group, so that it can use the
+  // If true, the child shares our standard streams and process group, so that it can use the
   // terminal. Otherwise it leads a session of its own, and signals go to its whole group.
   bool inherit_terminal = false;
-  // It gets SIGTERM when this process ends, however that happens.
+  // The child gets SIGTERM when this process ends, however that happens.
   bool ends_with_us = true;
-  // Turn it off for a child whose own children must outlive it.
+  // Whether signals go to the child's whole group. Turn it off if grandchildren must survive.
   bool signal_group = true;
 };
 

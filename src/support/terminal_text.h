@@ -8,7 +8,7 @@
 // Text for a terminal of 80 columns.
 namespace autoscaler {
 
-// With each control character but the line break replaced, so that names cannot steer a terminal.
+// Replaces each control character but the line break with '?', so text cannot control the terminal.
 std::string Printable(absl::string_view text);
 
 // Printable lines of at most 80 columns. The first begins with `lead`, the others with as many
@@ -23,8 +23,8 @@ std::string FigureTable(const TableRows& rows);
 
 // To the cent: "$3.06".
 std::string Dollars(double amount);
-// For a sum that leaves out unknown prices unless `is_whole`: "at least $3.06", or "?" where
-// nothing of it is known.
+// As Dollars if `is_whole`. Otherwise the sum leaves out unknown prices: "at least $3.06", or "?"
+// if the known part rounds to zero.
 std::string DollarsOrMore(double known, bool is_whole);
 
 }  // namespace autoscaler

@@ -12,7 +12,7 @@
 namespace autoscaler::config {
 namespace {
 
-// The names that Ray 1 gave them, which are in the tags of the machines it launched.
+// Ray 1's names for the two implicit node types, which are in the tags of machines it launched.
 constexpr char kLegacyHeadType[] = "ray-legacy-head-node-type";
 constexpr char kLegacyWorkerType[] = "ray-legacy-worker-node-type";
 constexpr int kAggressiveSpeed = 99'999;

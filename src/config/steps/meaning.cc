@@ -20,7 +20,7 @@ constexpr size_t kMaxClusterNameBytes = 200;
 void CheckClusterName(const std::string& name, Problems& problems) {
   const KeyPath path = {"cluster_name"};
   constexpr absl::string_view kFix = "Use letters, digits, '-', '_' and '.'";
-  // Published templates have such names, and are valid in Ray.
+  // Published templates have placeholders such as <NAME> or {{name}}, which Ray accepts.
   const bool is_template = name.find_first_of("<{") != std::string::npos;
   const auto is_unsafe = [&](char letter) {
     return absl::ascii_iscntrl(letter) || absl::StrContains("/\\'\"`;|&*?(),", letter) ||
@@ -96,7 +96,7 @@ void CheckPriceCap(const Value& config, const ProviderDescriptor& provider, Prob
                     "Add price_per_hour, which may be 0");
     }
   }
-  // The margin forgives the rounding in 3 x 0.1.
+  // The margin allows for floating-point error, as in 3 x 0.1 > 0.3.
   if (least > config["max_price_per_hour"].AsDouble() + 1e-9) {
     problems.Warn({"max_price_per_hour"},
                   absl::StrCat("is below the price of the head and the min_workers, ", least),
@@ -104,7 +104,7 @@ void CheckPriceCap(const Value& config, const ProviderDescriptor& provider, Prob
   }
 }
 
-// Legacy files were written for a `ray start` that had these.
+// Old cluster files may pass flags that `ray start` no longer has.
 void WarnOfRemovedRayFlags(const Value& config, Problems& problems) {
   constexpr std::pair<absl::string_view, absl::string_view> kRemoved[] = {
       {"--redis-port", "--port"},

@@ -6,7 +6,7 @@
 
 namespace autoscaler::config {
 
-// Checks, on a resolved file, what the shapes of single values cannot show.
+// Checks a resolved file beyond the types of its values: names, references and conflicting keys.
 void CheckMeaning(const Value& config, const ProviderDescriptor& provider, Problems& problems);
 
 }  // namespace autoscaler::config

@@ -6,8 +6,8 @@
 
 namespace autoscaler::config {
 
-// Checks the `provider` section against its entry in the table, and returns that entry. After an
-// error in the type, it returns one that lets the rest of the file be checked.
+// Checks the `provider` section against the provider's descriptor, and returns the descriptor. If
+// `provider.type` is wrong, returns a generic one so that the rest of the file can be checked.
 const ProviderDescriptor& CheckProviderSection(const Value& section, Problems& problems);
 
 }  // namespace autoscaler::config

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kMostKeysToList = 15;
 
-// Text is not repeated: it may be a secret in the wrong place.
+// A string is never echoed: it may be a secret in the wrong place.
 std::string DescribeFound(const Value& value) {
   if (value.IsNull()) return "nothing";
   if (value.IsMap()) return "a map";

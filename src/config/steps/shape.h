@@ -14,7 +14,7 @@ namespace autoscaler::config {
 std::optional<Value> CheckShape(const Value& value, const Key& key, const KeyPath& path,
                                 Problems& problems);
 
-// The same for each entry of a map that may hold only `keys`.
+// Applies CheckShape to each entry of a map that may hold only `keys`.
 Value CheckSection(const Value& section, const std::vector<Key>& keys, const KeyPath& path,
                    Problems& problems);
 

@@ -57,7 +57,7 @@ void ApplyOverrides(Value& config, const Overrides& overrides, Problems& problem
   }
 }
 
-// For providers to which Ray gives no default: whatever the types allow.
+// The cluster's max_workers where the provider has no default: the sum of the types' maximums.
 int64_t MaxWorkersFromTypes(const Value& config) {
   const std::string head = config["head_node_type"].AsString();
   int64_t sum = 0;

@@ -29,7 +29,7 @@ enum class KeyKind {
 
 enum class KeyOrigin {
   kRay,
-  // Stock Ray refuses these two.
+  // Stock Ray refuses keys of the next two origins.
   kOurs,
   kLegacy,
 };
@@ -43,7 +43,7 @@ struct Key {
   KeyOrigin origin = KeyOrigin::kRay;
   const std::vector<Key>* fields = nullptr;
   int64_t minimum = 0;
-  // Sums of counts cannot overflow.
+  // Low enough that sums of counts cannot overflow.
   int64_t maximum = 1'000'000'000'000;
   // If not empty, the key has no effect, and this is the advice in its warning.
   absl::string_view ignored;
@@ -51,7 +51,7 @@ struct Key {
   bool required = false;
 };
 
-// The top level. The keys of `provider` are in providers.h.
+// The top-level keys. For the keys of `provider`, see config/provider_descriptor.h.
 const std::vector<Key>& ClusterKeys();
 
 const Key* FindKey(const std::vector<Key>& keys, absl::string_view name);

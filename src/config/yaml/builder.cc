@@ -41,7 +41,7 @@ void CheckKeyCount(size_t keys, const YamlNode& map) {
                     "Use fewer"};
 }
 
-// The maps that the value of `<<` names, weakest first.
+// The maps that the value of `<<` names, lowest precedence first.
 std::vector<YamlNodePtr> MergeSources(const YamlNode::Child& entry) {
   std::vector<YamlNodePtr> sources;
   if (entry.node->shape == YamlNode::Shape::kList) {

@@ -62,7 +62,7 @@ class YamlBuilder : public YAML::EventHandler {
     // The key that waits for its value.
     std::optional<YamlNode::Child> key;
     absl::flat_hash_map<std::string, size_t> index;
-    // Weakest first.
+    // The maps merged in with `<<`, lowest precedence first.
     std::vector<YamlNodePtr> merged;
   };
 

@@ -66,7 +66,7 @@ void EndWithComment(std::string& text) {
   }
 }
 
-// What pasting from a page or from another language leaves in a line.
+// Recognises debris from pasting: a Markdown fence, a // comment or a no-break space.
 std::optional<YamlRefusal> PastingMistake(absl::string_view line, int number) {
   if (absl::StartsWith(line, "```")) {
     return YamlRefusal{{number, 1}, "this is a Markdown fence", "Remove the lines with ```"};
@@ -111,7 +111,7 @@ std::vector<YamlNodePtr> ParseOrThrow(absl::string_view original, size_t max_byt
   ScreenText(text, max_bytes / kBytesPerBracketedItem);
   EndWithComment(text);
   YamlBuilder builder(text, max_bytes * kExpansionFactor, problems);
-  // The mark keeps yaml-cpp from guessing at another encoding.
+  // The byte order mark keeps yaml-cpp from guessing another encoding.
   std::istringstream stream("\ufeff" + text);
   try {
     YAML::Parser parser(stream);

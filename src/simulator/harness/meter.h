@@ -11,12 +11,12 @@
 
 namespace autoscaler::harness {
 
-// Adds up what the stage costs and does, exactly and not by sampling.
+// Adds up the cost, usage and waits of a simulation, exactly and not by sampling.
 class Meter {
  public:
   Meter(const Stage& stage, const Policy& policy, const HardwareSource& hardware);
 
-  // Call it before the stage moves on: nothing changes between now and `end`.
+  // Accounts for the time from now to `end`, in which nothing changes. Call before time advances.
   void HoldUntil(absl::Time end);
   void CountWait(absl::Duration waited, int64_t count) { count_by_wait_[waited] += count; }
   void CountLaunch(const std::string& node_type, int64_t count);

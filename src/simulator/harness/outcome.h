@@ -20,7 +20,7 @@ struct Levels {
   double used_cpus = 0;
   double gpus = 0;
   double used_gpus = 0;
-  // Of the machines whose price is known, and how many others there are.
+  // The total price of the machines that have a price, and the number of machines that have none.
   double price_per_hour = 0;
   int64_t unpriced = 0;
 };
@@ -39,7 +39,7 @@ struct TypeUsage {
   std::optional<double> cost;
 };
 
-// What a workload came to on one cluster file.
+// The result of running a workload on one cluster file.
 struct Outcome {
   // Of the cluster file.
   std::string name;
@@ -47,13 +47,13 @@ struct Outcome {
   // Both leave out the machines whose price is unknown, and are unset if that leaves nothing.
   std::optional<double> cost;
   std::optional<double> final_price_per_hour;
-  // How many such machines there were in all, the head included.
+  // How many machines had no price over the whole run, the head included.
   int64_t unpriced_nodes = 0;
   // From submission to start, of the work that started.
   std::optional<absl::Duration> median_wait;
   std::optional<absl::Duration> p95_wait;
   std::optional<absl::Duration> longest_wait;
-  // Used over paid for. Unset where the cluster never had any.
+  // Used divided by paid for. Unset if the cluster never had that resource.
   std::optional<double> cpu_utilisation;
   std::optional<double> gpu_utilisation;
   int64_t peak_workers = 0;

@@ -13,9 +13,9 @@ namespace {
 
 using HardwareByType = std::map<std::string, world::Hardware>;
 
-// A cluster that still tries, but has started no work for this long, is taken to be stuck.
+// A cluster that is still scaling, but has started no work for this long, is taken to be stuck.
 constexpr absl::Duration kPatience = absl::Hours(6);
-// Longer than the daemon takes to notice anything.
+// A run ends after this long without activity, which is longer than the daemon takes to react.
 constexpr absl::Duration kRestAfter = absl::Minutes(1);
 
 absl::StatusOr<HardwareByType> FindHardware(const Policy& policy, const Workload& workload,
@@ -81,7 +81,7 @@ class Trial final : public Observer {
     }
   }
 
-  // Gives the time that it took.
+  // Runs until the cluster is at rest or stuck, and returns the elapsed time.
   absl::Duration RunToRest() {
     for (absl::Duration active_at; stage_.elapsed() < kLongestSimulation;) {
       RunUntil(stage_.elapsed() + absl::Seconds(10));

@@ -11,7 +11,7 @@
 namespace autoscaler::harness {
 namespace {
 
-// Of batches of tasks and of placement groups, each of which takes memory of its own.
+// Limits task batches plus placement group bundles, since each takes memory of its own.
 constexpr int64_t kMostSubmissions = 1'000'000;
 
 absl::Status CheckInRange(absl::Duration time, absl::string_view what) {

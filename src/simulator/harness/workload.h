@@ -15,7 +15,7 @@ namespace autoscaler::harness {
 
 inline constexpr absl::Duration kLongestSimulation = absl::Hours(31 * 24);
 
-// Work that is submitted `times` times, first `at` and then `every` so often.
+// Work that is submitted `times` times: first at `at`, then at intervals of `every`.
 struct Arrival {
   world::Work work;
   absl::Duration at;

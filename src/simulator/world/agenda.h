@@ -20,7 +20,7 @@ class Agenda {
   // An infinite delay means never.
   void After(absl::Duration delay, std::function<void()> action);
 
-  // Runs everything that is due by `end`, which is then the time.
+  // Runs every action that is due by `end`, and advances the clock to `end`.
   void RunUntil(absl::Time end);
   void RunFor(absl::Duration duration) { RunUntil(now_ + duration); }
 

@@ -37,7 +37,7 @@ struct Vm {
   Hardware hardware;
   absl::Time launched_at;
   bool never_joins = false;
-  // Of the raylet last started on each host; empty before the first.
+  // The node id of the raylet last started on each host; empty before the first start.
   std::vector<std::string> node_ids;
 };
 
@@ -63,15 +63,15 @@ class Cloud {
   std::vector<Instance> List() const;
   absl::Status SetTags(absl::string_view instance_id, const Tags& tags);
 
-  // These pass over an unknown id.
+  // The next three ignore an unknown id.
   void StopRay(absl::string_view instance_id);
   // New raylets under the same instance id, as when a pod's container restarts.
   void RestartRay(absl::string_view instance_id);
-  // Drains it now and takes it away after the notice, as a spot market does.
+  // Drains the machine now and terminates it after `notice`, as a spot market does.
   void Preempt(absl::string_view instance_id, absl::Duration notice);
 
   Market& market(const std::string& node_type) { return markets_[node_type]; }
-  // The truth, which a listing may lag. By id.
+  // The machines that exist now, by id. List may lag behind this.
   const std::map<std::string, Vm, std::less<>>& machines() const { return machines_; }
   const std::map<std::string, int64_t>& count_by_type() const { return count_by_type_; }
   int64_t machines_created() const { return machines_created_; }
@@ -92,7 +92,7 @@ class Cloud {
   Random random_;
   std::map<std::string, Vm, std::less<>> machines_;
   std::map<std::string, Instance> terminated_but_listed_;
-  // Their ids, by cluster, kind and node type.
+  // The ids of stopped machines, by cluster, kind and node type.
   std::multimap<std::string, std::string> stopped_;
   std::map<std::string, Market> markets_;
   std::map<std::string, int64_t> count_by_type_;

@@ -18,7 +18,7 @@ struct Hardware {
   int hosts = 1;
   // From the launch until Ray joins.
   absl::Duration boot_time;
-  // Otherwise it waits to be set up.
+  // If false, Ray starts only once the daemon has set the machine up.
   bool starts_ray = true;
 };
 

@@ -9,8 +9,8 @@
 // Where Ray would put work. It is greedy, and knows nothing of the autoscaler's plan.
 namespace autoscaler::world {
 
-// Places up to `count`, after Ray's hybrid policy: nodes are filled to half in a fixed order and
-// then to the brim, and work that needs no GPU gets a GPU node only when no other has room.
+// Places up to `count` tasks by Ray's hybrid policy: nodes are filled to half in a fixed order and
+// then completely, and work that needs no GPU gets a GPU node only when no other has room.
 std::vector<Lease> PlaceTasks(const Shape& shape, int64_t count, const std::vector<Raylet*>& nodes);
 
 // `leases` has an entry for each bundle. Fills in all those that have no raylet, or none of them.

@@ -21,7 +21,7 @@ Ray::Ray(Agenda& agenda)
       session_start_(agenda.now()) {}
 
 std::string Ray::StartNode(RayNode node) {
-  // As long as Ray's own, and never the same in two sessions.
+  // The same length as Ray's node ids, and unique across sessions.
   std::string id =
       absl::StrFormat("%016x%012x", absl::ToUnixMicros(session_start_), ++nodes_started_);
   node.node_id = id;

@@ -23,9 +23,9 @@ class Ray {
 
   // Takes the instance id, type, address, total resources and labels, and gives the node id.
   std::string StartNode(RayNode node);
-  // Its work waits again, and it stays listed as dead for a while. An unknown id is passed over.
+  // Requeues the node's work, and lists the node as dead for a while. Ignores an unknown id.
   void StopNode(absl::string_view node_id);
-  // False if the raylet refuses, which only a busy one does, and only for idleness. Otherwise it
+  // False if the raylet refuses, which happens only for kIfIdle on a busy node. Otherwise the node
   // takes no new work and exits once idle. An unknown or dead node accepts.
   bool Drain(absl::string_view node_id, DrainKind kind);
   // Starts a new session, which knows none of the old nodes. Drivers submit their work again.

@@ -20,7 +20,7 @@ struct Lease {
   Raylet* raylet = nullptr;
   Resources each;
   int64_t count = 0;
-  // What it holds of each GPU, by index.
+  // The amount held of each GPU, by device index.
   std::vector<std::pair<size_t, Amount>> devices;
 
   void GiveBack();
@@ -37,21 +37,21 @@ class Raylet {
   // As the GCS reports it.
   RayNode View(absl::Time now) const;
 
-  // How many more of these it would take. None while it is draining.
+  // How many more tasks or bundles of this shape fit. Zero while draining.
   int64_t Room(const Shape& shape) const;
-  // How many of them it can take before any resource is half used.
+  // As Room, but only until some resource is half used.
   int64_t RoomBelowHalf(const Shape& shape) const;
   bool HasGpus() const { return !free_by_device_.empty(); }
   // There must be room.
   Lease Take(const Resources& each, int64_t count);
 
-  // It is busy while any run, a batch of tasks or a placement group, is attached.
+  // A run is a batch of tasks or a placement group. The node is busy while any run is attached.
   void Attach(int64_t run) { runs_.insert(run); }
   void Detach(int64_t run, absl::Time now);
   const std::set<int64_t>& runs() const { return runs_; }
   bool IsBusy() const { return !runs_.empty(); }
 
-  // Shows the resources that Ray makes up for a placed bundle.
+  // Adds to View the resources that Ray creates for a placed bundle, such as CPU_group_0_ID.
   void ShowBundle(const std::string& group_id, size_t index, const Resources& bundle);
   void HideBundles(const std::string& group_id);
 

@@ -14,7 +14,7 @@
 
 namespace autoscaler::world {
 
-// Tasks, actors and groups, each counted as one.
+// Counts of tasks, actors and placement groups. A placement group counts as one.
 struct Progress {
   int64_t waiting = 0;
   int64_t running = 0;
@@ -46,14 +46,14 @@ class Scheduler {
   // Call it before the node is destroyed. Its work waits again.
   void NodeLost(Raylet& node);
 
-  // Without a floor.
+  // The pending tasks, actors and placement groups. Ray::Observe adds `request_resources`.
   Demand Waiting() const;
   const std::deque<Job>& jobs() const { return jobs_; }
   const Progress& progress() const { return progress_; }
   double used_cpus() const { return used_cpus_.ToDouble(); }
   double used_gpus() const { return used_gpus_.ToDouble(); }
 
-  // Told how long work had waited whenever some starts.
+  // Called whenever work starts, with how long the work had waited.
   using StartListener = std::function<void(const Work&, absl::Duration waited, int64_t count)>;
   void OnStart(StartListener listener) { on_start_ = std::move(listener); }
 
@@ -69,7 +69,7 @@ class Scheduler {
     int64_t count;
     std::vector<Lease> leases;
     absl::Time waiting_since;
-    // The infinite future while a group lacks a bundle.
+    // The infinite future while a placement group lacks a bundle.
     absl::Time ends_at = absl::InfiniteFuture();
   };
 

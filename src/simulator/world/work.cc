@@ -13,7 +13,7 @@ namespace autoscaler::world {
 namespace {
 
 constexpr int64_t kMostTasks = 100'000'000;
-// Unlike tasks, the GCS lists pending groups one by one.
+// Lower than kMostTasks, because the GCS lists pending placement groups one by one.
 constexpr int64_t kMostBundles = 100'000;
 
 // Ray's syntax: "a", "!a", "in(a,b)" or "!in(a,b)".

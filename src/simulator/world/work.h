@@ -19,9 +19,9 @@ struct Work {
   // Of each placement group; empty for tasks and actors.
   std::vector<Shape> bundles;
   Strategy strategy = Strategy::kPack;
-  // From when it is placed. Infinite for what lives until it is cancelled.
+  // Counted from placement. Infinite for work that runs until it is cancelled.
   absl::Duration duration = absl::InfiniteDuration();
-  // The GCS reports it without its selectors, as it does NodeLabelSchedulingStrategy.
+  // The GCS reports the demand without its selectors, as it does for NodeLabelSchedulingStrategy.
   bool hides_selectors = false;
 
   bool IsGroup() const { return !bundles.empty(); }

@@ -19,7 +19,7 @@ Chart::Series SeriesOf(const Outcome& outcome, Level level, Chart::Series series
   return series;
 }
 
-// A line for each outcome, and a dashed one for the part that is `used`. Nothing if all is zero.
+// A line for each outcome, and a dashed one for the part that is `used`. Empty if `level` stays 0.
 std::string LevelChart(const std::vector<Outcome>& outcomes, std::string title, Level level,
                        Level used = nullptr) {
   Chart chart{.title = std::move(title), .length = outcomes.front().duration};

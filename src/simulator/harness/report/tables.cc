@@ -53,7 +53,7 @@ std::string Change(Figure before, Figure after) {
   return absl::StrFormat("%+.1f%%", 100 * (*after / *before - 1));
 }
 
-// Nothing where no price is known.
+// Adds no row if no outcome has a known cost.
 void AddCostRow(const std::vector<Outcome>& outcomes, TableRows& rows) {
   if (!outcomes.front().cost && !outcomes.back().cost) return;
   std::vector<std::string>& row = rows.emplace_back(1, "Cost");

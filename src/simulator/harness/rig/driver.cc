@@ -10,7 +10,7 @@ namespace {
 
 constexpr absl::Duration kPollIntervalPerNode = absl::Milliseconds(10);
 constexpr absl::Duration kLongestPollInterval = absl::Seconds(10);
-// While no work waits and no machine comes or goes, a look could only find an idle node sooner.
+// While no work waits and no machine comes or goes, skipping polls only delays seeing an idle node.
 constexpr int kPollsSkippedAtRest = 5;
 
 enum class Fate : uint8_t { kAnswered, kLost, kReplyLost, kSlowThere, kSlowBack };
@@ -51,7 +51,7 @@ void Driver::EditConfig(Policy policy) {
   config_ = std::make_shared<config::ClusterConfig>(
       config::ClusterConfig{.cluster_name = kClusterName, .policy = std::move(policy)});
   if (!loop_) return;
-  // A real daemon is always awake for the two readings that an edit takes.
+  // The loop accepts an edit after two equal readings a second apart. Wake may skip those polls.
   for (const int reading : {1, 2})
     Later(reading * absl::Milliseconds(1050), [this] { loop_->Poll(); });
 }
@@ -110,7 +110,7 @@ void Driver::Later(absl::Duration delay, std::function<void()> action) {
   });
 }
 
-// Never zero, so that time passes between an action and the look that shows its effect.
+// Never zero, so that time passes between an action and the poll that shows its effect.
 absl::Duration Driver::Latency() {
   if (stage_.troubles.calls_flaky == 0) return options_.latency;
   return stage_.random.Between(options_.latency / 10, options_.latency);
@@ -123,7 +123,7 @@ void Driver::Deliver(absl::Duration delay, Answer answer) {
   });
 }
 
-// After all the answers of this instant.
+// Schedules one step, to run after all the answers that arrive at this instant.
 void Driver::StepSoon() {
   if (!loop_->HasAnswers() || std::exchange(is_step_due_, true)) return;
   Later(absl::ZeroDuration(), [this] {

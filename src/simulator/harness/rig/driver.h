@@ -26,9 +26,9 @@ class Driver final : private loop::Environment {
 
   // Resumes from the disk. Does nothing if it is running.
   void Start();
-  // As `kill -9`: calls that have left still arrive, and nobody hears their answers.
+  // As `kill -9`: calls already sent still take effect, but their answers are dropped.
   void Kill();
-  // Has it killed, and `then` called, within moments of the next time that it acts.
+  // Kills the daemon shortly after its next step that saves while scaling, and then calls `then`.
   void KillMidAction(std::function<void()> then) { after_ambush_ = std::move(then); }
   // Changes the cluster file, which the loop reads within seconds.
   void EditConfig(Policy policy);
@@ -65,18 +65,18 @@ class Driver final : private loop::Environment {
   void Wake();
 
   Stage& stage_;
-  // It does not own them.
+  // Non-owning: the loop's interfaces take a shared_ptr.
   const std::shared_ptr<Peers> peers_;
   Observer& observer_;
   const DriverOptions options_;
   loop::ConfigPtr config_;
 
   std::optional<loop::Loop> loop_;
-  // Counts kills.
+  // Counts kills. An action scheduled under an earlier value is dropped.
   int64_t life_ = 0;
   bool is_step_due_ = false;
   absl::Time polled_at_;
-  // Whether the last step has saved, as it does whenever it acts.
+  // Whether the last step saved the records, which every step that acts does.
   bool has_saved_ = false;
   std::function<void()> after_ambush_;
 };

@@ -37,7 +37,7 @@ inline constexpr auto kFaultNames = std::to_array<absl::string_view>(
 struct Fault {
   FaultKind kind = FaultKind::kSoldOut;
   absl::Duration at;
-  // How long it lasts; for a preemption, the notice.
+  // How long the fault lasts; for a preemption, the warning before the machine is taken away.
   absl::Duration duration;
   // Empty for every type.
   std::string node_type;

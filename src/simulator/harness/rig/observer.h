@@ -13,7 +13,7 @@ class Observer : public loop::Observer {
  public:
   // A daemon starts, from these records unless they were lost.
   virtual void OnStarted(const std::optional<Records>& /*records*/) {}
-  // These two are called when the disk or the cloud has done as it was told.
+  // Called once the save or the launch has taken effect in the simulated world.
   virtual void OnSaved(const Records& /*records*/) {}
   virtual void OnLaunched(const LaunchRequest& /*request*/, int64_t /*count*/,
                           absl::Time /*commanded_at*/) {}

@@ -9,7 +9,7 @@
 
 namespace autoscaler::harness {
 
-// What the machines of a node type really are.
+// Gives the actual hardware of a node type, which may differ from what the type declares.
 using HardwareSource = std::function<world::Hardware(const NodeType&)>;
 
 // The provider, the GCS, the disk and SSH: what each call does to the world when it arrives.
@@ -39,7 +39,7 @@ class Peers final : public Provider, public loop::Gcs {
   std::optional<Records>& disk() { return disk_; }
 
  private:
-  // What the daemon hears of a call that has `effect` if it arrives and is not `refused`.
+  // Runs `effect` unless the call is lost or `refused`. A lost call or reply returns a timeout.
   template <typename Effect>
   auto Serve(const absl::Status& refused, const Effect& effect) const -> decltype(effect());
   absl::Status ReachGcs() const;

@@ -19,8 +19,8 @@ struct RigOptions {
   std::map<std::string, int64_t> capacity;
 };
 
-// A cluster whose head is up and whose daemon runs, and the means to harm it. The Driver runs
-// the daemon's loop, and the Peers for all that it calls; they act on the Stage.
+// A simulated cluster with its head up and its daemon running, and fault injection. The Driver runs
+// the daemon's loop, and Peers answers the loop's calls by acting on the Stage.
 class Rig {
  public:
   Rig(Stage& stage, const Policy& policy, const RigOptions& options, Observer& observer);
@@ -50,7 +50,7 @@ class Rig {
   std::string head_id_;
   std::vector<Fault> market_faults_;
   std::set<std::string> victims_;
-  // The daemon starts again when the last of them ends.
+  // Faults that are keeping the daemon down. It restarts when the last of them ends.
   int daemon_outages_ = 0;
 };
 

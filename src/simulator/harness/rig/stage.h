@@ -19,15 +19,15 @@ struct Troubles {
   int disk_full = 0;
 };
 
-// The call of the daemon that has just reached the world, and what becomes of it.
+// The daemon's call that Peers is serving now, and whether the network loses it or its reply.
 struct CallInFlight {
   absl::Time sent_at;
   bool is_lost = false;
   bool reply_is_lost = false;
 };
 
-// The simulated world around the daemon. Its story begins at the epoch, and its clock early enough
-// for the head to be listed by then.
+// The simulated world around the daemon. Elapsed time counts from the Unix epoch. The clock starts
+// one listing lag earlier, so that the head is listed by then.
 struct Stage {
   explicit Stage(const world::Cloud::Options& options)
       : random(~options.seed),
