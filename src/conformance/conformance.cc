@@ -62,7 +62,7 @@ Report Check(const Subject& subject) {
          provider.ok() ? absl::OkStatus() : absl::InternalError(provider.status().message()));
   if (!provider.ok()) return report;
 
-  Trial trial(subject, *std::move(provider));
+  ConformanceRun trial(subject, *std::move(provider));
   absl::Status obstacle;
   for (const Rule& rule : AllRules()) {
     if (!obstacle.ok()) {

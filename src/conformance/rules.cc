@@ -26,7 +26,7 @@ Listing OfRequest(Listing listing, const LaunchRequest& request) {
   return listing;
 }
 
-absl::Status DescribesItself(Trial& trial) {
+absl::Status DescribesItself(ConformanceRun& trial) {
   const ProviderInfo& info = trial.info();
   if (info.name.empty()) return Broken("it has no name");
   if (info.listing_lag < absl::ZeroDuration()) return Broken("its listing lag is negative");
@@ -34,7 +34,7 @@ absl::Status DescribesItself(Trial& trial) {
   return absl::OkStatus();
 }
 
-absl::Status StartsEmpty(Trial& trial) {
+absl::Status StartsEmpty(ConformanceRun& trial) {
   ASSIGN_OR_RETURN(const Listing listing, trial.List(trial.provider()));
   if (trial.info().read_only) return absl::UnimplementedError("the provider only observes");
   if (listing.empty()) return absl::OkStatus();
@@ -42,7 +42,8 @@ absl::Status StartsEmpty(Trial& trial) {
                 absl::StrJoin(IdsOf(listing), ", "), ", and the check needs one without machines");
 }
 
-absl::Status LaunchSome(Trial& trial, const NodeType& type, absl::string_view kind, int64_t count) {
+absl::Status LaunchSome(ConformanceRun& trial, const NodeType& type, absl::string_view kind,
+                        int64_t count) {
   const std::string id = RandomHex(16);
   const LaunchRequest request = {
       .request_id = id,
@@ -63,13 +64,13 @@ absl::Status LaunchSome(Trial& trial, const NodeType& type, absl::string_view ki
   return absl::OkStatus();
 }
 
-absl::Status LaunchGivesInstances(Trial& trial) {
+absl::Status LaunchGivesInstances(ConformanceRun& trial) {
   const Subject& subject = trial.subject();
   if (subject.head_type) RETURN_IF_ERROR(LaunchSome(trial, *subject.head_type, tag::kHead, 1));
   return LaunchSome(trial, subject.worker_type, tag::kWorker, subject.workers);
 }
 
-absl::Status ListsWhatItLaunched(Trial& trial) {
+absl::Status ListsWhatItLaunched(ConformanceRun& trial) {
   return trial.AwaitWithinLag([&](const Listing& listing) {
     // Placeholders give way to instances with other ids.
     if (std::ranges::any_of(trial.launches().back().instances, &Instance::placeholder) &&
@@ -80,7 +81,7 @@ absl::Status ListsWhatItLaunched(Trial& trial) {
   });
 }
 
-absl::Status TagsFromCreation(Trial& trial) {
+absl::Status TagsFromCreation(ConformanceRun& trial) {
   ASSIGN_OR_RETURN(const Listing listing, trial.List(trial.provider()));
   for (const auto& [request, instances] : trial.launches()) {
     const Ids ids = IdsOf(instances);
@@ -105,7 +106,7 @@ absl::Status IsUp(const Instance& instance) {
   return absl::OkStatus();
 }
 
-absl::Status InstancesComeUp(Trial& trial) {
+absl::Status InstancesComeUp(ConformanceRun& trial) {
   absl::Status failure;
   const auto all_up = [&](const Listing& listing) {
     for (const Instance& one : listing) failure.Update(WithContext(one.failure, one.id));
@@ -125,7 +126,7 @@ absl::Status InstancesComeUp(Trial& trial) {
   return failure;
 }
 
-absl::Status RepeatLaunch(Trial& trial, Provider& through) {
+absl::Status RepeatLaunch(ConformanceRun& trial, Provider& through) {
   const auto& [request, instances] = trial.launches().back();
   ASSIGN_OR_RETURN(const LaunchResult again, trial.Launch(through, request));
   RETURN_IF_ERROR(WithContext(trial.ExpectNoChange(), "after a request id was repeated"));
@@ -134,16 +135,18 @@ absl::Status RepeatLaunch(Trial& trial, Provider& through) {
                 "], not [", absl::StrJoin(IdsOf(instances), ", "), "]");
 }
 
-absl::Status LaunchIsIdempotent(Trial& trial) { return RepeatLaunch(trial, trial.provider()); }
+absl::Status LaunchIsIdempotent(ConformanceRun& trial) {
+  return RepeatLaunch(trial, trial.provider());
+}
 
-absl::Status SurvivesRestart(Trial& trial) {
+absl::Status SurvivesRestart(ConformanceRun& trial) {
   ASSIGN_OR_RETURN(const auto restarted, trial.subject().open(trial.subject().cluster_name));
   ASSIGN_OR_RETURN(const Listing listing, trial.List(*restarted));
   RETURN_IF_ERROR(WithContext(trial.MatchesAlive(listing), "for a new provider"));
   return WithContext(RepeatLaunch(trial, *restarted), "for a new provider");
 }
 
-absl::Status ListsConcurrently(Trial& trial) {
+absl::Status ListsConcurrently(ConformanceRun& trial) {
   std::vector<std::future<absl::StatusOr<Listing>>> calls(4);
   for (auto& call : calls) {
     call = std::async(std::launch::async, [&] { return trial.List(trial.provider()); });
@@ -155,7 +158,7 @@ absl::Status ListsConcurrently(Trial& trial) {
   return absl::OkStatus();
 }
 
-absl::Status ClustersAreSeparate(Trial& trial) {
+absl::Status ClustersAreSeparate(ConformanceRun& trial) {
   if (!trial.subject().has_neighbours) return absl::UnimplementedError("there is only one cluster");
   ASSIGN_OR_RETURN(const auto other, trial.subject().open(trial.subject().cluster_name + "-b"));
   ASSIGN_OR_RETURN(const Listing listing, trial.List(*other));
@@ -166,7 +169,7 @@ absl::Status ClustersAreSeparate(Trial& trial) {
   return WithContext(trial.ExpectNoChange(), "after another cluster asked to terminate it");
 }
 
-absl::Status SetsTags(Trial& trial) {
+absl::Status SetsTags(ConformanceRun& trial) {
   const auto& [request, instances] = trial.launches().back();
   const std::string id = instances.front().id;
   const absl::Status set = trial.Timed([&](absl::Time deadline) {
@@ -185,13 +188,13 @@ absl::Status SetsTags(Trial& trial) {
   });
 }
 
-absl::Status TerminatePassesOverUnknownIds(Trial& trial) {
+absl::Status TerminatePassesOverUnknownIds(ConformanceRun& trial) {
   RETURN_IF_ERROR(trial.Terminate(trial.provider(), {kUnknownId}));
   RETURN_IF_ERROR(trial.Terminate(trial.provider(), {}));
   return trial.ExpectNoChange();
 }
 
-absl::Status TerminateRemovesThoseNamed(Trial& trial) {
+absl::Status TerminateRemovesThoseNamed(ConformanceRun& trial) {
   const std::string id = trial.launches().back().instances.front().id;
   const absl::Status terminated = trial.Terminate(trial.provider(), {kUnknownId, id});
   trial.alive().erase(id);
@@ -201,13 +204,13 @@ absl::Status TerminateRemovesThoseNamed(Trial& trial) {
                    terminated.ok() ? "" : absl::StrCat(" (", terminated.message(), ")")));
 }
 
-absl::Status TerminateIsIdempotent(Trial& trial) {
+absl::Status TerminateIsIdempotent(ConformanceRun& trial) {
   const std::string id = trial.launches().back().instances.front().id;
   RETURN_IF_ERROR(trial.Terminate(trial.provider(), {id}));
   return trial.ExpectNoChange();
 }
 
-absl::Status MeetsDeadlines(Trial& trial) {
+absl::Status MeetsDeadlines(ConformanceRun& trial) {
   if (trial.late_calls() == 0) return absl::OkStatus();
   return Broken("calls that returned long after their deadline: ", trial.late_calls());
 }

@@ -10,7 +10,7 @@ namespace autoscaler::conformance {
 struct Rule {
   const char* name;
   // Unimplemented means that the rule does not apply.
-  absl::Status (*check)(Trial&);
+  absl::Status (*check)(ConformanceRun&);
   // If an essential rule does not pass, all later rules are skipped.
   bool essential = false;
 };

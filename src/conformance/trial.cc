@@ -19,19 +19,20 @@ Ids IdsOf(const Listing& instances) {
   return ids;
 }
 
-Trial::Trial(const Subject& subject, std::unique_ptr<Provider> provider)
+ConformanceRun::ConformanceRun(const Subject& subject, std::unique_ptr<Provider> provider)
     : subject_(subject),
       provider_(std::move(provider)),
       info_(provider_->Describe()),
       lag_(subject.listing_lag.value_or(info_.listing_lag)) {}
 
-absl::StatusOr<Listing> Trial::List(Provider& through) {
+absl::StatusOr<Listing> ConformanceRun::List(Provider& through) {
   auto listing = Timed([&](absl::Time deadline) { return through.List(deadline); });
   RETURN_IF_ERROR(WithContext(listing.status(), "List failed"));
   return listing;
 }
 
-absl::StatusOr<LaunchResult> Trial::Launch(Provider& through, const LaunchRequest& request) {
+absl::StatusOr<LaunchResult> ConformanceRun::Launch(Provider& through,
+                                                    const LaunchRequest& request) {
   auto result = Timed([&](absl::Time deadline) { return through.Launch(request, deadline); });
   if (!result.ok()) {
     unsure_until_ = absl::Now() + lag_;
@@ -42,17 +43,17 @@ absl::StatusOr<LaunchResult> Trial::Launch(Provider& through, const LaunchReques
   return result;
 }
 
-absl::Status Trial::Terminate(Provider& through, const std::vector<std::string>& ids) {
+absl::Status ConformanceRun::Terminate(Provider& through, const std::vector<std::string>& ids) {
   return WithContext(Timed([&](absl::Time deadline) { return through.Terminate(ids, deadline); }),
                      "Terminate failed");
 }
 
-void Trial::Pause(absl::Duration duration) const {
+void ConformanceRun::Pause(absl::Duration duration) const {
   const absl::Time end = absl::Now() + duration;
   while (absl::Now() < end && !subject_.stop.stop_requested()) absl::SleepFor(kFirstPause);
 }
 
-absl::Status Trial::Await(absl::Duration limit, const ListingCheck& check) {
+absl::Status ConformanceRun::Await(absl::Duration limit, const ListingCheck& check) {
   const absl::Time end = absl::Now() + limit;
   for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
     const bool last_chance = absl::Now() >= end || subject_.stop.stop_requested();
@@ -63,7 +64,7 @@ absl::Status Trial::Await(absl::Duration limit, const ListingCheck& check) {
   }
 }
 
-absl::Status Trial::MatchesAlive(const Listing& listing) const {
+absl::Status ConformanceRun::MatchesAlive(const Listing& listing) const {
   const Ids listed = IdsOf(listing);
   if (listed.size() != listing.size()) return absl::InternalError("an id is listed twice");
   for (const std::string& id : alive_) {
@@ -77,7 +78,7 @@ absl::Status Trial::MatchesAlive(const Listing& listing) const {
   return absl::OkStatus();
 }
 
-absl::Status Trial::ExpectNoChange() {
+absl::Status ConformanceRun::ExpectNoChange() {
   Pause(lag_);
   ASSIGN_OR_RETURN(const Listing listing, List(*provider_));
   absl::Status outcome = MatchesAlive(listing);
@@ -86,7 +87,7 @@ absl::Status Trial::ExpectNoChange() {
   return outcome;
 }
 
-absl::StatusOr<Ids> Trial::CleanUp() {
+absl::StatusOr<Ids> ConformanceRun::CleanUp() {
   constexpr int kAttempts = 3;
   absl::SleepFor(unsure_until_ - absl::Now());
   Ids doomed = ever_launched_;

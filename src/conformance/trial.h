@@ -19,14 +19,14 @@ using ListingCheck = std::function<absl::Status(const Listing&)>;
 Ids IdsOf(const Listing& instances);
 
 // One run of the rules: what it has launched so far, and the calls that rules are made of.
-class Trial {
+class ConformanceRun {
  public:
   struct Launched {
     LaunchRequest request;
     Listing instances;
   };
 
-  Trial(const Subject& subject, std::unique_ptr<Provider> provider);
+  ConformanceRun(const Subject& subject, std::unique_ptr<Provider> provider);
 
   const Subject& subject() const { return subject_; }
   Provider& provider() { return *provider_; }

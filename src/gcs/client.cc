@@ -147,7 +147,7 @@ absl::StatusOr<DrainReply> Client::Drain(const DrainRequest& drain, absl::Time d
 
 absl::Status Client::RequestResources(const std::vector<Request>& floor, absl::Time deadline) {
   wire::RequestClusterResourceConstraintRequest question;
-  *question.mutable_cluster_resource_constraint() = EncodeFloor(floor);
+  *question.mutable_cluster_resource_constraint() = EncodeResourceConstraint(floor);
   return connection_->Call(&StateStub::RequestClusterResourceConstraint, question, deadline)
       .status();
 }

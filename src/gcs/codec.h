@@ -22,7 +22,8 @@ Snapshot DecodeSnapshot(const ray::rpc::autoscaler::ClusterResourceState& state)
 ray::rpc::autoscaler::ClusterResourceState EncodeSnapshot(const Snapshot& snapshot);
 ray::rpc::autoscaler::ResourceRequest EncodeShape(const Shape& shape);
 ray::rpc::autoscaler::GangResourceRequest EncodeGroup(const Group& group);
-ray::rpc::autoscaler::ClusterResourceConstraint EncodeFloor(const std::vector<Request>& floor);
+ray::rpc::autoscaler::ClusterResourceConstraint EncodeResourceConstraint(
+    const std::vector<Request>& floor);
 ray::rpc::autoscaler::AutoscalingState EncodeReport(const Report& report);
 
 }  // namespace autoscaler::gcs

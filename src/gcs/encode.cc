@@ -77,7 +77,7 @@ wire::GangResourceRequest EncodeGroup(const Group& group) {
   return gang;
 }
 
-wire::ClusterResourceConstraint EncodeFloor(const std::vector<Request>& floor) {
+wire::ClusterResourceConstraint EncodeResourceConstraint(const std::vector<Request>& floor) {
   wire::ClusterResourceConstraint constraint;
   for (const Request& request : floor) EncodeRequest(request, *constraint.add_resource_requests());
   return constraint;
@@ -97,7 +97,7 @@ wire::ClusterResourceState EncodeSnapshot(const Snapshot& snapshot) {
     *state.add_pending_gang_resource_requests() = EncodeGroup(group);
   }
   if (!snapshot.demand.floor.empty()) {
-    *state.add_cluster_resource_constraints() = EncodeFloor(snapshot.demand.floor);
+    *state.add_cluster_resource_constraints() = EncodeResourceConstraint(snapshot.demand.floor);
   }
   return state;
 }
@@ -133,7 +133,7 @@ wire::AutoscalingState EncodeReport(const Report& report) {
     *state.add_infeasible_gang_resource_requests() = EncodeGroup(group);
   }
   for (const Request& request : report.infeasible.floor) {
-    *state.add_infeasible_cluster_resource_constraints() = EncodeFloor({request});
+    *state.add_infeasible_cluster_resource_constraints() = EncodeResourceConstraint({request});
   }
   return state;
 }

@@ -14,7 +14,7 @@ std::optional<std::filesystem::path> SystemAuthorities() {
       "/etc/pki/tls/certs/ca-bundle.crt",    // Red Hat, Amazon Linux
       "/etc/ssl/ca-bundle.pem",              // SUSE
   };
-  if (const auto bundle = OwnBundle()) places.push_back(*bundle / kBundledAuthorities);
+  if (const auto bundle = OwnPortableDir()) places.push_back(*bundle / kPortableCaFile);
   for (const std::filesystem::path& place : places) {
     if (access(place.c_str(), R_OK) == 0) return place;
   }

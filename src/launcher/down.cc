@@ -29,9 +29,6 @@ std::set<std::string> MinimumWorkers(std::vector<Instance> listing, const Policy
     if (type == nullptr) type = catalog::FindTypeLike(policy, LaunchedAsInTags(worker));
     if (type != nullptr && kept_of_type[type]++ < type->min_workers) kept.insert(worker.id);
   }
-  for (const Instance& worker : listing) {
-    if (std::ssize(kept) < policy.min_workers) kept.insert(worker.id);
-  }
   return kept;
 }
 

@@ -17,7 +17,7 @@ namespace autoscaler::node_setup {
 namespace {
 
 // The state of a head, compared with what the cluster file asks for.
-struct Survey {
+struct HeadState {
   Version version;
   Value config_for_head;
   portable::Copy program;
@@ -34,7 +34,7 @@ struct Survey {
   }
 };
 
-std::string StartReason(const HeadJob& job, const Instance& head, const Survey& survey,
+std::string StartReason(const HeadJob& job, const Instance& head, const HeadState& survey,
                         ContainerState container) {
   if (!survey.ray.gcs) return "it is not running";
   if (job.keep_ray) return "";
@@ -47,15 +47,15 @@ std::string StartReason(const HeadJob& job, const Instance& head, const Survey& 
   return same ? "" : "commands or mounted files have changed";
 }
 
-absl::StatusOr<Survey> SurveyHead(const HeadJob& job, const Instance& head,
-                                  const RemoteHost& machine) {
+absl::StatusOr<HeadState> SurveyHead(const HeadJob& job, const Instance& head,
+                                     const RemoteHost& machine) {
   const Value& config = job.access.config;
   const Recipe recipe = HeadRecipe(config);
   ASSIGN_OR_RETURN(const ContentHashes contents, HashContents(recipe));
-  Survey survey = {.version = {.upload = contents.mounts,
-                               .runtime_hash = RuntimeHash(config, /*is_head=*/true, contents),
-                               .contents_hash = contents.with_synced_files},
-                   .config_for_head = ConfigForHead(config, contents.mounts)};
+  HeadState survey = {.version = {.upload = contents.mounts,
+                                  .runtime_hash = RuntimeHash(config, /*is_head=*/true, contents),
+                                  .contents_hash = contents.with_synced_files},
+                      .config_for_head = ConfigForHead(config, contents.mounts)};
   ASSIGN_OR_RETURN(survey.installed, InspectInstallation(machine));
   const Value prices = catalog::MergeLookedUpPrices(
       job.looked_up_prices, survey.installed.config["provider"][catalog::kLookedUpPricesKey],
@@ -80,11 +80,11 @@ absl::StatusOr<Survey> SurveyHead(const HeadJob& job, const Instance& head,
 std::string DaemonStep(const Policy& policy) {
   int64_t minimum = 0;
   for (const NodeType& type : policy.node_types) minimum += type.min_workers;
-  return absl::StrCat("start the daemon, which keeps from ", std::max(minimum, policy.min_workers),
-                      " to ", policy.max_workers, " workers");
+  return absl::StrCat("start the daemon, which keeps from ", minimum, " to ", policy.max_workers,
+                      " workers");
 }
 
-std::vector<std::string> Steps(const HeadJob& job, const Survey& survey) {
+std::vector<std::string> Steps(const HeadJob& job, const HeadState& survey) {
   std::vector<std::string> steps;
   if (survey.needs_setup) {
     steps.emplace_back(job.restart_only ? "copy the files to the head"
@@ -112,7 +112,7 @@ absl::Status RecordStart(const HeadJob& job, const Instance& head, const std::st
 
 // Stops the running autoscaler, ours or Ray's. The program is copied first, so that a failed copy
 // does not leave the cluster without an autoscaler.
-absl::Status RelieveAutoscaler(const RemoteHost& machine, const Survey& survey) {
+absl::Status StopRunningAutoscaler(const RemoteHost& machine, const HeadState& survey) {
   if (survey.NeedsProgram()) RETURN_IF_ERROR(InstallProgram(machine, survey.program));
   RETURN_IF_ERROR(StopRayMonitor(machine));
   const bool may_have_daemon = !survey.installed.program_id.empty();
@@ -120,7 +120,7 @@ absl::Status RelieveAutoscaler(const RemoteHost& machine, const Survey& survey) 
 }
 
 // Runs the cluster file's commands, and meanwhile puts the program and the config in place.
-absl::Status Provision(const HeadJob& job, const Instance& head, const Survey& survey,
+absl::Status Provision(const HeadJob& job, const Instance& head, const HeadState& survey,
                        const SetupOrder& common) {
   const auto install_config = [&](const RemoteHost& machine) {
     return InstallConfig(machine, survey.config_for_head, job.access.config["auth"]);
@@ -128,22 +128,23 @@ absl::Status Provision(const HeadJob& job, const Instance& head, const Survey& s
   const auto is_first_host = [&](const RemoteHost& machine) {
     return machine.connection().identity() == job.access.EndpointOf(head, 0).identity;
   };
-  const bool is_watched = survey.installed.daemon_runs || survey.ray.monitor;
+  const bool has_autoscaler = survey.installed.daemon_runs || survey.ray.monitor;
   bool needs_config = survey.NeedsConfig();
   std::future<absl::Status> program;
   SetupOrder order = common;
   // Setup commands may read the config, so install it early, unless a running autoscaler would act
   // on it before they succeed.
   order.before_setup_commands = [&](const RemoteHost& machine) {
-    if (!is_first_host(machine) || is_watched || !needs_config) return absl::OkStatus();
+    if (!is_first_host(machine) || has_autoscaler || !needs_config) return absl::OkStatus();
     needs_config = false;
     return install_config(machine);
   };
   order.before_start_commands = [&](const RemoteHost& machine) {
     if (!is_first_host(machine)) return absl::OkStatus();
-    if (survey.NeedsDaemon() && is_watched) RETURN_IF_ERROR(RelieveAutoscaler(machine, survey));
+    if (survey.NeedsDaemon() && has_autoscaler)
+      RETURN_IF_ERROR(StopRunningAutoscaler(machine, survey));
     if (order.start_ray) RETURN_IF_ERROR(RecordStart(job, head, kUnfinished));
-    if (survey.NeedsProgram() && !is_watched) {
+    if (survey.NeedsProgram() && !has_autoscaler) {
       program = std::async(std::launch::async, InstallProgram, machine, survey.program);
     }
     return needs_config ? install_config(machine) : absl::OkStatus();
@@ -153,7 +154,7 @@ absl::Status Provision(const HeadJob& job, const Instance& head, const Survey& s
 }
 
 // A cluster without the hook still works, so a failure is only reported.
-void PrepareForReboot(const HeadJob& job, const Survey& survey, const RemoteHost& machine) {
+void PrepareForReboot(const HeadJob& job, const HeadState& survey, const RemoteHost& machine) {
   const Value& config = job.access.config;
   if (config::ProviderOf(config).owns_hosts) return;
   const absl::Status installed =
@@ -186,7 +187,7 @@ absl::Status CheckHeadIsOurs(const HeadJob& job, const Instance& head, const Rem
 absl::StatusOr<std::vector<std::string>> PlanHead(const HeadJob& job, const Instance* head) {
   if (head != nullptr && head->running) {
     const RemoteHost machine = job.access.Open(*head, 0, {absl::Now() + absl::Minutes(5)});
-    const absl::StatusOr<Survey> survey = SurveyHead(job, *head, machine);
+    const absl::StatusOr<HeadState> survey = SurveyHead(job, *head, machine);
     if (survey.ok()) return Steps(job, *survey);
     const bool may_be_booting = head->Tag(tag::kNodeStatus) != tag::kUpToDate;
     if (!IsFailedLogin(survey.status()) || !may_be_booting) return survey.status();
@@ -199,7 +200,7 @@ absl::Status SetUpHead(const HeadJob& job, const Instance& head) {
   const Limit limit = {absl::Now() + type.boot_timeout};
   const RemoteHost machine = job.access.Open(head, 0, limit);
   RETURN_IF_ERROR(machine.connection().WaitForLogin({absl::Now() + kLongestWaitForLogin}));
-  ASSIGN_OR_RETURN(const Survey survey, SurveyHead(job, head, machine));
+  ASSIGN_OR_RETURN(const HeadState survey, SurveyHead(job, head, machine));
   if (Steps(job, survey).empty()) return absl::OkStatus();
 
   const bool starts_ray = !survey.start_reason.empty();

@@ -52,7 +52,7 @@ class InstanceSetup {
     is_set_up_ = !NeedsContainer() && IsSetUp(order_.instance, recipe_, order_.version);
     if (!is_set_up_) {
       RETURN_IF_ERROR(Install());
-    } else if (order_.start_ray || HasOtherFiles()) {
+    } else if (order_.start_ray || FilesAreStale()) {
       // Always copy before starting Ray, because a reboot may have emptied /tmp.
       Announce("syncing-files");
       RETURN_IF_ERROR(CopyFiles());
@@ -66,7 +66,7 @@ class InstanceSetup {
   absl::Status CopyFiles() {
     RETURN_IF_ERROR(OnEachHost(&InstanceSetup::CopyMounts));
     RETURN_IF_ERROR(OnEachHost(&InstanceSetup::CopySyncedFiles));
-    if (!HasOtherFiles()) return absl::OkStatus();
+    if (!FilesAreStale()) return absl::OkStatus();
     return Record({{tag::kFileMountsContents, order_.version.contents_hash}});
   }
 
@@ -189,7 +189,7 @@ class InstanceSetup {
     return InParallel(hosts_.size(), [&](size_t index) { return (this->*step)(hosts_[index]); });
   }
 
-  bool HasOtherFiles() const {
+  bool FilesAreStale() const {
     return order_.instance.Tag(tag::kFileMountsContents) != order_.version.contents_hash;
   }
 

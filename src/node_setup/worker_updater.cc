@@ -39,7 +39,7 @@ void RemoveOldTranscripts(const std::filesystem::path& state_dir) {
 
 }  // namespace
 
-std::shared_ptr<WorkerUpdater::Memory> WorkerUpdater::Recall(const WorkerJob& job) {
+std::shared_ptr<WorkerUpdater::WorkerState> WorkerUpdater::StateOf(const WorkerJob& job) {
   const std::lock_guard lock(mutex_);
   const absl::Time now = absl::Now();
   if (now - tidied_at_ > absl::Hours(1)) {
@@ -50,7 +50,7 @@ std::shared_ptr<WorkerUpdater::Memory> WorkerUpdater::Recall(const WorkerJob& jo
     tidied_at_ = now;
   }
   auto& memory = memories_[absl::StrCat(job.worker.id, "/", job.worker.Tag(tag::kLaunchRequest))];
-  if (!memory) memory = std::make_shared<Memory>();
+  if (!memory) memory = std::make_shared<WorkerState>();
   memory->used_at = now;
   return memory;
 }
@@ -79,7 +79,7 @@ absl::StatusOr<Version> WorkerUpdater::CurrentVersion(const WorkerJob& job, cons
 absl::Status WorkerUpdater::Start(const WorkerJob& job) {
   const NodeType* type = job.policy.FindType(job.worker.NodeTypeName());
   if (type == nullptr) return absl::NotFoundError("its node type is not in the config");
-  const std::shared_ptr<Memory> memory = Recall(job);
+  const std::shared_ptr<WorkerState> memory = StateOf(job);
   const std::lock_guard busy(memory->busy);
   const Instance worker = WithTags(job.worker, memory->tags);
   const Recipe recipe = job.access.RecipeFor(worker);
@@ -92,7 +92,7 @@ absl::Status WorkerUpdater::Start(const WorkerJob& job) {
 
 absl::Status WorkerUpdater::Update(const WorkerJob& job) {
   const NodeType* type = job.policy.FindType(job.worker.NodeTypeName());
-  const std::shared_ptr<Memory> memory = Recall(job);
+  const std::shared_ptr<WorkerState> memory = StateOf(job);
   const std::unique_lock busy(memory->busy, std::try_to_lock);
   if (type == nullptr || !busy || absl::Now() < memory->next_copy_at) return absl::OkStatus();
   const Instance worker = WithTags(job.worker, memory->tags);

@@ -34,7 +34,7 @@ class WorkerUpdater {
 
  private:
   // What this process has done to one worker. Kept because listings may show new tags late.
-  struct Memory {
+  struct WorkerState {
     std::mutex busy;
     Tags tags;
     std::string failed_setup;
@@ -43,12 +43,12 @@ class WorkerUpdater {
     absl::Time used_at;
   };
 
-  std::shared_ptr<Memory> Recall(const WorkerJob& job);
+  std::shared_ptr<WorkerState> StateOf(const WorkerJob& job);
   absl::StatusOr<Version> CurrentVersion(const WorkerJob& job, const Recipe& recipe,
                                          absl::Duration max_age);
 
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Memory>> memories_;
+  std::map<std::string, std::shared_ptr<WorkerState>> memories_;
   absl::Time tidied_at_ = absl::InfinitePast();
 
   std::mutex contents_mutex_;

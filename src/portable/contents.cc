@@ -64,11 +64,11 @@ absl::StatusOr<Contents> ReadSources(const Sources& sources) {
 }  // namespace
 
 absl::StatusOr<Contents> OwnContents() {
-  if (const auto dir = OwnBundle()) return ReadContents(*dir);
+  if (const auto dir = OwnPortableDir()) return ReadContents(*dir);
   ASSIGN_OR_RETURN(Sources sources, LoadedFiles());
   sources[kProgram] = OwnExecutable();
   if (const auto authorities = http::SystemAuthorities()) {
-    sources[http::kBundledAuthorities] = *authorities;
+    sources[http::kPortableCaFile] = *authorities;
   }
   ASSIGN_OR_RETURN(Contents contents, ReadSources(sources));
   contents[kCommand] = std::string(EmbeddedEntryPoint());

@@ -100,7 +100,7 @@ absl::Status WriteOwn(const std::filesystem::path& dir) {
 }
 
 void IsolateFromHost() {
-  if (!OwnBundle()) return;
+  if (!OwnPortableDir()) return;
   __nss_configure_lookup("hosts", "files dns");
   for (const char* database : {"passwd", "group", "services"}) {
     __nss_configure_lookup(database, "files");

@@ -72,6 +72,7 @@ class JsonCodec {
       target = named.value_or(target);
       is_known = named.has_value();
     } else if constexpr (requires { target.valueless_by_exception(); }) {
+      static_assert(std::variant_size_v<T> == 2);
       is_known = Decode(value, target.template emplace<0>()) ||
                  Decode(value, target.template emplace<1>());
     } else if constexpr (requires { target.has_value(); }) {

@@ -9,6 +9,6 @@ namespace autoscaler {
 std::filesystem::path OwnExecutable();
 
 // The folder of the portable copy that this program runs from, if any. See portable/portable.h.
-std::optional<std::filesystem::path> OwnBundle();
+std::optional<std::filesystem::path> OwnPortableDir();
 
 }  // namespace autoscaler

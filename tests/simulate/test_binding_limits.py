@@ -40,10 +40,10 @@ def random_burst(seed: int) -> tuple[list[Json], float]:
 
 @pytest.fixture
 def simulate(tmp_path: Path) -> Simulate:
-    def run(work: list[Json], types: Json, boot_seconds: int = 5, **settings: Any) -> Json:
+    def run(work: list[Json], types: Json, boot_seconds: int = 5, until: int = 200, **settings: Any) -> Json:
         config = sandbox_config(settings={"max_workers": 1000, **settings}, **types)
         config["available_node_types"]["head"]["price_per_hour"] = 0
-        workload = {"work": work, "boot_seconds": boot_seconds, "until_seconds": 200}
+        workload = {"work": work, "boot_seconds": boot_seconds, "until_seconds": until}
         (tmp_path / "cluster.yaml").write_text(json.dumps(config))
         (tmp_path / "work.yaml").write_text(json.dumps(workload))
         files = [tmp_path / "cluster.yaml", "--workload", tmp_path / "work.yaml"]
@@ -73,6 +73,19 @@ def test_more_types_run_no_less_than_the_largest_alone(
         simulate(work, types, **settings)["work"]["waiting"] for types in (FAMILIES, LARGEST)
     ]
     assert waiting[0] <= waiting[1]
+
+
+@pytest.mark.parametrize("limit, times", [(10, 60), (4, 30), (20, 150)])
+def test_work_that_trickles_in_does_not_spend_max_workers_on_small_nodes(
+    simulate: Simulate, limit: int, times: int
+) -> None:
+    types = {
+        "big": node_type({"CPU": 32}, price_per_hour=1.6),
+        "small": node_type({"CPU": 2}, price_per_hour=0.1),
+    }
+    work = [{"actors": 2, "resources": {"CPU": 1}, "every_seconds": 120, "times": times}]
+    result = simulate(work, types, until=120 * times + 200, max_workers=limit)
+    assert result["work"]["waiting"] == 0
 
 
 def test_small_nodes_for_the_first_actors_of_a_burst_make_way(simulate: Simulate) -> None:

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "catalog/policy_in_force.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "config/yaml.h"
@@ -34,8 +35,9 @@ class SimulateCommand final : public Command {
     if (!other_path_.empty()) paths.push_back(other_path_);
     std::vector<Policy> policies;
     for (const std::string& path : paths) {
-      ASSIGN_OR_RETURN(config::ClusterConfig config, config::LoadConfig(path, cluster_.overrides));
-      policies.push_back(std::move(config.policy));
+      ASSIGN_OR_RETURN(const config::ClusterConfig config,
+                       config::LoadConfig(path, cluster_.overrides));
+      policies.push_back(catalog::PolicyInForce(config.policy, config.StoredFacts()));
     }
     ASSIGN_OR_RETURN(const Value file, config::ReadYamlFile(workload_path_, kMaxWorkloadBytes));
     const absl::StatusOr<harness::Workload> workload = harness::ReadWorkload(file, policies);

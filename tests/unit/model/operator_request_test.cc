@@ -68,6 +68,12 @@ TEST_F(TwoRequests, ABundleThatCannotBeHadStandsInForNothing) {
             "p0 5 x {CPU: 4, GPU: 1}; o 16 x {CPU: 1}; ");
 }
 
+TEST_F(TwoRequests, ATypesMaximumHoldsOverAllItsOfferings) {
+  policy_.node_types.back().offerings = {{.id = "a"}, {.id = "b"}, {.id = "c"}};
+  EXPECT_EQ(Floor({Bundles(5, gpu_node_)}, {Bundles(20, cpu_)}),
+            "p0 5 x {CPU: 4, GPU: 1}; o 12 x {CPU: 1}; ");
+}
+
 TEST_F(TwoRequests, ABundleWithASelectorIsKept) {
   Request zoned = Bundles(2, cpu_);
   zoned.shape.selectors = {{{.key = "zone", .values = {"a"}}}};

@@ -54,6 +54,37 @@ TEST_F(Edits, OneThatIsTakenBackInTimeHarmsNoNode) {
   ExpectUntouchedAs("cpu");
 }
 
+TEST_F(Edits, ABusyNodeOfASwappedTypeWaitsUntilTheNewMinimumHasJoined) {
+  const auto obstacle = [&, id = Worker()] {
+    return state().nodes.at(id).passed_over.value_or(PassedOver()).obstacle;
+  };
+  DropType("cpu");
+  Type("next").resources = {{"CPU", 8}};
+  Type("next").min_workers = 2;
+  ReloadPolicy();
+  Run(absl::Seconds(60));
+  EXPECT_EQ(obstacle(), "the edit must stand for another 1m");
+  Run(absl::Minutes(5));
+  EXPECT_EQ(obstacle(), "its replacements must join first (2 to go)");
+  EXPECT_THAT(drains_, IsEmpty());
+  JoinAll({{"CPU", 8}});
+  Run(absl::Seconds(3));
+  EXPECT_EQ(drains_.size(), 1);
+}
+
+TEST_F(Edits, WorkForAWithdrawnTypeIsNotInfeasibleAfterARestart) {
+  Demand({{"CPU", 4}}, 5);
+  DropType("cpu");
+  ReloadPolicy();
+  Run(absl::Seconds(10));
+  Restart();
+  Run(absl::Seconds(10));
+  ASSERT_EQ(state().plan.unplaced.size(), 1);
+  EXPECT_THAT(state().plan.unplaced[0].reason, HasSubstr("an edit has taken the type cpu away"));
+  Run(absl::Minutes(2));
+  EXPECT_EQ(state().plan.unplaced.at(0).cause, UnplacedCause::kInfeasible);
+}
+
 TEST_F(Edits, OneThatStandsActsAfterTwoMinutesWhateverTheRestarts) {
   policy_.max_workers = 1;
   ReloadPolicy();

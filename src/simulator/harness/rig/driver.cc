@@ -131,11 +131,11 @@ void Driver::StepSoon() {
     const bool was_scaling = loop_->reconciler().AwaitsListing();
     has_saved_ = false;
     loop_->Step();
-    if (!after_ambush_ || !has_saved_ || !(was_scaling || loop_->reconciler().AwaitsListing()))
+    if (!after_kill_ || !has_saved_ || !(was_scaling || loop_->reconciler().AwaitsListing()))
       return;
     // Long enough for a save, the launch that waits for it, and that launch's answer.
     stage_.agenda.After(stage_.random.Between(absl::ZeroDuration(), 4 * options_.latency),
-                        [this, then = std::exchange(after_ambush_, nullptr)] {
+                        [this, then = std::exchange(after_kill_, nullptr)] {
                           Kill();
                           then();
                         });

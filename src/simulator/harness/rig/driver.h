@@ -29,7 +29,7 @@ class Driver final : private loop::Environment {
   // As `kill -9`: calls already sent still take effect, but their answers are dropped.
   void Kill();
   // Kills the daemon shortly after its next step that saves while scaling, and then calls `then`.
-  void KillMidAction(std::function<void()> then) { after_ambush_ = std::move(then); }
+  void KillMidAction(std::function<void()> then) { after_kill_ = std::move(then); }
   // Changes the cluster file, which the loop reads within seconds.
   void EditConfig(Policy policy);
 
@@ -78,7 +78,7 @@ class Driver final : private loop::Environment {
   absl::Time polled_at_;
   // Whether the last step saved the records, which every step that acts does.
   bool has_saved_ = false;
-  std::function<void()> after_ambush_;
+  std::function<void()> after_kill_;
 };
 
 }  // namespace autoscaler::harness

@@ -32,7 +32,7 @@ void Rig::Begin(const Fault& fault) {
     case FaultKind::kQuota:
     case FaultKind::kNeverJoins:
     case FaultKind::kSlowBoot:
-      return SpoilMarkets(fault);
+      return AddMarketFault(fault);
     case FaultKind::kPreemption:
       return Strike(fault, [&](const std::string& id) { cloud.Preempt(id, fault.duration); });
     case FaultKind::kMachineLost:
@@ -49,25 +49,25 @@ void Rig::Begin(const Fault& fault) {
     case FaultKind::kHeadRestarts:
       return RestartHead(fault.duration);
     case FaultKind::kGcsDown:
-      return Endure(stage_.troubles.gcs_down, fault.duration);
+      return HoldFault(stage_.troubles.gcs_down, fault.duration);
     case FaultKind::kProviderDown:
-      return Endure(stage_.troubles.provider_down, fault.duration);
+      return HoldFault(stage_.troubles.provider_down, fault.duration);
     case FaultKind::kFlakyCalls:
-      return Endure(stage_.troubles.calls_flaky, fault.duration);
+      return HoldFault(stage_.troubles.calls_flaky, fault.duration);
     case FaultKind::kDiskFull:
-      return Endure(stage_.troubles.disk_full, fault.duration);
+      return HoldFault(stage_.troubles.disk_full, fault.duration);
     case FaultKind::kDaemonKilled:
     case FaultKind::kStateLost:
       return KillDaemon(fault);
   }
 }
 
-void Rig::Endure(int& trouble, absl::Duration duration) {
+void Rig::HoldFault(int& trouble, absl::Duration duration) {
   ++trouble;
   stage_.agenda.After(duration, [&trouble] { --trouble; });
 }
 
-void Rig::SpoilMarkets(const Fault& fault) {
+void Rig::AddMarketFault(const Fault& fault) {
   market_faults_.push_back(fault);
   UpdateMarkets();
   stage_.agenda.After(fault.duration, [this] { UpdateMarkets(); });
@@ -108,7 +108,7 @@ void Rig::Strike(const Fault& fault, const std::function<void(const std::string&
 }
 
 void Rig::RestartHead(absl::Duration downtime) {
-  Endure(stage_.troubles.gcs_down, downtime);
+  HoldFault(stage_.troubles.gcs_down, downtime);
   stage_.agenda.After(downtime, [this] {
     for (const auto& [id, machine] : stage_.cloud.machines()) victims_.insert(id);
     stage_.ray.Restart();

@@ -35,8 +35,8 @@ class Rig {
 
  private:
   void Begin(const Fault& fault);
-  void Endure(int& trouble, absl::Duration duration);
-  void SpoilMarkets(const Fault& fault);
+  void HoldFault(int& trouble, absl::Duration duration);
+  void AddMarketFault(const Fault& fault);
   void UpdateMarkets();
   void Strike(const Fault& fault, const std::function<void(const std::string&)>& harm);
   void RestartHead(absl::Duration downtime);

@@ -11,7 +11,7 @@ namespace autoscaler::harness {
 inline constexpr char kClusterName[] = "simulated";
 
 // How many faults of each kind are in force.
-struct Troubles {
+struct ActiveFaults {
   int gcs_down = 0;
   int provider_down = 0;
   // Calls are throttled, hang or lose their replies, and some machines resist termination.
@@ -41,7 +41,7 @@ struct Stage {
   world::Agenda agenda;
   world::Ray ray{agenda};
   world::Cloud cloud;
-  Troubles troubles;
+  ActiveFaults troubles;
   CallInFlight call;
 };
 
