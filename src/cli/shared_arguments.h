@@ -42,7 +42,7 @@ inline std::vector<Argument> WithRayFlags(std::vector<Argument> own) {
   return own;
 }
 
-// Those of `exec`, `attach` and `submit`.
+// The arguments of `exec`, `attach` and `submit`.
 inline std::vector<Argument> WithSession(launcher::Session& session, std::vector<Argument> own) {
   own.insert(own.end(), {{"--start", &session.start, "Start the cluster if needed"},
                          {"--screen", &session.screen, "Use screen on the head"},
@@ -52,7 +52,7 @@ inline std::vector<Argument> WithSession(launcher::Session& session, std::vector
   return WithRayFlags(WithClusterFile(session.file, std::move(own)));
 }
 
-// The same for the two that run a job.
+// WithSession, plus the arguments of `exec` and `submit`.
 inline std::vector<Argument> WithJob(launcher::Session& session, std::vector<Argument> own) {
   own.insert(own.end(),
              {{"--stop", &session.stop, "Take the whole cluster down afterwards"},
@@ -60,7 +60,7 @@ inline std::vector<Argument> WithJob(launcher::Session& session, std::vector<Arg
   return WithSession(session, std::move(own));
 }
 
-// Those of `rsync-up` and `rsync-down`.
+// The arguments of `rsync-up` and `rsync-down`.
 inline std::vector<Argument> WithTransfer(launcher::FileTransfer& transfer,
                                           std::vector<Argument> own) {
   own.insert(own.begin(), {{"SOURCE", &transfer.source, "As for rsync (default: every file mount)"},

@@ -49,7 +49,7 @@ absl::StatusOr<FileLock> LockCluster(const ClusterPaths& paths, absl::string_vie
       FileLock::Holder(paths.DaemonLock()).value_or(0), "; add --dry-run to watch beside it"));
 }
 
-// Nothing if they were lost.
+// Returns nullopt if the records were lost, and empty records on a first run.
 absl::StatusOr<std::optional<Records>> RecoverRecords(const ClusterPaths& paths) {
   absl::StatusOr<Records> records = store::LoadRecords(paths.State());
   if (records.ok()) return *std::move(records);
@@ -168,7 +168,7 @@ absl::Status Run(const Options& options) {
   const std::unique_ptr<WebServer> plans = lock ? ServePlans(paths, loop, inbox) : nullptr;
   RunUntilSignal(loop, environment, reporter, inbox);
   spdlog::info("Stopping; the nodes keep running");
-  // Whatever a hung call goes on to do is on record, and the next run picks it up.
+  // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.
   const absl::Time deadline = absl::Now() + kStopPatience;
   loop.Cancel();
   if (!environment.Stop(deadline) || !reporter.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);

@@ -18,15 +18,15 @@ struct Options {
   ProviderFactory make_provider;
   // HOST:PORT. If empty, it is taken from the head that the provider lists.
   std::string gcs_address;
-  // HOST:PORT or "off". If empty, the environment or the default says.
+  // HOST:PORT or "off". If empty, taken from the environment or the default.
   std::string metrics_address;
   std::string page_address;
   // Only reads, and logs what it would do.
   bool dry_run = false;
   // Where no disk outlives the daemon, it keeps no state file and rebuilds from the provider.
   bool stateless = false;
-  // The config is an object that is only ever replaced whole, so an edit acts at once and means
-  // what it says.
+  // The config is only ever replaced whole, as a RayCluster is. Edits then skip the edit hold, and
+  // a renamed type counts as a new type.
   bool edits_are_deliberate = false;
 };
 

@@ -12,8 +12,7 @@ struct TypeDescriptions {
   std::map<std::string, std::vector<std::string>> warnings;
 };
 
-// Asks the provider about all the config's types at once and waits, for a caller that is not the
-// loop.
+// Looks up all the config's types in parallel, and blocks. The loop uses TypeLookups instead.
 TypeDescriptions DescribeTypes(const config::ClusterConfig& config, Provider& provider);
 
 }  // namespace autoscaler::daemon

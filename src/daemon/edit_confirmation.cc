@@ -10,7 +10,7 @@
 namespace autoscaler::daemon {
 namespace {
 
-// The daemon reads an edit within seconds. A later one with the same limits is a new decision.
+// The daemon reads an edit within seconds. A later edit to the same limits must be confirmed again.
 constexpr absl::Duration kConfirmationLifetime = absl::Minutes(1);
 
 Value LimitsOf(const config::ClusterConfig& config) {

@@ -3,8 +3,8 @@
 #include "absl/status/status.h"
 #include "config/cluster_config.h"
 
-// How `up` tells the daemon on its machine that the user agrees to the work that an edit ends: a
-// file in the state folder, which names the limits that were agreed to.
+// Tells the daemon on this machine that the user lets an edit end running work. Writes a file with
+// the confirmed limits to the state folder.
 namespace autoscaler::daemon {
 
 absl::Status ConfirmEdit(const config::ClusterConfig& config);

@@ -40,7 +40,7 @@ class Executor {
 class Inbox {
  public:
   void Post(Job job);
-  // Runs all that was posted, waiting until the deadline for the first.
+  // Runs all posted jobs. If there are none, waits for one until the deadline.
   void RunPosted(absl::Time deadline);
 
  private:

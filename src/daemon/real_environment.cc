@@ -35,7 +35,7 @@ size_t MostThreads(loop::Lane lane) {
     case kSetup:
       break;
   }
-  // The reconciler makes setups take turns, so none may wait here.
+  // Unbounded: the reconciler already limits setups to Settings::setup_slots.
   return std::numeric_limits<size_t>::max();
 }
 

@@ -36,7 +36,7 @@ class RealEnvironment final : public loop::Environment {
   // Empty until Connect has succeeded.
   std::string GcsAddress() const { return gcs_ ? gcs_->address() : ""; }
 
-  // False if some call is still running at the deadline; it must then not be destroyed.
+  // False if a call is still running at the deadline. This object must then not be destroyed.
   bool Stop(absl::Time deadline);
 
  private:

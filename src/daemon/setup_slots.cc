@@ -17,7 +17,7 @@ constexpr uint64_t kMostSlots = 1024;
 // and most of the head's memory must be left to Ray.
 constexpr uint64_t kMemoryPerSlot = uint64_t{16} << 20;
 constexpr uint64_t kProcessesPerSlot = 8;
-// Its log, and the pipes of a child process at the moment when that starts.
+// A setup's log, and the pipes of a child process while that is being started.
 constexpr uint64_t kFilesPerSlot = 8;
 constexpr uint64_t kFilesForTheRest = 256;
 

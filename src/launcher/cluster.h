@@ -19,11 +19,11 @@ namespace autoscaler::launcher {
 // The cluster that a command works on.
 struct Cluster {
   static absl::StatusOr<Cluster> Open(const ClusterFile& arguments);
-  // With the config that its daemon runs on, if that has refused an edit of the file.
+  // Like Open, but uses the running daemon's config if the daemon has refused an edit of the file.
   static absl::StatusOr<Cluster> OpenAsRunning(const ClusterFile& arguments);
 
-  // Provider::Prepare, which gives what it created or would create. The config becomes the one
-  // prepared and, unless `dry_run`, the provider one made from that.
+  // Calls Provider::Prepare, and returns what it created or would create. Replaces `config` with
+  // the prepared config and, unless `dry_run`, reopens `provider` with it.
   absl::StatusOr<std::vector<std::string>> Prepare(bool dry_run);
 
   std::filesystem::path StateDir() const;
@@ -36,12 +36,12 @@ struct Cluster {
   // Keeps any other `up` or `down` on this machine away while the lock lives.
   absl::StatusOr<FileLock> Lock() const;
 
-  // Sorted by id. Errors that may pass are retried a few times.
+  // Sorted by id. Transient errors are retried a few times.
   absl::StatusOr<std::vector<Instance>> List() const;
   absl::StatusOr<std::vector<Instance>> Workers() const;
-  // NotFound if there is none, saying how to start one where `up` can.
+  // NotFound if there is no head. The error suggests `up`, unless the provider is read-only.
   absl::StatusOr<Instance> Head() const;
-  // The address that users reach it by: external, unless there is none or the file says not to.
+  // The host's external address, or the internal one if it has none or `use_internal_ips` is set.
   std::string AddressOf(const Host& host) const;
 
   // For `--json`.

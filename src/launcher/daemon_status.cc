@@ -20,7 +20,7 @@ absl::StatusOr<int> RunBesideDaemon(
     const std::function<absl::StatusOr<int>(const std::string&)>& here) {
   const absl::StatusOr<Cluster> cluster = Cluster::OpenAsRunning(arguments);
   if (!cluster.ok()) {
-    // A plugin that no longer starts is a reason to ask the daemon, if that runs here.
+    // The provider may be a plugin that no longer starts. A daemon here can still answer.
     ASSIGN_OR_RETURN(const config::ClusterConfig config, LoadInForce(arguments));
     if (!FileLock::Holder(ClusterPaths(config.cluster_name).DaemonLock())) return cluster.status();
     return here(config.cluster_name);

@@ -11,15 +11,15 @@
 
 namespace autoscaler::launcher {
 
-// Runs a command that reads the daemon's files where those are: through `here`, which takes the
-// cluster's name, or as `command` with `flags` on a remote head.
+// Runs a command on the machine that has the daemon's files: calls `here` with the cluster's name
+// if that is this machine, and otherwise runs `command` with `flags` on the head.
 absl::StatusOr<int> RunBesideDaemon(
     const ClusterFile& arguments, const std::string& command, const std::vector<std::string>& flags,
     const std::function<absl::StatusOr<int>(const std::string&)>& here);
 
-// NotFound, saying how to start one.
+// A NotFound error that says how to start a daemon.
 absl::Status NoDaemonError(absl::string_view cluster_name);
-// NotFound, saying how to run the command beside the daemon, if the provider keeps that elsewhere.
+// NotFound, with instructions, if the provider runs the daemon out of reach, as in a sidecar.
 absl::Status CheckDaemonIsInReach(const config::ClusterConfig& config, absl::string_view command);
 
 // The status file as it is, without waiting for one.

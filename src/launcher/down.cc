@@ -18,7 +18,7 @@
 namespace autoscaler::launcher {
 namespace {
 
-// The workers that make up the minimums, those that are running first.
+// The ids of the workers to keep for min_workers. Running workers are preferred.
 std::set<std::string> MinimumWorkers(std::vector<Instance> listing, const Policy& policy) {
   std::erase_if(listing, [](const Instance& instance) { return !instance.IsWorker(); });
   std::ranges::stable_sort(listing, std::greater(), &Instance::running);
@@ -60,8 +60,8 @@ class ClusterRemover {
     return TakesEverything() && cluster.ListedHosts() != nullptr;
   }
 
-  // Ray's `down` bootstraps the config, and a user's class may need that to find its nodes. As that
-  // may create things, it is done only with consent, which then covers the rest.
+  // Ray's `down` calls bootstrap_config, which a user's NodeProvider class may need to find its
+  // nodes. That may create cloud resources, so ask first. The answer also covers the removal.
   absl::Status PrepareUsersClass(Cluster& cluster) {
     if (!request_.yes) {
       ASSIGN_OR_RETURN(
@@ -118,7 +118,7 @@ class ClusterRemover {
     if (daemon_outlived_stop_ && !removed.empty()) {
       RETURN_IF_ERROR(Sweep(cluster, select, absl::Now() + info.listing_lag).status());
     }
-    // Listed hosts are no longer in use once they have been visited.
+    // Fixed hosts left the listing when their Ray was stopped, so the sweep did not see them.
     report_(cluster, VisitsHosts(cluster) ? doomed : removed, kept_);
     return trouble;
   }
@@ -141,7 +141,7 @@ class ClusterRemover {
   absl::Status StopDaemon(Site& site) {
     absl::Status stopped = site.StopDaemon();
     if (stopped.ok() || site.IsHere()) return stopped;
-    // It ends with its head, and may launch until then.
+    // The daemon will die with the head, but may launch nodes until then.
     daemon_outlived_stop_ = true;
     PrintNote(absl::StrCat("warning: cannot stop the daemon first: ", stopped.message()));
     return absl::OkStatus();

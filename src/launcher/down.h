@@ -19,8 +19,8 @@ struct DownRequest {
 using DownReport = std::function<void(const Cluster&, const std::vector<Instance>& removed,
                                       const std::set<std::string>& kept)>;
 
-// Asks, stops the daemon and removes the machines. It may report, and still fail for something that
-// it could not stop.
+// Asks, stops the daemon and removes the machines. It may call `report` and still return an error,
+// if the daemon or Ray could not be stopped.
 absl::Status Down(DownRequest request, DownReport report);
 
 // "the head and 2 workers". There must be at least one.

@@ -26,7 +26,7 @@ std::map<std::string, std::string> RenamesSince(const status::Status& status,
   return catalog::FindRenames(before, maximums, policy);
 }
 
-// Which nodes go depends only on whether they are busy, and how much.
+// A stand-in raylet with only the node's load, which is all the planner needs to choose removals.
 RayNode RayletLike(const status::NodeStatus& node) {
   const bool is_busy = node.work || node.cause == status::NodeCause::kBusy;
   return {.status = is_busy ? NodeStatus::kBusy : NodeStatus::kIdle,

@@ -18,7 +18,8 @@ std::string SourceOf(const ClusterFile& arguments) {
   return std::filesystem::weakly_canonical(arguments.path, ignored);
 }
 
-// By cluster name. An invalid file may not even give that, so every cluster is looked at.
+// The last good configs made from this file, by cluster name. An invalid file may not even give the
+// name, so every cluster's folder is searched.
 std::map<std::string, Value> CopiesOf(const ClusterFile& arguments, bool running_only) {
   std::map<std::string, Value> copies;
   std::error_code ignored;

@@ -12,8 +12,8 @@ namespace autoscaler::launcher {
 void KeepLastGoodConfig(const ClusterFile& arguments, const config::ClusterConfig& config);
 void DropLastGoodConfig(absl::string_view cluster_name);
 
-// The file's config, or the copy if the file is invalid or names other machines. For a daemon that
-// is starting; the copy is then that of one which did not stop cleanly.
+// For a daemon that is starting: the file's config, or the copy if the file is invalid or its
+// `provider` section differs. A copy exists only if the last daemon did not stop cleanly.
 absl::StatusOr<config::ClusterConfig> LoadToResume(const ClusterFile& arguments);
 // The same for a command. Only the copy of a daemon that is running counts.
 absl::StatusOr<config::ClusterConfig> LoadInForce(const ClusterFile& arguments);

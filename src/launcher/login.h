@@ -10,17 +10,17 @@
 // Logging in to the machines of a cluster.
 namespace autoscaler::launcher {
 
-// It includes the key that the provider chose, if the file names none. InvalidArgument if the
-// provider's nodes are not machines to log in to.
+// The SSH settings, with the key that the provider chose if the file names none. InvalidArgument if
+// the provider's nodes are not reached over SSH.
 absl::StatusOr<node_setup::Access> AccessTo(const Cluster& cluster);
 
-// Unavailable while it has no address.
+// Unavailable while the head is still starting.
 absl::StatusOr<Instance> RunningHead(const Cluster& cluster);
 
 absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster);
 
-// Runs `autoscaler COMMAND CONFIG ARGUMENTS...` on the head, with our terminal, and gives its exit
-// status. Commands hand themselves over with it unless Site::IsHere.
+// Runs `autoscaler COMMAND CONFIG ARGUMENTS...` on the head, with our terminal, and returns its
+// exit status. Commands forward themselves this way unless Site::IsHere.
 absl::StatusOr<int> RunOnHead(const Cluster& cluster, const std::string& command,
                               const std::vector<std::string>& arguments);
 

@@ -21,7 +21,7 @@
 namespace autoscaler::launcher {
 namespace {
 
-// On a head that Ray launched: our launch hash of the file with which `up` first kept it.
+// Set on a head that Ray launched: our launch hash of the cluster file when `up` adopted the head.
 constexpr char kAdoptedLaunchConfigTag[] = "autoscaler-launch-config";
 
 const NodeType& HeadType(const Cluster& cluster) {
@@ -42,8 +42,8 @@ absl::StatusOr<std::string> HeadLaunchHash(const Cluster& cluster) {
                     uses_auth ? cluster.config.resolved["auth"].AsMap() : Value::Map());
 }
 
-// Whether its tags hold a launch hash that this program made. `up` has started Ray only on heads
-// that it adopted or whose hash it agreed with.
+// Whether the head's launch hash can be compared with ours: we launched or adopted the head, or
+// started Ray on it, which `up` does only after adopting it or finding that the hashes match.
 bool HasOurLaunchHash(const Instance& head) {
   return !head.Tag(tag::kLaunchRequest).empty() || !head.Tag(kAdoptedLaunchConfigTag).empty() ||
          !head.Tag(node_setup::kStartedTag).empty();
@@ -59,7 +59,7 @@ bool HasOtherLaunchHash(const Cluster& cluster, const Instance& head) {
          launched != with_auth.value_or("") && head.Tag(kAdoptedLaunchConfigTag) != *wanted;
 }
 
-// Exists from before a head is launched until it is known what came of that.
+// Holds the request id of a head launch, from before the call until its outcome is known.
 std::filesystem::path HeadRequestFile(const Cluster& cluster) {
   return cluster.StateDir() / "head-request.json";
 }
@@ -104,8 +104,8 @@ absl::Status AdoptHead(const Cluster& cluster, const Instance& head) {
   ASSIGN_OR_RETURN(const std::string hash, HeadLaunchHash(cluster));
   const absl::Status tagged =
       cluster.provider->SetTags(head.id, {{kAdoptedLaunchConfigTag, hash}}, CallDeadline());
-  // Only providers of bare machines must be able to tag, and only their heads are tagged as
-  // started.
+  // Only providers whose nodes need setup must support SetTags, and only their heads get
+  // kStartedTag.
   if (!cluster.provider->Describe().needs_bootstrap) return absl::OkStatus();
   return WithContext(tagged, "cannot tag the head " + head.id);
 }

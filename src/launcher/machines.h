@@ -11,11 +11,11 @@
 
 namespace autoscaler::launcher {
 
-// Why the cluster file can no longer be served by this head, if it cannot.
+// Why the head must be replaced, because it failed or no longer matches the file. Unset to keep it.
 std::optional<std::string> ReasonToReplace(const Cluster& cluster, const Instance& head);
 
-// Whether Ray launched this head under a launch hash that is not ours for the cluster file. That
-// does not show an edit: older Rays hash with SHA-1, and Ray fills some files in differently.
+// Whether Ray launched this head, with a launch hash that differs from ours. That does not prove an
+// edit: older Rays hash with SHA-1, and Ray fills some files in differently.
 bool MayDifferFromFile(const Cluster& cluster, const Instance& head);
 
 // Tags a head that Ray launched with our launch hash, so that later edits do show. Ray's own tag
@@ -28,8 +28,8 @@ absl::StatusOr<std::string> LaunchHead(const Cluster& cluster);
 // Whether the launch of a head was begun and its outcome never learned. Forgets that launch.
 bool AbandonHeadLaunch(const Cluster& cluster);
 
-// Waits until its machine is running. Aborted means that it has gone, or has failed and
-// was terminated; after any other error it may still be there.
+// Waits until the head's machine is running. Aborted means that the head has gone, or has failed
+// and was terminated; after any other error it may still be there.
 absl::StatusOr<Instance> AwaitHead(const Cluster& cluster, const std::string& id);
 
 // Terminates whatever `select` picks from the listing, until it picks nothing from a listing begun

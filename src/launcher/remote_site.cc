@@ -30,7 +30,7 @@ absl::Status OnEveryHost(const node_setup::Access& access, const std::vector<Ins
                                 [&](size_t index) { return work(machines[index]); });
 }
 
-// Ray's launcher asks the user. This one does not, so it takes silence for a no.
+// Ray's launcher prompts the user. We do not, so usage stats are off unless the user has opted in.
 bool UsageStatsAreWanted() {
   const std::string choice = EnvVariable("RAY_USAGE_STATS_ENABLED");
   if (!choice.empty()) return choice == "1";
@@ -137,7 +137,7 @@ absl::Status RemoteSite::StopOnHead(std::vector<std::string> arguments) const {
   RETURN_IF_ERROR(head.status());
   ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster_));
   const node_setup::RemoteHost machine = access.Open(*head, 0, {absl::Now() + absl::Minutes(2)});
-  // Another cluster may have taken a listed host since, and Ray's monitor is then that one's.
+  // Another cluster may have taken over a listed host, and Ray's monitor there is then not ours.
   ASSIGN_OR_RETURN(const std::string installed, node_setup::InstalledClusterName(machine));
   if (installed.empty() || installed == cluster_.config.cluster_name) {
     RETURN_IF_ERROR(node_setup::StopRayMonitor(machine));
@@ -165,14 +165,14 @@ absl::Status RemoteSite::StopRayBeforeRemoval(const std::vector<Instance>& doome
   return outcome;
 }
 
-// The head's disk may be used again, and the next daemon would resume this one's launches.
+// Deletes the daemon's state, or a new daemon on the head's reused disk would resume its launches.
 absl::Status RemoteSite::ForgetOnHead() const {
   if (!HostsStayOn()) {
     if (stopped_daemon_on_head_) StopOnHead({"--forget"}).IgnoreError();
     return absl::OkStatus();
   }
-  // This head stays on, so its daemon must really have ended. The visit to the head reports a
-  // failed login.
+  // This head stays on, so failing to stop its daemon is an error. A failed login is left for the
+  // later visit to the head to report.
   const absl::Status stopped = StopOnHead({"--forget"});
   return node_setup::IsFailedLogin(stopped) ? absl::OkStatus() : stopped;
 }

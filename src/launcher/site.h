@@ -20,7 +20,7 @@ struct HeadOptions {
   bool login_shells = true;
   bool redirect_command_output = false;
   bool disable_usage_stats = false;
-  // No flag: the prices that `up` found, for a daemon that has other credentials.
+  // Not a flag: the prices that `up` looked up, since the daemon's credentials may not allow that.
   Value looked_up_prices;
 };
 
@@ -39,8 +39,8 @@ class Site {
   virtual absl::StatusOr<std::vector<std::string>> PlanHead(const Instance* head,
                                                             const HeadOptions& options) = 0;
 
-  // Takes a head whose machine is running to where its GCS answers and the daemon runs.
-  // Idempotent. On the head, `autoscaler start-daemon CONFIG [--restart]` does the last part.
+  // Starts what is missing on a running head, until the GCS answers and the daemon runs.
+  // Idempotent. On the head, `autoscaler start-daemon CONFIG [--restart]` starts the daemon.
   virtual absl::Status StartHead(const Instance& head, const HeadOptions& options) = 0;
 
   // What the daemon last reported.
@@ -56,8 +56,8 @@ class Site {
   // Stops Ray on every host of a worker, and leaves the machine.
   virtual absl::Status StopRay(const Instance& worker) = 0;
 
-  // `down` calls it once before it terminates `doomed`, to stop whatever would outlive that.
-  // `everything` says that the whole cluster goes. After an error `down` goes on, and then fails.
+  // `down` calls this once before it terminates `doomed`, to stop processes that would survive.
+  // `everything` means that the whole cluster goes. After an error `down` goes on, and then fails.
   virtual absl::Status StopRayBeforeRemoval(const std::vector<Instance>& doomed,
                                             bool everything) = 0;
 };

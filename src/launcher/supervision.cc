@@ -61,7 +61,7 @@ absl::Status EndHolder(const std::filesystem::path& lock, absl::string_view who,
   return WaitUntil(what, grace, has_ended);
 }
 
-// An error says how the daemon ended, with its last words.
+// An error says how the daemon ended, with its last lines of output.
 absl::Status RunDaemonOnce(const ClusterFile& arguments, std::stop_token stop) {
   constexpr size_t kLinesKept = 10;
   std::deque<std::string> last_lines;
@@ -77,7 +77,7 @@ absl::Status RunDaemonOnce(const ClusterFile& arguments, std::stop_token stop) {
   if (!result) daemon->Stop(kDaemonGrace);
   if (!result || result->ok()) return absl::OkStatus();
   std::string message = "the daemon " + result->Ending();
-  // Killed from outside, it has said nothing of it.
+  // After SIGKILL, the last lines say nothing about the cause.
   if (result->signal == SIGKILL) last_lines.clear();
   for (const std::string& line : last_lines) absl::StrAppend(&message, "\n  ", line);
   return absl::AbortedError(message);
@@ -109,7 +109,8 @@ absl::Status Supervision::Start(const ClusterFile& arguments) const {
   absl::Status started = WaitUntil("the daemon", absl::Minutes(2), [&]() -> absl::StatusOr<bool> {
     const std::string trouble = ReadFile(Log()).value_or("");
     if (!trouble.empty()) return absl::AbortedError(absl::StripAsciiWhitespace(trouble));
-    // An earlier daemon's status stays: by it, the new one knows that a state file is missing.
+    // Compare pids, since an earlier daemon's status file is kept: RecoverRecords uses it to tell a
+    // lost state file from a first run.
     return DaemonPid() ==
            LastStatusOrEmpty(paths_.dir().filename().string()).daemon.pid.value_or(0);
   });

@@ -24,12 +24,12 @@ class Supervision {
   bool IsActive() const;
   // Whether the supervised daemon was started with other arguments than these.
   bool RunsOtherThan(const ClusterFile& arguments) const;
-  // Why the daemon ended, each time that it did.
+  // The supervisor's log, which records each failure of the daemon.
   std::filesystem::path Log() const { return paths_.dir() / "supervisor.log"; }
 
   // Replaces any daemon by a supervised one, and returns once that has reported its status.
   absl::Status Start(const ClusterFile& arguments) const;
-  // Returns once both have ended.
+  // Returns once the supervisor and the daemon have ended.
   absl::Status Stop() const;
   // Deletes the state of a daemon that has ended. The next would otherwise resume its launches.
   void Forget() const;

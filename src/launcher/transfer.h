@@ -12,7 +12,7 @@ namespace autoscaler::launcher {
 
 enum class Direction : uint8_t { kUp, kDown };
 
-// An error has what rsync said.
+// An error includes rsync's stderr.
 absl::Status Transfer(const node_setup::RemoteHost& machine, Direction direction,
                       const node_setup::Copy& copy);
 

@@ -23,7 +23,7 @@ struct UpPlan {
   std::optional<Instance> head;
   std::optional<std::string> replaced_id;
   std::vector<std::string> steps;
-  // The steps name busy nodes that the file leaves no place for.
+  // The steps include draining busy nodes that the edited file no longer allows.
   bool ends_work = false;
 };
 
@@ -63,7 +63,7 @@ class ClusterStarter {
     const config::ClusterConfig unprepared = cluster.config;
     ASSIGN_OR_RETURN(const auto creations, cluster.Prepare(/*dry_run=*/true));
     absl::StatusOr<UpPlan> planned = PlanMachine(cluster);
-    // Where machines are listed, such as an Azure resource group, may be among the creations.
+    // Listing can fail because its scope, such as an Azure resource group, is yet to be created.
     if (!planned.ok() && !creations.empty() &&
         KindOf(planned.status()) == ErrorKind::kInvalidConfig) {
       PrintNote(absl::StrCat("warning: ", planned.status().message()));
@@ -84,7 +84,8 @@ class ClusterStarter {
     return plan;
   }
 
-  // Without a daemon to ask, nothing is named or confirmed, so the edit must stand for its time.
+  // Adds a step for each busy node that the file would drain. Without a running daemon nothing is
+  // added or confirmed, so the edit hold applies.
   static void NameEndedWork(const Cluster& cluster, UpPlan& plan) {
     const absl::StatusOr<status::Status> status = OpenSite(cluster)->ReadStatus();
     if (!status.ok() || !status->daemon.running) return;
@@ -116,8 +117,8 @@ class ClusterStarter {
     return plan;
   }
 
-  // After an edit of `provider` that the daemon refused, a new head would be one that it never
-  // looks after and that `down` does not see.
+  // If the daemon refused an edit of `provider`, a head launched under the new section would be
+  // invisible to both the daemon and `down`.
   absl::Status CheckNoHeadElsewhere(const Cluster& cluster) const {
     if (std::ranges::count(ClustersRunFrom(request_.file), cluster.config.cluster_name) == 0) {
       return absl::OkStatus();
@@ -142,7 +143,7 @@ class ClusterStarter {
   absl::StatusOr<Instance> Execute(Cluster& cluster, const UpPlan& preview) const {
     ASSIGN_OR_RETURN(const FileLock lock, cluster.Lock());
     RETURN_IF_ERROR(cluster.Prepare(/*dry_run=*/false).status());
-    // Time has passed, and only now is all known that decides whether the head can stay.
+    // Plan again: time has passed, and whether the head can stay depends on the real Prepare.
     ASSIGN_OR_RETURN(const UpPlan plan, PlanMachine(cluster));
     if (plan.replaced_id) {
       if (plan.replaced_id != preview.replaced_id) {

@@ -26,8 +26,7 @@ struct UpOutcome {
   std::optional<Instance> head;
 };
 
-// Shows what it will do, asks, and takes the cluster to where Ray and the daemon run as the file
-// says.
+// Shows the steps, asks, and then starts or updates the head, Ray and the daemon to match the file.
 absl::StatusOr<UpOutcome> Up(UpRequest request);
 
 }  // namespace autoscaler::launcher

@@ -12,8 +12,8 @@ namespace autoscaler::launcher {
 // Asks the provider only if it may know a price that the file lacks.
 daemon::TypeDescriptions LookUpPrices(const Cluster& cluster);
 
-// What the budget will hold back or leave out for want of a price, each with its fix. `validate`
-// has said so already where the provider knows no prices.
+// Warnings, each with its fix, for unpriced types that the budget will not launch or not count. If
+// the provider knows no prices, validation has already warned about the worker types.
 std::vector<std::string> UnknownPriceWarnings(const Cluster& cluster,
                                               const daemon::TypeDescriptions& lookup);
 

@@ -9,8 +9,8 @@ namespace autoscaler::loop {
 
 namespace {
 
-// Below the reconciler's own limits, and counted from the command, so that a call which waited in
-// a queue never starts after the reconciler has given up on it.
+// Shorter than Timing::provider_call and Timing::gcs_call, and counted from the command, so that a
+// call that waited in a queue never starts after the reconciler has given up on it.
 constexpr absl::Duration kProviderTimeout = absl::Seconds(150);
 constexpr absl::Duration kDrainTimeout = absl::Seconds(10);
 

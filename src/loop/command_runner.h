@@ -16,7 +16,7 @@ class CommandRunner {
   void Run(reconciler::Command command, const std::shared_ptr<const ActiveConfig>& active,
            const std::shared_ptr<Gcs>& gcs);
 
-  // Ends the setups that the reconciler no longer waits for, or all of them.
+  // Cancels the setups that the reconciler no longer waits for.
   void CancelAbandonedSetups(const reconciler::State& state);
   void CancelAllSetups();
 

@@ -33,7 +33,7 @@ absl::Status CheckNoneLeftBehind(Provider& before, Provider& after, absl::Time d
   return absl::OkStatus();
 }
 
-// What a Provider object may have read of the config: all but the keys that only steer scaling.
+// The config without the keys that only steer scaling. If this changes, a new Provider is needed.
 Value SeenByProvider(const config::ClusterConfig& config) {
   Value seen = config.resolved;
   seen.Edit("provider").Erase(catalog::kLookedUpPricesKey);
@@ -57,14 +57,14 @@ absl::StatusOr<ConfigSource::Accepted> ConfigSource::Refresh() {
   if (IsSame(loaded, accepted_.config)) {
     candidate_.reset();
   } else if (!IsSame(loaded, candidate_)) {
-    // A file that is being written can be valid and yet lack its last node types.
+    // Wait for a second read: a half-written file can be valid, yet lack its last node types.
     candidate_ = loaded;
     retry_at_ = absl::InfinitePast();
     retry_pause_ = kFirstRetryPause;
   } else {
     if (environment_.Now() < retry_at_) return refusal_;
     refusal_ = Accept(loaded);
-    // Only another edit mends a mistake in this one, but a provider that failed may answer later.
+    // An invalid edit is never retried. A provider error may pass, so it is retried with backoff.
     retry_at_ = absl::IsInvalidArgument(refusal_) ? absl::InfiniteFuture()
                                                   : environment_.Now() + retry_pause_;
     retry_pause_ = std::min(2 * retry_pause_, kLongestRetryPause);

@@ -15,8 +15,8 @@ class ConfigSource {
   ConfigSource(Environment& environment, Accepted first)
       : environment_(environment), accepted_(std::move(first)) {}
 
-  // The same pointers as before unless an edit has taken effect. After an error those stay in
-  // force.
+  // Rereads the config. Returns the same pointers as before unless an edit has taken effect. After
+  // an error the previous config and provider stay in force.
   absl::StatusOr<Accepted> Refresh();
 
  private:
@@ -24,7 +24,7 @@ class ConfigSource {
 
   Environment& environment_;
   Accepted accepted_;
-  // An edit that has been read before. Once it is refused: why, and when it is tried again.
+  // The edit seen by the last read and, if it was refused, the error and the time of the retry.
   ConfigPtr candidate_;
   absl::Status refusal_;
   absl::Time retry_at_;

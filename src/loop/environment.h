@@ -19,11 +19,11 @@ using ConfigPtr = std::shared_ptr<const config::ClusterConfig>;
 struct ActiveConfig {
   ConfigPtr config;
   std::shared_ptr<Provider> provider;
-  // With the provider's facts, and without what nodes have shown.
+  // Includes the provider's facts, but not the resources learned from live nodes.
   Policy policy;
 };
 
-// One worker whose machine is running.
+// The setup or update of one worker, whose machine is already running.
 struct SetupJob {
   std::shared_ptr<const ActiveConfig> active;
   Instance worker;
@@ -41,7 +41,7 @@ class Gcs {
   };
 
   virtual ~Gcs() = default;
-  // On the loop's thread, between two snapshots: gathers what Ray's own tools are told next.
+  // Called on the loop's thread between snapshots. Builds the next report for Ray's own tools.
   virtual void PrepareReport(const reconciler::State& state, absl::Time now) = 0;
   virtual Reply TakeSnapshot() = 0;
   virtual absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) = 0;
@@ -75,17 +75,17 @@ class Environment {
 
   // From the loop's thread.
   virtual void Submit(Lane lane, Call call) = 0;
-  // The same object for as long as the address stays. `head` is null if the provider lists none.
+  // Returns the same Gcs until the address changes. `head` is null if the provider lists no head.
   virtual absl::StatusOr<std::shared_ptr<Gcs>> Connect(const Instance* head,
                                                        const config::ClusterConfig& config) = 0;
 
-  // The rest is for calls.
+  // The methods below may block, and are for use inside a Call.
   virtual absl::StatusOr<ConfigPtr> LoadConfig() = 0;
   virtual absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(
       const config::ClusterConfig& config) = 0;
-  // An edit has taken effect.
+  // Called with each config that takes effect.
   virtual void KeepConfig(const config::ClusterConfig& /*config*/) {}
-  // Whether the user has just agreed to the work that this config ends. True only once.
+  // Whether the user has just confirmed that this config may end running work. True only once.
   virtual bool TakeEditConfirmation(const config::ClusterConfig& /*config*/) { return false; }
   virtual absl::StatusOr<OperatorRequest> LoadRequest() { return OperatorRequest(); }
   virtual absl::Status Save(const Records& records) = 0;
@@ -95,7 +95,7 @@ class Environment {
   virtual absl::Status UpdateWorker(const SetupJob& job) = 0;
 };
 
-// Sees what the loop does, on its thread.
+// Callbacks for logs, metrics and status. All run on the loop's thread.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -106,7 +106,7 @@ class Observer {
   virtual void OnStep(const reconciler::State& /*state*/, absl::Time /*began_at*/) {}
   // A launch, a setup or a drain has ended, or an edit of the config has been refused.
   virtual void OnCallEnded(Lane /*lane*/, absl::Duration /*time*/, bool /*ok*/) {}
-  // Lines for the log that are no events.
+  // Log lines that are not events.
   virtual void OnInfo(const std::string& /*line*/) {}
   virtual void OnWarning(const std::string& /*line*/) {}
 };

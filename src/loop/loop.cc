@@ -127,7 +127,7 @@ void Loop::Cancel() {
 void Loop::PollConfig(absl::Time now) {
   if (!config_poll_.TryStart(absl::Seconds(1), now)) return;
   if (now >= lookups_.next_expiry()) lookups_.Refresh(accepted_.config->policy, accepted_.provider);
-  // The wait for a first answer also ends by itself.
+  // Recheck on every poll: the wait for the provider's type facts can time out with no answer.
   has_config_news_ |= reconciler_.state().awaits_type_facts;
   environment_.Submit(Lane::kConfig, [this, &environment = environment_, source = config_source_] {
     const absl::StatusOr<ConfigSource::Accepted> read = source->Refresh();
@@ -154,7 +154,7 @@ void Loop::OnConfigRead(const absl::StatusOr<ConfigSource::Accepted>& read, bool
 }
 
 void Loop::PollListing(absl::Time now) {
-  // A provider that overruns its deadline is left to it, and asked again on another thread.
+  // Stop waiting for a listing that is far past its deadline, and start another beside it.
   if (listing_poll_.under_way && now - listing_poll_.started_at > 2 * kListingTimeout)
     listing_poll_.End(now);
   const reconciler::State& state = reconciler_.state();
@@ -184,7 +184,7 @@ void Loop::PollGcs(absl::Time now) {
     inputs_.emplace_back(reconciler::SnapshotTaken{now, gcs.status()});
     return;
   }
-  // A report costs the GCS as much as a snapshot.
+  // A report costs the GCS as much as a snapshot, so send at most one for every two polls.
   const bool is_new = std::exchange(gcs_, *gcs) != *gcs;
   if (is_new || absl::AbsDuration(now - reported_at_) >=
                     std::max(absl::Seconds(1), 2 * facts_.poll_interval)) {

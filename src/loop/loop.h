@@ -33,7 +33,7 @@ class Loop {
 
   // Starts the regular calls that are due: the config, the listing, the snapshot and the updates.
   void Poll();
-  // Hands the answers so far to the reconciler. Without any it only notices time-outs.
+  // Passes the answers so far to the reconciler. Call it without answers too, to notice timeouts.
   void Step();
   bool HasAnswers() const { return !inputs_.empty() || has_config_news_; }
   // Asks the setups and updates that are under way to end.
@@ -50,12 +50,12 @@ class Loop {
     absl::Time started_at = absl::InfinitePast();
     absl::Time ended_at = absl::InfinitePast();
 
-    // Marks it as started if it has rested for `pause`.
+    // Marks the call as started, unless it is under way or ended less than `pause` ago.
     bool TryStart(absl::Duration pause, absl::Time now);
     void End(absl::Time now);
   };
 
-  // Makes `accepted_` and the provider's latest facts the active config, and words that as an
+  // Rebuilds `active_` from `accepted_` and the provider's latest facts. Returns the matching
   // input.
   reconciler::PolicyLoaded Activate();
   void PollConfig(absl::Time now);
@@ -70,7 +70,7 @@ class Loop {
   ConfigSource::Accepted accepted_;
   TypeLookups lookups_;
   std::shared_ptr<const ActiveConfig> active_;
-  // The config or the provider's facts may have changed, and the user has confirmed an edit.
+  // For the next Step: the config or the provider's facts may have changed; an edit was confirmed.
   bool has_config_news_ = false;
   bool has_confirmation_ = false;
   reconciler::Reconciler reconciler_;

@@ -6,8 +6,7 @@
 
 namespace autoscaler::loop {
 
-// Has each running worker brought in line with the config every few seconds, and adds each failure
-// to `inputs`.
+// Calls UpdateWorker for each running worker every few seconds, and adds each failure to `inputs`.
 class NodeUpdater {
  public:
   NodeUpdater(Environment& environment, std::vector<reconciler::Input>& inputs)
@@ -22,7 +21,7 @@ class NodeUpdater {
   std::vector<reconciler::Input>& inputs_;
   absl::Time polled_at_ = absl::InfinitePast();
   std::stop_source stop_;
-  // Instance ids.
+  // The instance ids of the workers that are being updated.
   std::set<std::string> under_way_;
 };
 

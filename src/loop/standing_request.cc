@@ -40,7 +40,7 @@ void StandingRequest::Update(absl::StatusOr<OperatorRequest> read, absl::Time no
 }
 
 void StandingRequest::AddTo(Snapshot& snapshot, const reconciler::State& state) {
-  // A backoff stays on record until the offering has worked, so this does not change between tries.
+  // Expired backoffs count too, so that the set does not change with each retry of an offering.
   std::set<OfferingKey> failing;
   for (const auto& [offering, backoff] : state.backoffs) failing.insert(offering);
   covered_ = AddOperatorRequest(request_.bundles, state.policy, failing, snapshot);

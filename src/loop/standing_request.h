@@ -10,7 +10,7 @@
 
 namespace autoscaler::loop {
 
-// The operator's request, as the daemon last read it.
+// The resources asked for with `autoscaler request`, as the daemon last read them.
 class StandingRequest {
  public:
   // After an error the last good request stays, with its expiry.
@@ -18,10 +18,9 @@ class StandingRequest {
   // See AddOperatorRequest.
   void AddTo(Snapshot& snapshot, const reconciler::State& state);
 
-  // Without bundles if there is none in force.
+  // Has no bundles if no request is in force.
   const OperatorRequest& request() const { return request_; }
-  // The bundles of either request that the last snapshot lacks, because the other has room for
-  // them.
+  // The bundles left out of the last snapshot because this request and `request_resources` overlap.
   const std::vector<Request>& covered() const { return covered_; }
 
  private:

@@ -59,7 +59,7 @@ std::shared_ptr<TypeLookups::Entry> TypeLookups::EntryFor(const NodeType& type,
   }
   auto entry =
       std::make_shared<Entry>(Entry{.type = type, .provider = provider, .first_asked_at = now});
-  // What was said of the same machine stands in, be it under this name or before a rename.
+  // Until the lookup answers, reuse earlier facts about the same machine, even across a rename.
   const auto stand_in = [&](const Entry& other) {
     const bool is_same = other.type.name == type.name ? other.type.node_config == type.node_config
                                                       : IsSameQuestion(other.type, type);
@@ -86,9 +86,9 @@ void TypeLookups::Record(Entry& entry, absl::StatusOr<TypeFacts> answer, bool ha
   if (answer->warnings != before.warnings) {
     for (const std::string& warning : answer->warnings) observer_.OnWarning(warning);
   }
-  // An old price holds the budget better than none.
+  // If the answer has no price, keep the old one: the budget can still be enforced with it.
   if (!answer->price_per_hour) answer->price_per_hour = before.price_per_hour;
-  // Under a budget, the type is not launched until a price is found.
+  // Under a budget an unpriced type is not launched, so retry a failed price lookup soon.
   const bool is_held_back = has_budget && !answer->price_per_hour && !entry.type.price_per_hour;
   if (!is_held_back || answer->warnings.empty()) entry.expires_at = asked_at + kFactsLifetime;
   entry.facts = *std::move(answer);

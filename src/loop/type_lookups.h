@@ -16,17 +16,17 @@ class TypeLookups {
 
   // Starts a lookup for each type that is new, has changed, or whose answer is old.
   void Refresh(const Policy& declared, const std::shared_ptr<Provider>& provider);
-  // When the next answer is old.
+  // When the next cached answer expires, and Refresh should be called again.
   absl::Time next_expiry() const { return next_expiry_; }
 
   // Adds the answers about the policy's types.
   void AddTo(const Policy& declared, catalog::Facts& facts) const;
-  // Whether a type without any answer has had its first lookup under way for only a short while.
+  // Whether some type still awaits its first lookup. That wait ends after kFirstAnswerWait.
   bool AwaitsFirstAnswer() const;
 
  private:
   struct Entry {
-    // What was asked, and of whom.
+    // The type that was looked up, and the provider that was asked.
     NodeType type;
     std::weak_ptr<Provider> provider;
     std::optional<TypeFacts> facts;

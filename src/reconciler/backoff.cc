@@ -8,7 +8,7 @@ namespace autoscaler::reconciler {
 namespace {
 
 constexpr absl::Duration kLongestBackoff = absl::Minutes(10);
-// A node that has run Ray for this long shows that its type works.
+// A node that has run Ray for this long shows that its offering works.
 constexpr absl::Duration kProvenAfter = absl::Minutes(1);
 
 absl::Duration FirstBackoff(ErrorKind kind) {
@@ -33,7 +33,7 @@ void StartBackoff(Round& round, const OfferingKey& offering, const absl::Status&
   constexpr int kMaxDoublings = 10;
   if (!FindOffering(round.state.policy, offering)) return;
   Backoff& backoff = backoffs.backoffs[offering];
-  // What was already under way at the last failure belongs to the same burst.
+  // A launch begun before the last failure is part of that failure, and does not double the pause.
   if (backoff.failures == 0 || began_at > backoff.since) {
     ++backoff.failures;
     backoff.since = round.now;
@@ -63,7 +63,7 @@ void NoteDeath(Round& round, const Node& node, Backoffs& backoffs) {
       *node.unhealthy_since - record.phase_since >= kProvenAfter) {
     return;
   }
-  // One may be chance.
+  // A single early death may be chance, so the backoff starts at the second.
   if (++backoffs.early_deaths[record.Key()] < 2) return;
   StartBackoff(round, record.Key(),
                absl::UnknownError(absl::StrCat(
@@ -77,7 +77,7 @@ void NoteSurvivors(const Round& round, Backoffs& backoffs) {
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
     const absl::Duration uptime = round.now - record.phase_since;
-    // A node that was proven long ago says nothing of those that are launched now.
+    // Only recent nodes count: an old node says nothing about the nodes that are launched now.
     const bool is_just_proven = record.phase == Phase::kRunning && !node.IsLeaving() &&
                                 uptime >= kProvenAfter && uptime < 2 * kProvenAfter;
     if (is_just_proven || record.cause == RemovalCause::kIdle) {

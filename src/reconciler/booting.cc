@@ -10,13 +10,13 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// Hosts that are bought and not yet set up, for each setup slot. With two, one machine starts while
-// another is set up, and none is billed for more than about one setup of waiting.
+// How many launched hosts may await the end of setup, per setup slot. With two, one machine starts
+// while another is set up, and no machine is billed for waiting much longer than one setup.
 constexpr int64_t kHostsBoughtPerSlot = 2;
 // Logins cost the head processor time, and a thousand in one instant would starve Ray's GCS.
 constexpr int64_t kSetupsStartedPerSecond = 32;
 
-// A machine whose type is gone waits: the edit may yet be undone.
+// A node whose type has left the config is not set up, but waits: the edit may yet be undone.
 bool NeedsSetup(const State& state, const Node& node) {
   return state.settings.provider.needs_bootstrap && node.record.phase == Phase::kBooting &&
          node.instance.IsWorker() && node.instance.running && node.setup_job == 0 &&
@@ -24,7 +24,7 @@ bool NeedsSetup(const State& state, const Node& node) {
          state.policy.FindType(node.record.node_type) != nullptr;
 }
 
-// A machine that cannot be set up for any other cause than a lack of slots does time out.
+// Stops the boot timeout of nodes that wait for a setup slot. Any other wait counts toward it.
 void PauseBootTimeouts(Round& round, Inventory& inventory) {
   const State& state = round.state;
   if (!state.settings.provider.needs_bootstrap) return;
@@ -80,7 +80,7 @@ void Apply(Round& round, SetupFinished input, Inventory& inventory) {
   const auto found = inventory.nodes.find(input.instance_id);
   if (found == inventory.nodes.end() || found->second.setup_job != input.job) return;
   Node& node = found->second;
-  // Otherwise it is a file sync or a setup command beside a running Ray.
+  // If false, the input is from an update (file sync or setup commands) beside a running Ray.
   const bool ends_first_setup = node.IsSettingUp();
   if (ends_first_setup) node.setup_ended_at = round.now;
   if (input.status.ok()) return;
@@ -153,9 +153,9 @@ int64_t RoomInSetupQueue(const State& state, const NodeType& type) {
     const NodeType* launched = state.policy.FindType(launch.record.node_type);
     room -= launch.Outstanding() * (launched == nullptr ? 1 : launched->hosts_per_replica);
   }
-  // In batches: a call for each slot that falls free would be throttled.
+  // Wait for room for a batch: the provider would throttle one launch call per freed slot.
   if (room * 8 < state.settings.setup_slots) return 0;
-  // Rounded up, so that a replica of more hosts than that can be launched.
+  // Rounded up, so that a replica with more hosts than `room` can still be launched.
   return (room + type.hosts_per_replica - 1) / type.hosts_per_replica;
 }
 

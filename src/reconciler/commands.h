@@ -9,10 +9,10 @@
 #include "model/drain.h"
 #include "model/records.h"
 
-// What the reconciler asks for. Each is answered by the input of the like name.
+// The reconciler's commands. Each is answered by an input in inputs.h: Save by SaveFinished, etc.
 namespace autoscaler::reconciler {
 
-// One at a time. A launch is commanded only after a save that holds it has succeeded.
+// One Save runs at a time. A Launch is commanded only after its record has been saved.
 struct Save {
   Records records;
 };

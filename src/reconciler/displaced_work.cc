@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kMostPieces = 256;
 
-// Objects are rebuilt, not scheduled, so the object store's share is left out.
+// The resources in use on the raylet. Omits the object store: objects are rebuilt, not scheduled.
 Resources HeldByWork(const RayNode& raylet) {
   Resources used;
   for (const auto& [name, total] : raylet.total) {
@@ -24,7 +24,7 @@ Resources HeldByWork(const RayNode& raylet) {
   return used;
 }
 
-// As in Ray, more than one accelerator is a whole number of them.
+// One of `pieces` equal shares. As in Ray, an accelerator amount above 1 must be a whole number.
 Resources PieceOf(const Resources& used, int64_t pieces) {
   Resources piece;
   for (const auto& [name, amount] : used) {
@@ -46,8 +46,9 @@ bool MightHold(const OfferingRef& offering, const Resources& piece) {
          });
 }
 
-// Ray reports only the sum of a node's work. It is kept whole, which is sure to fit, unless only
-// smaller types can be had, or only smaller ones are without accelerators.
+// How many equal requests to split a raylet's work into, since Ray reports only the sum. One is
+// sure to fit the work. More are used if only smaller offerings are available, or if the work needs
+// no accelerator and all the larger offerings have one.
 int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resources& used) {
   const int64_t fewest = std::max<int64_t>(1, work.request.count);
   for (const bool must_be_available : {true, false}) {
@@ -65,7 +66,7 @@ int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resour
   return fewest;
 }
 
-// The work may have asked for any of the labels that the user gave the type, so those come first.
+// The work may select any of the user's labels on the type, so prefer nodes that have them all.
 std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources& used) {
   if (type == nullptr || HasAccelerator(type->HostResources()) != HasAccelerator(used)) return {};
   LabelSelector same;
@@ -83,7 +84,7 @@ void NoteDisplacedWork(const Round& round, DemandHistory& history) {
   std::map<std::string, DisplacedWork> before = std::exchange(history.displaced, {});
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
-    // A drain that nobody follows up must not keep a second node waiting for ever.
+    // If the preemption never comes, stop holding a replacement node for the work.
     if (record.phase != Phase::kDraining || record.cause != RemovalCause::kPreempted ||
         round.now - record.phase_since > round.timing().busy_drain_timeout) {
       continue;
@@ -96,7 +97,7 @@ void NoteDisplacedWork(const Round& round, DemandHistory& history) {
       if (used.empty()) continue;
       DisplacedWork& work = history.displaced[raylet.node_id];
       if (auto earlier = before.extract(raylet.node_id)) work = std::move(earlier.mapped());
-      // The node that is going may itself take the last place that its type has.
+      // A limit blocks this type until a node is released, perhaps this very node. Use other types.
       if (type != nullptr && held != state.held_launches.end() && held->second.awaits_release) {
         for (const OfferingRef& offering : OfferingsOf(state.policy)) {
           if (&offering.type() == type) work.avoided.insert(offering.key());
@@ -127,7 +128,7 @@ void ExplainDisplacedWork(Plan& plan) {
   for (auto& [type, target] : plan.launch) {
     if (!hosts_by_type.contains(type)) continue;
     absl::StrAppend(&target.reason, ", to take over from nodes that are being preempted");
-    // The notice is shorter than several boots in a row.
+    // Bypass upscaling_speed: a preemption does not leave time for several boots in a row.
     target.unpaced = std::min(target.count, target.unpaced + hosts_by_type.at(type));
   }
 }

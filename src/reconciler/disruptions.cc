@@ -11,8 +11,7 @@ namespace autoscaler::reconciler {
 
 namespace {
 
-// The budget of disruptions: at most one in this many nodes, or else one, is drained of running
-// work at a time.
+// The disruption budget: one busy node may be draining per this many nodes, and at least one.
 constexpr int64_t kNodesPerBusyDrain = 10;
 
 int64_t BudgetLeft(const State& state) {
@@ -37,8 +36,8 @@ int64_t ReplicasToJoin(const State& state, const std::set<std::string>& request_
   return replicas;
 }
 
-// The launches that are bringing a type up to its min_workers. When an edit swaps one type for
-// another, these are what takes over.
+// The request ids of launches for types that are below min_workers. When an edit swaps one type for
+// another, these launches are the replacements for the old type's nodes.
 std::set<std::string> LaunchesForMinimums(const State& state) {
   std::map<std::string, int64_t> missing;
   for (const NodeType& type : state.policy.node_types) missing[type.name] = type.min_workers;
@@ -55,9 +54,9 @@ std::set<std::string> LaunchesForMinimums(const State& state) {
   return request_ids;
 }
 
-// Demand flickers as work moves between nodes, so a launch must be needless for a while.
+// Demand flickers as work moves between nodes, so a booting node must stay unwanted for a while.
 bool MayStillBeNeeded(const Round& round, const Node& node) {
-  // Such a node may have work, and a raylet that is reconnecting to a restarted GCS.
+  // A node adopted after the records were lost may have work, and a raylet that is reconnecting.
   const bool may_have_run_ray =
       round.state.records_were_lost && !node.launched && node.instance.running;
   const absl::Duration delay =
@@ -65,7 +64,7 @@ bool MayStillBeNeeded(const Round& round, const Node& node) {
   return round.seen_at() - node.needless_since.value_or(round.seen_at()) < delay;
 }
 
-// What keeps a node that still works from going, whatever work it has. Empty if nothing does.
+// Why a healthy node, idle or busy, may not be removed now. Empty if nothing is in the way.
 std::string ObstacleToVoluntary(const Round& round, const RemovalRules& rules, const Node& node) {
   const State& state = round.state;
   if (node.record.phase == Phase::kBooting) {

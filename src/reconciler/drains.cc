@@ -41,8 +41,8 @@ void ResolveSlowIdleDrain(Round& round, Node& node) {
   }
 }
 
-// What Ray is told. The other hosts of a preempted slice may be taken at any moment, and a raylet
-// keeps the first deadline that it hears.
+// The deadline sent with DrainNode. For a preempted slice it is already past: the other hosts may
+// be taken at any moment, and a raylet keeps the first deadline that it receives.
 std::optional<absl::Time> DeadlineForRay(const InstanceRecord& record) {
   return record.cause == RemovalCause::kPreempted ? record.phase_since : record.drain_deadline;
 }
@@ -78,7 +78,7 @@ bool LiveRayletsAccepted(const State& state, const Node& node) {
   });
 }
 
-// Whether what made the machine leave has been undone.
+// Whether the cause of the removal is gone: the raylets are back, or the limits have room again.
 bool MayStay(const State& state, const Node& node) {
   if (node.record.cause == RemovalCause::kUnhealthy) {
     return std::ssize(node.live) >= HostCount(state, node);
@@ -95,8 +95,9 @@ bool MayStay(const State& state, const Node& node) {
   return of_type < type->max_workers && staying < state.policy.max_workers;
 }
 
-// A draining raylet starts no task or actor inside its own bundles, so a placement group would
-// hang until the deadline. Such a machine gets its time undrained. False once the drain may begin.
+// A draining raylet starts no task or actor inside its own bundles, so a placement group would hang
+// until the deadline. A node with bundles therefore waits out its deadline undrained. Returns false
+// once the drain may begin.
 bool PutsOffDrain(Round& round, Node& node) {
   const State& state = round.state;
   InstanceRecord& record = node.record;
@@ -111,7 +112,7 @@ bool PutsOffDrain(Round& round, Node& node) {
   const bool holds_bundles = std::ranges::any_of(
       node.live, [&](size_t raylet) { return !state.snapshot.nodes[raylet].group_ids.empty(); });
   if (!holds_bundles) {
-    // It has been taking work until now, and that work gets the full time too.
+    // The node has accepted work until now. Restart the deadline to give that work the full time.
     SetDrainDeadline(round, node);
     return false;
   }
@@ -137,12 +138,12 @@ void AdvanceDrain(Round& round, Node& node) {
       Keep(round, node, "a new raylet has started on it");
       return;
     }
-    // No drain can be taken back, so the slice goes all the same. The new host gets the full time.
+    // A drain cannot be undone, so the slice still goes. Restart the deadline for the new raylet.
     SetDrainDeadline(round, node);
   }
   SendDrains(round, node);
   if (!LiveRayletsAccepted(round.state, node)) return;
-  // The slice is broken now, and whoever took one host may never come for the others.
+  // The slice has lost a host, and the others may never be preempted, so set our own deadline.
   if (record.cause == RemovalCause::kPreempted && !record.drain_deadline &&
       std::ssize(node.live) < HostCount(round.state, node)) {
     SetDrainDeadline(round, node);
@@ -167,7 +168,7 @@ void Apply(Round& round, DrainFinished input, Inventory& inventory) {
     return;
   }
   drain->second.attempts.Fail(round.now);
-  // The other hosts of a slice may be gone already, so a busy one is asked again until it is idle.
+  // Only a single-host node is kept. A slice may have lost hosts already, so its drain is retried.
   if (input.reply.ok() && node.drains.size() == 1 && HostCount(round.state, node) == 1) {
     Keep(round, node, absl::StrCat("it refused the drain: ", input.reply->refusal));
   }

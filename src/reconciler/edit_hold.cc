@@ -29,7 +29,8 @@ bool LowersMaximum(const Limits& before, const Policy& policy) {
              });
 }
 
-// As when one host takes another's place in the list, which lowers no maximum.
+// Whether the edit removes an offering that has a node. Swapping one listed host for another does
+// that without lowering any maximum.
 bool TakesOfferingInUse(const State& state, const Policy& before) {
   return std::ranges::any_of(state.nodes, [&](const auto& entry) {
     const OfferingKey key = entry.second.record.Key();
@@ -55,7 +56,7 @@ void NoteEdit(const Round& round, const Policy& before,
   const Policy& policy = round.state.policy;
   Limits& limits = hold.limits;
   const bool takes_offering = TakesOfferingInUse(round.state, before);
-  // Without records, nothing says how long the config has stood.
+  // Without saved limits the age of the config is unknown, so treat it as just edited.
   if (limits.of_types.empty() || LowersMaximum(limits, policy) || takes_offering) {
     limits.tightened_at = round.now;
   }
@@ -96,7 +97,7 @@ std::optional<Policy> PolicyWithWithdrawnTypes(const Round& round, Fleet& fleet)
     return std::nullopt;
   Policy policy = state.policy;
   for (NodeType type : state.limits.withdrawn_types) {
-    // Under another name, since its nodes are to go all the same.
+    // Renamed, so that the planner still removes the existing nodes of the withdrawn type.
     type.labels.emplace(kNodeGroupLabel, type.name);
     type.name += kWithdrawnSuffix;
     fleet.unavailable_types[type.name] = "it has left the config";

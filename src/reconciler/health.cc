@@ -8,11 +8,11 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// The breaker trips when more workers than both of these look bad.
+// The circuit breaker trips when the workers that have lost Ray exceed both this count and share.
 constexpr int64_t kBreakerCount = 3;
 constexpr double kBreakerShare = 1.0 / 3;
 
-// Ray was started anew on the head, and this machine can be made to join it.
+// Ray was restarted on the head. Sends the node back through setup, so that it joins the new Ray.
 void BootAgain(Round& round, Node& node) {
   round.Enter(node, Phase::kBooting);
   node.orphaned = false;

@@ -27,7 +27,7 @@ struct PolicyLoaded {
   std::optional<ProviderInfo> provider;
 };
 
-// The user has seen what work the policy in force ends, and agrees.
+// The user has confirmed that the policy in force may end running work. Ends the edit hold.
 struct EditConfirmed {};
 
 // A view is only as fresh as the moment it was asked for. Snapshots must be taken one at a time:
@@ -35,7 +35,7 @@ struct EditConfirmed {};
 struct SnapshotTaken {
   absl::Time asked_at;
   absl::StatusOr<Snapshot> snapshot;
-  // Says so if another autoscaler is at work on this cluster. Nothing is changed meanwhile.
+  // A message if another autoscaler runs on this cluster, else empty. Blocks every change.
   std::string other_autoscaler;
 };
 

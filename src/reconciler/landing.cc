@@ -3,9 +3,9 @@
 // 1. A miss: a node joins that cannot hold the work it was bought for, or a node that could hold it
 //    stays idle while the work stays pending.
 // 2. The work is set aside, so its nodes go when their idle timeout ends. One unit is still planned
-//    for, on the types that it has not missed.
-// 3. If such a node takes work, the rest follows. If not, that type is missed too.
-// 4. After a pause that doubles each time, the missed types get a trial again.
+//    for, on the offerings that it has not missed.
+// 3. If that trial node takes work, the rest is planned for. If not, its offering is missed too.
+// 4. After a pause that doubles each time, the missed offerings get a trial again.
 // 5. Ray also leaves nodes idle while the first workers are slow to start, as under a large
 //    runtime_env. So the first time that the queue moves, the miss is forgiven.
 
@@ -50,8 +50,8 @@ void NoteMiss(Round& round, const WorkKey& key, int64_t count, const Node& node,
                   miss.reason)});
 }
 
-// Whether the type's size, which this node has just corrected, still promises room that the node
-// does not have for the shape.
+// Whether the offering's size, already corrected by this node, says that the shape fits, although
+// no raylet of the node has the resources and labels for it.
 bool BreaksPromise(const State& state, const Node& node, const Shape& shape) {
   return Covers(FindOffering(state.policy, node.record.Key())->FirstHostResources(),
                 shape.resources) &&
@@ -163,7 +163,7 @@ void WatchLanding(Round& round, LandingWatch& watch) {
   const PendingIndex pending(state.snapshot.demand);
   const absl::Time seen_at = round.seen_at();
 
-  // The node of a trial is judged after it has joined, so what it was for is remembered.
+  // A trial node is judged after it has joined, so keep the entries for missed work still pending.
   for (auto& [offering, keys] : watch.awaited) {
     std::erase_if(keys, [&](const WorkKey& key) {
       return !watch.misses.contains(key) || !pending.by_key.contains(key);
@@ -194,12 +194,12 @@ void WatchLanding(Round& round, LandingWatch& watch) {
   std::map<std::pair<WorkKey, OfferingKey>, absl::Time> idle_since;
   for (const auto& [where, node] : on_idle_nodes) {
     const auto& [demand, offering] = where;
-    // A group takes its nodes all at once.
+    // A placement group is scheduled all at once, so its first nodes idle until the rest join.
     if (demand.kind == DemandKind::kGroup && awaits_nodes.contains(demand)) continue;
     const WorkKey& key = *pending.keys.at(demand);
     const auto before = watch.idle_since.find({key, offering});
     const absl::Time since = before == watch.idle_since.end() ? seen_at : before->second;
-    // Short tasks leave one node or another idle at every look, but none for long.
+    // With short tasks, every snapshot shows some idle node, so require a long idle time too.
     const bool has_stayed_idle = std::ranges::all_of(node->live, [&](size_t raylet) {
       return state.snapshot.nodes[raylet].idle_for >= round.timing().landing;
     });

@@ -15,16 +15,15 @@ namespace autoscaler::reconciler {
 // Work that did not land on a node that the plan had for it. The cause is unknown: Ray may hide a
 // constraint, or the node may lack a label.
 struct Miss {
-  // How many units are set aside. More of the same shape may be other work, and is planned as
-  // usual.
+  // How many units are set aside. Further units of the shape may be other work, and plan as usual.
   int64_t count = 0;
-  // The nodes plainly cannot hold this shape, so no unit of it is planned on their offerings.
+  // A new node lacked a label or resource of the shape, so all its units avoid `offerings`.
   bool is_certain = false;
-  // Until a node takes some, only one of them is planned for.
+  // Only one of the units is planned for, until a trial node takes work.
   bool is_on_trial = true;
-  // The queue has moved since an earlier miss. A second one shows that it moves on other nodes.
+  // An earlier miss was forgiven because the queue moved. A second miss is not forgiven.
   bool was_forgiven = false;
-  // The offerings that it missed.
+  // The offerings on whose nodes the work did not land.
   std::set<OfferingKey> offerings;
   // The latest miss, in words.
   std::string reason;

@@ -6,7 +6,7 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// After so many throttled or unanswered calls, the demand is free to move to another type.
+// After this many throttled or unanswered calls a launch is abandoned, and its offering backs off.
 constexpr int kMaxLaunchCalls = 4;
 
 void RecordRefusal(Round& round, const LaunchRecord& record, int64_t missing,
@@ -33,7 +33,7 @@ void RecordFailedCall(Round& round, PendingLaunch& launch, const absl::Status& e
     RecordRefusal(round, launch.record, launch.Outstanding(), error, backoffs);
 }
 
-// Whether nothing more can come of it.
+// Whether the launch can produce no more instances, so that its record may be dropped.
 bool IsSettled(const State& state, const PendingLaunch& launch) {
   if (launch.attempts.answer_due) return false;
   if (launch.Outstanding() == 0) return true;
@@ -55,7 +55,7 @@ NodeType TypeToLaunch(const State& state, const OfferingKey& key) {
 bool MayCall(const Round& round, const PendingLaunch& launch) {
   const State& state = round.state;
   const bool is_saved = launch.saved_by != 0 && launch.saved_by <= state.last_good_save;
-  // A listing may show what an unanswered call did, and spare the next.
+  // After a call with an unknown outcome, list before retrying: the instances may exist already.
   const bool has_looked =
       !launch.unknown_since || state.listing_view.asked_at > launch.unknown_since;
   return is_saved && has_looked && !launch.record.abandoned && launch.seen.empty() &&
@@ -105,7 +105,7 @@ void SendLaunches(Round& round, Inventory& inventory) {
 
 void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& backoffs) {
   const auto found = inventory.launches.find(input.request_id);
-  // What a late answer reports, listings will show.
+  // The answer came after the launch was settled. Listings will show its instances.
   if (found == inventory.launches.end()) return;
   PendingLaunch& launch = found->second;
   if (input.result.ok() && input.result->instances.empty()) {

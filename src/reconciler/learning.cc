@@ -10,7 +10,7 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// What every host of the machine has, and the next machine of its type will have too.
+// The resources that every host of the node has, and that the offering's next node will have too.
 Resources LastingResources(const State& state, const Node& node) {
   Resources lasting;
   for (const auto& [name, first] : state.snapshot.nodes[node.live.front()].total) {
@@ -24,7 +24,7 @@ Resources LastingResources(const State& state, const Node& node) {
   return lasting;
 }
 
-// What a node of the type was expected to have before any fell short.
+// The resources expected of the offering before any node fell short: declared, else the most seen.
 Resources FullSize(const OfferingRef& offering, const LearnedResources& learned) {
   return learned.most.OverriddenBy(offering.resources());
 }
@@ -68,8 +68,8 @@ void LearnFromOldNode(Round& round, const Node& node, const OfferingRef& offerin
   }
 }
 
-// One node that is clearly short may be faulty, and must not cost the type its other nodes: `live`
-// is then raised to the full size. Two in a row are believed.
+// A single node that is clearly short may be faulty, and must not shrink the whole offering, so
+// `live` is raised to the expected size. The second short node in a row is believed.
 void ExcuseOneFaultyNode(Round& round, const Node& node, const Resources& full_size,
                          const Resources& expected, Resources& live, ConfigState& config) {
   auto& short_joins = config.short_joins;
@@ -118,8 +118,8 @@ void LearnFromNewNode(Round& round, const Node& node, const OfferingRef& offerin
   }
 }
 
-// Once the type's last node has gone, work may still select it by these. The model of accelerator
-// is left to follow the learned resources, which can change.
+// Keeps the labels that Ray detected, so that work can select the offering when it has no nodes.
+// The accelerator type is skipped: it follows the learned resources, which can change.
 void LearnLabels(const RayNode& raylet, const OfferingRef& offering, LearnedResources& learned) {
   for (const absl::string_view key : kDetectedTypeLabels) {
     const auto label = raylet.labels.find(key);
@@ -211,8 +211,8 @@ void DoubtOldShortfalls(Round& round, ConfigState& config, LandingWatch& watch) 
     if (!offering) continue;
     const Resources full_size = FullSize(*offering, learned);
     if (Covers(learned.resources, full_size)) continue;
-    // The short node may have been a faulty one. Where no work waits for the type, it is doubted
-    // only so that dearer types do not take its place for good.
+    // The short node may have been faulty, so try the full size again. Do so even if no work waits
+    // for the offering, or more expensive offerings would take its place for good.
     bool is_doubted =
         IsClearlyShort(learned.resources, full_size) && !HasShortNode(state, key, full_size);
     for (const Unplaced& unplaced : state.plan.unplaced) {

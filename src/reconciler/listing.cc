@@ -23,7 +23,7 @@ bool NamesNewHosts(const Node& node, const Instance& listed) {
          !listed.hosts.back().id.empty();
 }
 
-// By request id, the placeholders of launches that a listing no longer has.
+// By request id: the booting placeholder instances that are missing from the latest listing.
 using FilledOrders = std::multimap<std::string, const Node*>;
 
 FilledOrders FindFilledOrders(const State& state, const absl::flat_hash_set<std::string>& listed) {
@@ -37,7 +37,7 @@ FilledOrders FindFilledOrders(const State& state, const absl::flat_hash_set<std:
   return orders;
 }
 
-// An instance that takes a placeholder's place goes on with that launch.
+// If the node replaces a placeholder of its launch, gives it that record and returns true.
 bool FillOrder(Node& node, FilledOrders& orders) {
   const auto order = orders.find(node.record.request_id);
   if (order == orders.end()) return false;

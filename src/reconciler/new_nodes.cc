@@ -5,9 +5,11 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// If the work on the new nodes is not in the queue any more, they have none of the room that the
-// plan counts on, and it would spend a limit on small nodes for what seems to be left. So only what
-// both views call for is launched.
+// Merges two plans, because the work running on a node that has just joined has two readings:
+// 1. Ray still lists it as pending too. Then `as_empty`, which counts the node as empty, is right.
+// 2. It has left the queue. Then `as_reported` is right, and `as_empty` could use up a limit on
+//    small nodes for the little that seems to be left.
+// So only the launches that both plans call for are kept.
 Plan WithCommonLaunches(Plan as_empty, Plan as_reported) {
   // Where a limit may bind, pacing has to see all the work that may still be queued.
   Plan& plan = as_reported.limit_may_bind ? as_reported : as_empty;
@@ -51,7 +53,7 @@ Plan PlanAroundNewNodes(const State& state, const Policy& policy, const Snapshot
   if (!plan.launch.empty()) {
     plan = WithCommonLaunches(std::move(plan), MakePlan(policy, snapshot, state.fleet));
   }
-  // It errs toward launching too little, which is no ground to cancel.
+  // This plan may underestimate the demand, so it must not cancel launches.
   std::erase_if(plan.terminate,
                 [](const Removal& removal) { return removal.cause == RemovalCause::kNotNeeded; });
   return plan;

@@ -8,7 +8,7 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// Calls `visit` with the record of every machine and every launch.
+// Calls `visit` with the record of every node and every launch.
 template <typename Visit>
 void ForEachRecord(State& state, const Visit& visit) {
   for (auto& [id, node] : state.nodes) visit(node.record);
@@ -32,7 +32,7 @@ void RecogniseFormat1Specs(State& state) {
   for (auto& [key, learned] : state.learned) recognise(key.node_type, learned.spec_hash);
 }
 
-// Formats 1 and 2 have each listed host of the provider `local` as a node type of its own.
+// State files of formats 1 and 2 store each listed host of the provider `local` as a node type.
 void RecogniseHostsStoredAsTypes(State& state) {
   for (const OfferingRef& offering : OfferingsOf(state.policy)) {
     const std::string& host = offering.id();
@@ -110,8 +110,8 @@ void Rename(Round& round, const Renames& renames, State& state) {
   }
 }
 
-// A type that changed its spec along with its name is no rename, but its earlier machines may be
-// just what the new type declares.
+// A type whose name and spec both changed is not a rename. But a node that was launched with
+// exactly the spec of a new type moves to that type.
 void RehomeByOwnSpec(State& state) {
   const auto new_home = [&](const auto& record) -> const NodeType* {
     if (state.policy.FindType(record.node_type) != nullptr) return nullptr;
@@ -126,7 +126,7 @@ void RehomeByOwnSpec(State& state) {
   }
 }
 
-// Notes the new specs. What failed or was learned under another spec no longer holds.
+// Records the new specs, and drops the backoffs, misses and learned sizes of types that changed.
 void UpdateSpecs(State& state) {
   std::set<std::string> in_use;
   ForEachRecord(state, [&](const auto& record) { in_use.insert(record.node_type); });
@@ -149,14 +149,14 @@ void UpdateSpecs(State& state) {
                 [&](const auto& entry) { return !FindOffering(state.policy, entry.first); });
   // A spec of format 1 is recognised only together with the provider's facts.
   if (state.awaits_type_facts) return;
-  // A type that is gone may be back in a moment.
+  // A removed type keeps its learned sizes while it has nodes, since the edit may be undone.
   std::erase_if(state.learned, [&](const auto& entry) {
     const auto spec = state.specs.find(entry.first.node_type);
     return spec == state.specs.end() || spec->second.spec_hash != entry.second.spec_hash;
   });
 }
 
-// The type that a machine belongs to if no config that the daemon knows of had its tag's name.
+// Finds a type by spec, for a node whose type name is in no config that the daemon has seen.
 const NodeType* FindRenamedType(const State& state, const Node& node) {
   const InstanceRecord& record = node.record;
   if (!node.is_head) return catalog::FindTypeLike(state.policy, record.launched_as);
@@ -210,7 +210,7 @@ void Apply(Round& round, PolicyLoaded input, State& state) {
   state.facts = std::move(input.facts);
   state.awaits_type_facts = input.awaits_type_facts;
   if (input.provider) state.settings.provider = *std::move(input.provider);
-  // What was learned is left out until it is known which type it belongs to.
+  // Leave out the learned resources until the renames below have moved them to the right types.
   const Policy before =
       std::exchange(state.policy, catalog::PolicyInForce(state.declared, state.facts));
 
@@ -224,7 +224,7 @@ void Apply(Round& round, PolicyLoaded input, State& state) {
   }
   for (auto& [id, node] : state.nodes) MatchToType(state, node);
   for (auto& [id, launch] : state.launches) {
-    // The price of a call that may be repeated is among its tags, and must stay.
+    // A retried launch call must have the same tags, price included, so only abandoned ones change.
     LaunchRecord& record = launch.record;
     if (record.abandoned) FollowPrice(state.policy, record.node_type, record.launched_as);
   }

@@ -15,9 +15,9 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// Ray's documented floor under `upscaling_speed`.
+// As Ray documents, this many nodes may be pending however low `upscaling_speed` is.
 constexpr int64_t kAlwaysAllowedPending = 5;
-// A node that has been booting for this long holds up the launch of no other.
+// A node that has been booting for this long no longer delays other launches. See TypesThatWait.
 constexpr absl::Duration kLongestWaitForOthers = absl::Minutes(10);
 
 using Targets = std::map<std::string, LaunchTarget, std::less<>>;
@@ -84,9 +84,10 @@ std::set<std::string> TypesThatWait(const Round& round, const Usage& usage) {
   return types;
 }
 
-// Types without accelerators go first, or plain tasks would squat on GPU nodes. Cheap ones go
-// before dear ones, which are then chosen for what is really left. But where a limit may bind, the
-// largest go first: a small node is the right size only for the work that it was planned for.
+// Divides the `allowance` of pending nodes among the types. Types without accelerators go first, or
+// plain tasks would occupy GPU nodes. Next, cheap types go before expensive ones, which are then
+// chosen for the work that is really left. But where a limit may bind, the largest go first: a
+// small node is the right size only for the work that it was planned for.
 std::map<std::string, int64_t> ShareOut(const State& state, const Targets& targets,
                                         int64_t allowance) {
   std::vector<std::tuple<bool, double, double, std::string>> order;
@@ -112,7 +113,7 @@ std::map<std::string, int64_t> ShareOut(const State& state, const Targets& targe
   return shares;
 }
 
-// Requests up to `most` of the target's replicas, offering by offering, and gives how many.
+// Requests up to `most` of the target's replicas, by offering. Returns the number requested.
 int64_t RequestWithinLimits(Round& round, const NodeType& type, const LaunchTarget& target,
                             int64_t most, Usage& usage, Inventory& inventory) {
   const Policy& policy = round.state.policy;

@@ -16,7 +16,7 @@ namespace autoscaler::reconciler {
 
 // views.cc: whether the GCS and the provider can be believed.
 
-// Records the outcome of a call to `source`. False if it failed, or a newer answer came first.
+// Records the outcome of a call to `source`. False if the call failed or a newer one came first.
 bool UpdateView(Round& round, View& view, absl::Time asked_at, const absl::Status& status,
                 absl::string_view source);
 // Whether the last call to the GCS worked, is recent, and reached this cluster's head.
@@ -37,54 +37,53 @@ void SaveIfChanged(Round& round, Saves& saves, Inventory& inventory);
 
 // node_types.cc: edits of the policy.
 
-// Puts the policy in force. Nodes, launches and backoffs follow a renamed type, and what was found
-// out under another spec is dropped. It is handed the whole state, since every part names types.
+// Puts the policy in force. Nodes, launches and backoffs follow a renamed type, and data learned
+// under another spec is dropped. Takes the whole state, since every part of it names types.
 void Apply(Round& round, PolicyLoaded input, State& state);
 // Whether the policy has the offering, and its type still declares what was launched.
 bool IsCurrent(const State& state, const std::string& node_type, const LaunchedAs& launched_as);
-// Finds the type of a node whose own has been renamed or has lost it, and updates its price.
+// Reassigns a node whose type was renamed or no longer lists its host, and updates its price.
 void MatchToType(const State& state, Node& node);
 
 // edit_hold.cc: edits that would end work.
 
-// Starts the hold if the policy in force allows less than `before` did. `before` is empty at a
-// start.
+// Starts the edit hold if the policy in force allows less than `before`, which is empty at startup.
 void NoteEdit(const Round& round, const Policy& before,
               const std::map<std::string, std::string>& renames, EditHold& hold);
-// After a restart: a hold that ran out while no daemon showed it begins again.
+// After a restart: a hold that expired while the daemon was down starts again, as nobody saw it.
 void ResumeEditHold(const State& state, absl::Time now, EditHold& hold);
 void Apply(Round& round, EditConfirmed input, EditHold& hold);
-// The policy to plan with while an edit has not stood: the types that it took away are in it, and
-// are added to the fleet's unavailable ones. So a slip neither makes work infeasible nor sends CPU
-// work to accelerators. Unset if there are no such types.
+// The policy to plan with during an edit hold. It still has the types that the edit removed, and
+// they are marked unavailable in `fleet`. So a mistaken edit neither makes work infeasible nor
+// sends CPU work to accelerators. Unset if there are no such types.
 std::optional<Policy> PolicyWithWithdrawnTypes(const Round& round, Fleet& fleet);
-// Rewords the reasons of the work that waits for such a type.
+// Rewrites the reasons of the unplaced work that waits for a withdrawn type.
 void ExplainWithdrawnTypes(const Round& round, Plan& plan);
 // After the plan: sets `edit_is_held`, with a warning when a hold begins.
 void AnnounceHeldEdit(Round& round, EditHold& hold);
 
 // listing.cc: which instances exist.
 
-// Adopts the instances with our tag that are new, and drops the nodes that the listing should have
-// and lacks. One that vanished while it was booting backs its offering off.
+// Adopts new instances that have our tag, and drops the nodes that are no longer listed. A node
+// that vanished while booting starts a backoff of its offering.
 void Apply(Round& round, ListingTaken input, View& listing_view, Inventory& inventory,
            Backoffs& backoffs);
-// Starts a record for the instance, or a new life if its id is being reused.
+// Creates the instance's node. Replaces any earlier node, since instance ids can be reused.
 Node& Track(Round& round, Instance instance, const LaunchRecord* launch, Inventory& inventory);
 
 // raylets.cc: which raylets belong to which node.
 
-// Takes a good snapshot in place of the last, and drops the plan that pointed into that.
+// Replaces the snapshot if the call succeeded, and drops the plan, which points into the old one.
 void Apply(Round& round, SnapshotTaken input, Views& views, Decision& decision);
-// Sets each node's live and dead raylets. Notices raylets of no node, a foreign head, and a Ray
-// that was started anew.
+// Sets each node's live and dead raylets. Detects raylets that match no node, another cluster's
+// head, and a restart of Ray.
 void MatchRaylets(Round& round, Views& views, Inventory& inventory);
-// Whether it is draining and holds nothing any more.
+// Whether the raylet is draining and has no work left.
 bool HasDrained(const RayNode& raylet);
 // A raylet is matched by its host's id or address, which only a listing of the running machine
 // gives. Until one has been taken, a raylet that matches nothing may be this node's.
 bool MayHaveUnclaimedRaylet(const State& state, const Node& node);
-// Whether another autoscaler started Ray on it, perhaps under an address that we do not know.
+// Whether another autoscaler started Ray on the node, perhaps under an address unknown to us.
 bool MayHaveAnonymousRaylet(const State& state, const Node& node);
 // How many raylets the node has when it is whole.
 int HostCount(const State& state, const Node& node);
@@ -111,21 +110,21 @@ void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs);
 
 // backoff.cc
 
-// Keeps the offering from being launched for a while, after a failure of what began at `began_at`.
+// Starts or extends the offering's backoff. `began_at` is when the failed launch or boot began.
 void StartBackoff(Round& round, const OfferingKey& offering, const absl::Status& error,
                   absl::Time began_at, Backoffs& backoffs);
-// Forgets the failures of an offering, if this node of it was launched after them.
+// Clears an expired backoff, if the node that joined was launched after the last failure.
 void ResetBackoff(const Round& round, const Node& joined, Backoffs& backoffs);
 // Backs off an offering whose nodes keep losing Ray just after they join.
 void NoteDeath(Round& round, const Node& node, Backoffs& backoffs);
-// Ends that count for the offerings of which a new node has lasted.
+// Resets `early_deaths` for each offering that has a new node that stayed up.
 void NoteSurvivors(const Round& round, Backoffs& backoffs);
 
 // learning.cc: the resources of offerings, as live nodes show them.
 
 // Measures each running node once, and updates the policy in force.
 void LearnResources(Round& round, Inventory& inventory, ConfigState& config);
-// Work that only an earlier, larger node of an offering could hold is not infeasible.
+// Marks work that only an earlier, larger node could hold as kNodeTooSmall instead of infeasible.
 void ExplainShrunkenOfferings(const State& state, Plan& plan);
 // Expects an offering's full size again once its shortfall has been trusted for long enough, and
 // starts a trial of the work that waits for it.
@@ -133,16 +132,18 @@ void DoubtOldShortfalls(Round& round, ConfigState& config, LandingWatch& watch);
 
 // landing.cc and set_aside.cc: work that does not land on the nodes that were bought for it.
 
-// Before the plan: judges the nodes that have just joined, and forgets work that is gone.
+// Before the plan: records a miss for each new node that cannot hold the work it was launched for,
+// and expires old misses.
 void NoteMissesAtJoin(Round& round, LandingWatch& watch);
-// After the plan: judges idle nodes, and notes what the booting ones are for.
+// After the plan: records a miss for work that stays pending beside an idle node that could hold
+// it, and notes which work each booting node is for.
 void WatchLanding(Round& round, LandingWatch& watch);
-// Has only one unit of the work planned for, until a node has taken it.
+// Makes the planner see only one unit of the work, until a node has taken it.
 void StartTrial(const Round& round, DemandRef demand, LandingWatch& watch);
-// The shape, kept off these offerings. That is no ground to buy accelerators for work that asks for
-// none, so it is kept off those too.
+// Returns the shape with a selector that excludes `offerings`. For work without accelerators it
+// also excludes accelerator offerings, so that they are not bought as the fallback.
 Shape Avoiding(const Policy& policy, std::set<OfferingKey> offerings, Shape shape);
-// Takes work that did not land out of the snapshot, but for a trial on the offerings that are left.
+// Removes missed work from the snapshot, except for a trial on the offerings not yet missed.
 void SetAsideMissedWork(const State& state, Snapshot& snapshot);
 // Adds what was set aside to the plan's unplaced work.
 void ExplainMissedWork(const Round& round, Plan& plan);
@@ -163,7 +164,7 @@ void TrackWaitingShapes(const Round& round, DemandHistory& history);
 // planning.cc and new_nodes.cc
 
 // Replaces the decision: calls the planner with Ray's demand as the passes above have adjusted it.
-// Of `supposed`, see Replan.
+// For `supposed`, see Replan.
 void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history, Decision& decision);
 // The id under which the planner knows a replica that is only requested so far.
 std::string RequestedReplicaId(absl::string_view request_id, int64_t index);
@@ -180,10 +181,10 @@ void RequestPlannedLaunches(Round& round, Inventory& inventory, Decision& decisi
 // Records the intent to launch. The provider is not called before that has been saved.
 void RequestLaunch(Round& round, const OfferingRef& offering, int64_t count, std::string reason,
                    Inventory& inventory);
-// Commands the launches that are saved and due, unless the plan or the config has overtaken them.
+// Commands the launches that are saved and due. Abandons those the plan or config no longer allows.
 void SendLaunches(Round& round, Inventory& inventory);
 void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& backoffs);
-// Gives up on calls that are overdue, and drops the launches from which nothing more can come.
+// Fails the calls that are overdue, and drops the launches that can produce no more instances.
 void SettleLaunches(Round& round, Inventory& inventory, Backoffs& backoffs);
 
 // disruptions.cc: the one way in which a node starts to leave.
@@ -194,15 +195,15 @@ struct Disruption {
   std::vector<Node*> nodes;
   // The request ids of launches whose nodes must have joined before any busy node is drained.
   std::set<std::string> replacements;
-  // When the work on a busy node is ended. Unset if whoever takes the node away decides that.
+  // When the work on a busy node is ended. Unset for a preemption, whose deadline is not ours.
   std::optional<absl::Time> deadline;
 };
 
-// Starts to take out each node that the gate, the rules of the cause and the budget allow.
-// The others record what is in the way. A disruption is not kept: whoever
-// wants it must ask again each round, so the decision is always checked anew. The head never goes.
+// Starts to remove each node that the removal gate, the rules of the cause and the disruption
+// budget allow. The others get `passed_over`. A disruption is not stored: the caller must ask again
+// each round, so the decision is always rechecked. The head is never removed.
 void Disrupt(Round& round, const Disruption& disruption);
-// After the plan: notes since when it has had no use for each booting node and each launch.
+// After the plan: updates `needless_since` of each booting node and each launch.
 void NoteWhatIsNeedless(const Round& round, Inventory& inventory);
 // Disrupts the nodes that the plan removes.
 void DisruptUnwanted(Round& round, Inventory& inventory);
@@ -212,11 +213,11 @@ void CancelRemoval(Round& round, Node& node);
 // drains.cc and terminations.cc: the rest of the way out. They need the removal gate to be open.
 
 void Apply(Round& round, DrainFinished input, Inventory& inventory);
-// Commands the drain of each draining node's raylets, and moves it on once they have exited or the
-// deadline has passed. A node whose drain is refused or overtaken stays.
+// Commands the drain of each draining node's raylets, and begins termination once they have exited
+// or the deadline has passed. A node stays if it refuses the drain or no longer has to go.
 void AdvanceDrains(Round& round, Inventory& inventory);
 void BeginTermination(Round& round, Node& node);
-// Commands one Terminate for the nodes that are due. One that has got an undrained raylet stays.
+// Commands one Terminate for the nodes that are due. Keeps any node that has an undrained raylet.
 void SendTerminations(Round& round, Inventory& inventory);
 void Apply(Round& round, const TerminateFinished& input, Inventory& inventory);
 

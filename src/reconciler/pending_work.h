@@ -11,7 +11,7 @@
 
 namespace autoscaler::reconciler {
 
-// Pending work from one snapshot to the next: tasks and actors by shape, a placement group by id.
+// Identifies pending work across snapshots: tasks and actors by shape, a placement group by id.
 using WorkKey = std::variant<Shape, std::string>;
 
 struct PendingWork {
@@ -27,7 +27,7 @@ struct PendingIndex {
   std::map<DemandRef, const WorkKey*> keys;
 };
 
-// The shape of a request, or those of a group's bundles in all its alternatives.
+// The shape of a request, or the shapes of a placement group's bundles in all its alternatives.
 std::vector<const Shape*> ShapesOf(const Demand& demand, DemandRef entry);
 
 }  // namespace autoscaler::reconciler

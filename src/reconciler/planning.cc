@@ -32,7 +32,7 @@ Fleet FleetOf(const State& state, absl::Time now) {
       fleet.replicas.push_back(AsReplica(node));
     }
   }
-  // The planner cancels from the end, so what is nearest to joining comes first.
+  // The planner cancels from the end of the list, so the nodes closest to joining come first.
   std::ranges::stable_sort(booting, {}, [](const Node* node) {
     return std::pair(!node->instance.running, node->record.created_at);
   });

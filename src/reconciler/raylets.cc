@@ -53,17 +53,17 @@ class NodeIndex {
 
   Inventory& inventory_;
   Map by_id_;
-  // Most rounds need none.
+  // Built on first use, since most rounds match every raylet by id.
   std::optional<Map> by_ip_;
 };
 
-// Whether a dead raylet that is there at first sight may be from before this boot.
+// Whether a raylet that is already dead when the node is first matched may predate this boot.
 bool MayHaveFormerRaylets(const State& state, const Node& node) {
   return node.record.phase == Phase::kBooting &&
          (node.launched || state.settings.provider.needs_bootstrap);
 }
 
-// A draining raylet that holds anything may be this machine's own, with work on it.
+// Dead, or draining and empty. A draining raylet that still has work may belong to this boot.
 bool IsOver(const RayNode& raylet) { return !raylet.IsAlive() || HasDrained(raylet); }
 
 void NoteUnclaimed(Round& round, const std::vector<const RayNode*>& unclaimed, Views& views) {
@@ -98,7 +98,7 @@ std::string DescribeWrongHead(const State& state, NodeIndex& index) {
   return "";
 }
 
-// A join may have gone unseen, if it came after the last snapshot of the earlier Ray.
+// Whether the node may have joined the previous Ray session, perhaps after our last snapshot of it.
 bool MayHaveJoined(const State& state, const Node& node) {
   if (node.record.phase == Phase::kRunning) return true;
   return state.settings.provider.needs_bootstrap ? node.setup_ended_at.has_value()
@@ -199,7 +199,7 @@ bool MayHaveAnonymousRaylet(const State& state, const Node& node) {
 }
 
 int HostCount(const State& state, const Node& node) {
-  // The hosts that it has count for more than a type that may have been edited since.
+  // Trust the listed hosts over hosts_per_replica, which may have been edited since the launch.
   const int listed = static_cast<int>(node.instance.hosts.size());
   if (node.instance.running && listed > 0) return listed;
   const NodeType* type = state.policy.FindType(node.record.node_type);

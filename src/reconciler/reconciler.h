@@ -21,8 +21,8 @@ struct StepResult {
 // listings at its own pace, runs the commands, and passes the answers back as inputs.
 class Reconciler {
  public:
-  // `records` are those of the last Save, or empty ones on a first run. Without any, they were
-  // lost, and it waits for listings to catch up before it launches.
+  // `records` are those of the last Save, or empty on a first run. nullopt means that they were
+  // lost: the reconciler then waits for listings to catch up before it launches.
   Reconciler(Settings settings, PolicyLoaded config, std::optional<Records> records,
              absl::Time now);
 
@@ -38,9 +38,9 @@ class Reconciler {
   State state_;
 };
 
-// Plans again on a copy of a reconciler's state, just as its next round would, for `plan`. The
-// caller may have added demand to the snapshot. Of `supposed`, the replicas and the unavailable
-// types are added to the fleet. A `config` takes the place of the one in force.
+// For `autoscaler plan`: plans on a copy of a reconciler's state, as the next round would. The
+// caller may have added demand to the snapshot. The replicas and unavailable types of `supposed`
+// are added to the fleet. `config`, if set, replaces the config in force.
 void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> config,
             absl::Time now);
 
@@ -48,17 +48,17 @@ void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> con
 std::string LaunchHold(const State& state, absl::Time now);
 std::string RemovalHold(const State& state, absl::Time now);
 
-// Ray may cancel work that is reported as infeasible, so an edit of the types must stand first.
+// False for Timing::edit_hold after an edit of the types, since Ray may cancel infeasible work.
 bool MayReportInfeasible(const State& state, absl::Time now);
 
-// An edit that would end work, and has not stood for long enough.
+// A config edit that would end running work, and is still within Timing::edit_hold.
 struct HeldEdit {
   absl::Time until;
   // The plan's removals of busy machines.
   std::vector<const Removal*> busy;
 };
 
-// While there is one, no machine is removed for being over a limit or of a type that is gone.
+// While an edit is held, no node is removed for being over a limit or of a type that is gone.
 std::optional<HeldEdit> FindHeldEdit(const State& state, absl::Time now);
 
 }  // namespace autoscaler::reconciler

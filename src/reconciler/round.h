@@ -16,14 +16,14 @@ struct Round {
   bool needs_save = false;
 
   const Timing& timing() const { return state.settings.timing; }
-  // When the snapshot was asked for. Looking at the same one for longer confirms nothing, so waits
-  // for something to last are measured up to this time, and not up to `now`.
+  // When the snapshot was asked for. Measure how long a condition has lasted up to this time, not
+  // up to `now`: an old snapshot does not show that the condition still holds.
   absl::Time seen_at() const { return *state.snapshot_view.asked_at; }
 
   void Emit(Event event);
   // With the message "SUBJECT ID (TYPE): REASON".
   void Emit(EventKind kind, const Node& node, absl::string_view subject, absl::string_view reason);
-  // Moves the node to a phase, and forgets the doubts that belonged to the last one.
+  // Moves the node to a phase, and clears its unhealthy, breaker and needless marks.
   void Enter(Node& node, Phase phase);
 };
 

@@ -1,4 +1,4 @@
-// What the planner is told of work that did not land, and what its plan then says. See landing.cc.
+// Hides work that did not land from the planner, and explains it in the plan. See landing.cc.
 
 #include <algorithm>
 #include <utility>
@@ -12,7 +12,7 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// How many units of each request are planned for on other types, and how many not at all.
+// How many units of a request are planned for on other offerings, and how many not at all.
 struct SetAside {
   int64_t elsewhere = 0;
   int64_t left_out = 0;
@@ -111,7 +111,7 @@ void ExplainMissedWork(const Round& round, Plan& plan) {
         (entry.cause != UnplacedCause::kInfeasible && entry.cause != UnplacedCause::kWaiting)) {
       continue;
     }
-    // No type is left to try.
+    // No offering is left to try.
     entry.cause = UnplacedCause::kDidNotLand;
     entry.node_type = miss->second.offerings.begin()->node_type;
     entry.offering = miss->second.offerings.begin()->id;

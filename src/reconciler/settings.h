@@ -9,7 +9,7 @@
 namespace autoscaler::reconciler {
 
 struct Timing {
-  // Views older than these justify no action. A listing may be three intervals older still.
+  // No action is taken on older views. A listing is allowed three listing intervals on top.
   absl::Duration snapshot_max_age = absl::Seconds(15);
   absl::Duration listing_max_age = absl::Seconds(30);
   // A call that has not come back by then has an unknown outcome.
@@ -20,7 +20,7 @@ struct Timing {
   // A dead raylet may be restarting in place; an absent one may be reconnecting.
   absl::Duration dead_grace = absl::Seconds(3);
   absl::Duration absent_grace = absl::Seconds(60);
-  // The grace when many nodes look bad at once.
+  // Replaces both graces when many nodes lose Ray at once.
   absl::Duration breaker_hold = absl::Minutes(5);
   // From the end of a node's setup until its raylet must have joined.
   absl::Duration join_timeout = absl::Minutes(3);
@@ -34,22 +34,22 @@ struct Timing {
   // From the deadline that Ray was told until the node is ended. Ray charges tasks a retry unless
   // the deadline has passed on the node's own clock.
   absl::Duration kill_margin = absl::Seconds(5);
-  // How long an edit that would end work must stand before it acts.
+  // How long a config edit that would end running work is held before it takes effect.
   absl::Duration edit_hold = absl::Minutes(2);
-  // Work that an idle node could hold, and that stays pending for this long, does not land there.
+  // Work that stays pending this long beside an idle node that could hold it counts as a Miss.
   absl::Duration landing = absl::Seconds(30);
-  // Accelerator demand that seems to fit but has not moved for this long does not fit.
+  // Accelerator demand that seems to fit on running nodes counts as stuck after pending this long.
   absl::Duration stuck_demand = absl::Seconds(10);
 };
 
 struct Settings {
   std::string cluster_name;
-  // Starts every request id, so it must differ from one run to the next.
+  // The prefix of every request id, so it must differ from one run to the next.
   std::string run_id;
   ProviderInfo provider;
   // Plans and reports, but gives no commands.
   bool observe_only = false;
-  // A renamed type keeps its machines. A Pod cannot move to another worker group.
+  // Whether a renamed type keeps its nodes. False on KubeRay: a Pod cannot change worker group.
   bool follows_renames = true;
   // How many hosts may be set up at once. The others wait for their turn.
   int64_t setup_slots = 1024;

@@ -23,7 +23,7 @@ namespace autoscaler::reconciler {
 // A call that is repeated, with growing pauses, until it has worked.
 struct Attempts {
   int failures = 0;
-  // Set while one is under way: when to stop waiting for it.
+  // Set while a call is under way: when to stop waiting for it.
   std::optional<absl::Time> answer_due;
   absl::Time next_at = absl::InfinitePast();
 
@@ -35,7 +35,7 @@ struct Attempts {
 // A launch whose instances are not all known yet.
 struct PendingLaunch {
   LaunchRecord record;
-  // The Save that holds it, counted from one, or zero for none yet.
+  // The number of the first Save that includes this launch, from 1. Zero until that Save starts.
   uint64_t saved_by = 0;
   Attempts attempts;
   absl::Status last_error;
@@ -53,7 +53,7 @@ struct RayletDrain {
   Attempts attempts;
 };
 
-// A disruption that has left a node as it is for now.
+// Why a node that is due for disruption stays for now.
 struct PassedOver {
   RemovalCause cause = RemovalCause::kIdle;
   // Why the node is due to go, and what is in the way.
@@ -66,7 +66,7 @@ struct Node {
   InstanceRecord record;
   // As last listed or launched. Empty but for the id after a restart, until the first listing.
   Instance instance;
-  // As its tags say. Every pass over the machines asks, and a lookup would be most of their cost.
+  // Cached from the instance's tags: every pass asks, and the lookup would dominate their cost.
   bool is_head = false;
   // Launched by this run or an earlier one, not adopted.
   bool launched = false;
@@ -77,21 +77,21 @@ struct Node {
   // Raylets of an earlier life of the same instance id. Unset until first compared with Ray.
   std::optional<std::set<std::string>> former_raylets;
   std::optional<absl::Time> unhealthy_since;
-  // Ray was started anew, so any raylet that it had is certainly lost. If it is still booting,
-  // nothing counts on it, but it keeps its time to join.
+  // Ray was restarted on the head, so the node's raylets are certainly lost. An orphan that is
+  // still booting is not counted as capacity, but keeps its time to join.
   bool orphaned = false;
 
   // Zero until a setup is started.
   uint64_t setup_job = 0;
   std::optional<absl::Time> setup_ended_at;
   absl::Status setup_error;
-  // What counts toward the boot timeout: how long the machine took to start, and the time since its
-  // setup began. While it waits for a setup slot, that moment keeps moving with the clock.
+  // The boot timeout counts `machine_start_time` plus the time since `setup_turn_at`. While the
+  // node waits for a setup slot, `setup_turn_at` advances with the clock.
   absl::Duration machine_start_time;
   std::optional<absl::Time> setup_turn_at;
   bool awaits_setup_slot = false;
 
-  // Its resources have been compared with its type's.
+  // The node's resources have been compared with its offering's.
   bool measured = false;
 
   std::optional<absl::Time> needless_since;
@@ -102,7 +102,7 @@ struct Node {
   absl::Time drain_refused_at = absl::InfinitePast();
   std::string drain_refusal;
   Attempts termination;
-  // The provider has confirmed a Terminate, so it holds no place under the limits.
+  // The provider has confirmed a Terminate, so the node no longer counts toward the limits.
   bool released = false;
 
   // Both keep the type in the instance's tags the same as in the record.
@@ -127,22 +127,22 @@ struct WaitingShape {
 
 // Why some of a type's planned launches have to wait.
 struct HeldLaunch {
-  // By `upscaling_speed`, as opposed to a limit.
+  // Held by pacing, such as `upscaling_speed`, and not by a limit.
   bool is_paced = false;
-  // By machines that are on their way out, and still count toward a limit.
+  // Held by nodes that are leaving, but still count toward a limit.
   bool awaits_release = false;
   std::string reason;
 };
 
-// The work on a raylet that is being preempted, as the planner is told of it. The pieces only get
-// smaller and the types fewer, or a replacement that is booting would be cancelled again.
+// The work on a raylet that is being preempted, as demand for the planner. From round to round the
+// pieces only shrink and `avoided` only grows, or a booting replacement would be cancelled.
 struct DisplacedWork {
   Request request;
   // The offerings that a limit keeps from being launched in time.
   std::set<OfferingKey> avoided;
 };
 
-// Such work is numbered from here, above any request from the GCS.
+// The request indexes of displaced work start here, above any request from the GCS.
 inline constexpr int kFirstDisplacedIndex = 1 << 30;
 
 inline bool IsDisplaced(DemandRef demand) {
@@ -154,7 +154,7 @@ inline bool IsDisplaced(DemandRef demand) {
 // The config in force, and what has been found out about its node types.
 struct ConfigState {
   Settings settings;
-  // catalog::PolicyInForce makes `policy` of the three that follow it.
+  // `policy` is catalog::PolicyInForce(declared, facts, learned).
   Policy policy;
   Policy declared;
   catalog::Facts facts;
@@ -171,14 +171,14 @@ struct Views {
   View snapshot_view;
   View listing_view;
   std::string ray_session;
-  // Says so while another autoscaler is at work on the cluster.
+  // A message while another autoscaler runs on the cluster, else empty.
   std::string other_autoscaler;
-  // Says so while the GCS seems to be that of another cluster.
+  // A message while the GCS seems to belong to another cluster, else empty.
   std::string wrong_head;
   // The live raylets that match no node, and when the newest of them was first seen.
   std::set<std::string> unclaimed_raylets;
   absl::Time newest_unclaimed_at;
-  // Whether one of them is a worker without an instance id, and so could be on any machine.
+  // Whether an unclaimed raylet is a worker without an instance id, and so could be on any machine.
   bool has_anonymous_raylet = false;
   // The daemon began without its records, so a node that it adopted may have been a running worker.
   bool records_were_lost = false;
@@ -207,13 +207,13 @@ struct Backoffs {
 
 struct EditHold {
   Limits limits;
-  // The last plan would end work for an edit that has not stood for long enough.
+  // The last plan would end running work because of an edit that is still within its hold.
   bool edit_is_held = false;
 };
 
-// What earlier snapshots have shown of the demand, and the latest one alone does not.
+// Facts about the demand that take more than one snapshot to see.
 struct DemandHistory {
-  // By the id of a busy raylet that is being preempted, and when such a raylet last went.
+  // The work on preempted raylets, by raylet id, and when an entry was last dropped from that map.
   std::map<std::string, DisplacedWork> displaced;
   absl::Time work_displaced_at = absl::InfinitePast();
   LandingWatch landing;
@@ -226,7 +226,7 @@ struct DemandHistory {
 struct Decision {
   Plan plan;
   Fleet fleet;
-  // The nodes that it counts as empty, because they have only just joined.
+  // The nodes that the plan counts as empty, because they have only just joined.
   std::set<std::string> counted_empty;
   // By node type.
   std::map<std::string, HeldLaunch, std::less<>> held_launches;
@@ -247,11 +247,11 @@ struct State : ConfigState, Views, Inventory, Backoffs, EditHold, DemandHistory,
   std::deque<Event> failures;
 
   const Node* Head() const;
-  // Whether each of its live raylets reports idle, which also holds if it has none.
+  // Whether every live raylet of the node is idle. True if the node has none.
   bool IsIdle(const Node& node) const;
   bool HasDrainingRaylet(const Node& node) const;
-  // Of every machine that is not released yet, the head included: the sum of the prices that are
-  // known, and how many are not.
+  // Over all unreleased nodes, the head included: the sum of the known prices, and the number of
+  // nodes without a price.
   double PricePerHour() const;
   int64_t UnpricedNodes() const;
 };

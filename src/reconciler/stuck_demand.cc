@@ -22,7 +22,7 @@ void TrackWaitingShapes(const Round& round, DemandHistory& history) {
   const std::set<DemandRef> fitted = FittedOnRunningNodes(state.plan);
   std::map<Shape, WaitingShape> waiting;
   const auto note = [&](const Request& request, DemandRef demand) {
-    // Only accelerators come in devices, which is what a node's sum can hide.
+    // Only accelerators can fragment: two half-free GPUs are reported as one free GPU.
     if (!HasAccelerator(request.shape.resources)) return;
     const auto before = history.waiting_shapes.find(request.shape);
     const bool was_stuck = before != history.waiting_shapes.end() && before->second.stuck;

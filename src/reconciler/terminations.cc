@@ -6,10 +6,11 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// How long past the provider's lag a terminated instance may be listed before it is asked again.
+// Terminate is sent again if the instance is still listed this long after the listing lag.
 constexpr absl::Duration kTerminationPatience = absl::Seconds(30);
 
-// Ray came up on it after the decision, as on a cancelled launch that could not be terminated.
+// Whether Ray came up on the node after the decision to terminate it, as when a launch was
+// cancelled but the Terminate call failed.
 bool HasUndrainedRaylet(const State& state, const Node& node) {
   return std::ranges::any_of(node.live, [&](size_t index) {
     const RayNode& raylet = state.snapshot.nodes[index];

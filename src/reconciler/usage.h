@@ -9,8 +9,8 @@
 
 namespace autoscaler::reconciler {
 
-// Everything that is paid for or may be. Unlike the plan, it counts machines on their way out:
-// they are released first, and replaced after.
+// What counts toward the limits. Unlike the plan, it includes nodes that are leaving: at a limit, a
+// node must be released before its replacement is launched.
 struct Usage {
   std::map<std::string, int64_t, std::less<>> by_type;
   // Only of the offerings that have an id.
@@ -29,7 +29,7 @@ Usage UsageOf(const State& state);
 // How many more of the offering the maximums and the budget allow.
 int64_t RoomFor(const Policy& policy, const OfferingRef& offering, const Usage& usage);
 
-// Whether the limits still leave room for a launch that was requested under other ones.
+// Whether the limits, which may have been edited since the request, still have room for the launch.
 bool FitsLimits(const State& state, const PendingLaunch& launch);
 
 }  // namespace autoscaler::reconciler

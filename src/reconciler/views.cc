@@ -22,7 +22,7 @@ std::string ListingFailure(const View& view) {
                          : absl::StrCat("cannot list the instances: ", view.error.message());
 }
 
-// What holds back every change.
+// The reason, if any, that blocks both launches and removals.
 std::string CommonHold(const State& state, absl::Time now) {
   const Settings& settings = state.settings;
   const absl::Duration max_age =

@@ -67,7 +67,7 @@ std::string AdviceOn(const Status& status, const DemandReason& reason) {
 }
 
 std::string AdviceOn(const Status& status, const NodeStatus& node) {
-  // Once a voluntary removal has begun, nothing calls it off.
+  // Advice on how to prevent a voluntary removal is given only until the removal begins.
   const bool is_about_removal =
       node.removal && (node.cause == NodeCause::kHeld || !RulesOf(*node.removal).is_voluntary);
   return is_about_removal ? AdviceFor(status, *node.removal) : AdviceFor(status, node.cause);

@@ -18,10 +18,10 @@ namespace autoscaler::status {
 // What the daemon reports. `status`, `why`, the page and the metrics only render it, and
 // status_json.h turns it into the document of `status --json` and back.
 
-// How far the demand that a plan does serve has come.
+// The progress of demand that the plan has placed.
 enum class Progress : uint8_t { kHeld, kFits, kBooting, kLaunching, kPaced };
 
-// Why a node is as it is.
+// Why a node is kept, or is on its way in or out.
 enum class NodeCause : uint8_t {
   kHeld,
   kHead,
@@ -39,7 +39,7 @@ enum class NodeCause : uint8_t {
 
 enum class NodeKind : uint8_t { kWorker, kHead };
 enum class EntryKind : uint8_t { kRequest, kGroup, kFloor };
-// Who asks, if it is not Ray's scheduler.
+// The origin of demand that is not in Ray's queue. kProgram is a call to `request_resources`.
 enum class Source : uint8_t { kProgram, kOperator, kPreemption };
 
 absl::string_view Name(Progress progress);
@@ -66,7 +66,7 @@ struct GcsStatus {
   bool connected = false;
 };
 
-// An edit that would end work, and has not stood for long enough.
+// A config edit that would end running work, and is held until `until`.
 struct HeldEditStatus {
   absl::Time until;
   std::string reason;
@@ -110,7 +110,7 @@ struct Bundles {
   int64_t count = 0;
 };
 
-// That of `autoscaler request`.
+// The request made with `autoscaler request`.
 struct RequestStatus {
   std::vector<Bundles> bundles;
   std::optional<absl::Time> expires_at;
@@ -128,7 +128,7 @@ struct DemandReason {
 
 struct DemandStatus {
   EntryKind kind = EntryKind::kRequest;
-  // A placement group has the first two, and anything else the third.
+  // A placement group has `id` and `bundles`. Other demand has `resources`.
   std::string id;
   std::vector<Bundles> bundles;
   std::optional<Resources> resources;
@@ -183,7 +183,7 @@ struct Status {
   // Why nothing is launched, or removed. Empty if nothing is in the way.
   std::string launch_hold;
   std::string removal_hold;
-  // The price and the spend leave out `unpriced_nodes`, and are unset if that leaves nothing.
+  // The price and the spend leave out `unpriced_nodes`, and are unset if no known amount remains.
   std::optional<double> price_per_hour;
   int64_t unpriced_nodes = 0;
   std::optional<double> max_price_per_hour;

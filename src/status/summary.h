@@ -17,14 +17,14 @@ std::vector<std::string> Problems(const Status& status);
 TableRows NodeTypeTable(const Status& status);
 TableRows UsageTable(const Status& status);
 
-// Of an entry of `demand`: whether it is a `request_resources` that the cluster meets. That stays
-// in force, but nothing waits for it.
+// Whether the entry is a resource constraint, such as `request_resources`, that the cluster meets.
+// The constraint stays in force, but nothing is pending for it.
 bool IsMetFloor(const DemandStatus& entry);
 
 // "12 x {CPU: 1}", "placement group 30af129d: 2 x {GPU: 1}"
 std::string DemandTitle(const DemandStatus& entry);
 
-// What it asks for, and until when.
+// What `autoscaler request` asks for, and until when.
 std::string RequestSentence(const RequestStatus& request, absl::Time now);
 // "for another 2h, until 2026-01-31 14:00:00 UTC"
 std::string ExpiryPhrase(std::optional<absl::Time> end, absl::Time now);

@@ -12,7 +12,7 @@ namespace autoscaler::store {
 // Atomic and durable. A request without bundles removes the file.
 absl::Status SaveRequest(const std::filesystem::path& path, const OperatorRequest& request);
 
-// A request without bundles if there is no file. It may have expired.
+// Returns a request without bundles if there is no file. The request may have expired.
 absl::StatusOr<OperatorRequest> LoadRequest(const std::filesystem::path& path);
 
 // `bundles` and `expires_at`, as in the file and in the JSON of `request` and `status`.

@@ -17,12 +17,12 @@ namespace {
 
 constexpr int kFormatVersion = 3;
 
-// The maps of Records, whose keys JSON cannot have.
+// A map keyed by offering is stored as a list, because JSON keys must be strings.
 template <typename T>
 using ByOffering = std::vector<std::pair<OfferingKey, T>>;
 
-// No fractions are stored, so that what is read is written again byte for byte and the checksum can
-// be compared.
+// Numbers are stored as integers, so that parsed records serialize back to the same bytes, which
+// the checksum relies on.
 struct StateFormat {
   using enum IfEmpty;
 

@@ -15,7 +15,7 @@
 namespace autoscaler::cli {
 namespace {
 
-// The head's type if no other can have workers. One without a price comes after those with one.
+// Unpriced types rank last. Returns the head's type if no type can have workers.
 const NodeType& CheapestWorkerType(const Policy& policy) {
   const auto cheapest = std::ranges::min_element(policy.node_types, {}, [](const NodeType& type) {
     return std::tuple(type.max_workers == 0, !type.price_per_hour, type.price_per_hour);

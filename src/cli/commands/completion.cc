@@ -49,7 +49,7 @@ std::string CompletionOfCommand(const CommandEntry& entry) {
 
 std::string CompletionScript() {
   std::string script = kCompletionStart;
-  // What may follow a group's name, or nothing.
+  // The commands of each command group, with the top-level commands under "".
   std::map<std::string, std::set<std::string>> followers;
   for (const CommandEntry& entry : AllCommands()) {
     if (entry.section.empty()) continue;

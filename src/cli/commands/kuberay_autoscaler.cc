@@ -47,7 +47,7 @@ class KubeRayAutoscaler final : public Command {
     // A container's first process gets no signal that it does not handle, and the daemon handles
     // these only once it runs.
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { std::_Exit(0); });
-    // Kubernetes would not restart this container.
+    // Retry here instead of exiting, because Kubernetes would not restart this container.
     for (absl::Status told;; absl::SleepFor(kSidecarStartPause)) {
       const absl::Status outcome = daemon::Run(options_);
       if (outcome.ok()) return 0;
@@ -67,7 +67,7 @@ class KubeRayAutoscaler final : public Command {
     return *std::move(reading.config);
   }
 
-  // Gives `status` and the like a CONFIG in this container. Scaling does not depend on it.
+  // Writes a CONFIG for `status` and other commands in this container. Scaling does not use it.
   void Publish(const Value& cluster_file) {
     const std::filesystem::path dir = ClusterPaths(name_).dir();
     if (cluster_file != published_ && MakePrivateDirectory(dir).ok() &&

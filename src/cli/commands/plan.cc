@@ -80,7 +80,7 @@ class PlanCommand final : public Command {
     };
   }
 
-  // The same again, for a command line.
+  // The what-if flags as given, to pass on to `plan` on the head.
   std::vector<std::string> WhatIfFlags() {
     std::vector<std::string> flags;
     for (const Argument& argument : WhatIfArguments()) {
@@ -119,7 +119,7 @@ class PlanCommand final : public Command {
   }
 
   absl::StatusOr<int> AskDaemon(const config::ClusterConfig& config) const {
-    // Another file than the daemon's own shows what that file would do to the cluster.
+    // If CONFIG is not the daemon's own file, send it along to see what it would do.
     const bool is_daemons_file =
         std::ranges::count(launcher::ClustersRunFrom(cluster_), config.cluster_name) > 0;
     ASSIGN_OR_RETURN(
@@ -145,7 +145,7 @@ class PlanCommand final : public Command {
     return launcher::RunOnHead(cluster, "plan", flags);
   }
 
-  // Plans from the snapshot alone. A head that is only supposed shows nothing of its type.
+  // Plans without a daemon. Sizes are learned only from a real snapshot, not from HeadAlone's.
   absl::StatusOr<int> Report(Policy declared, const catalog::Facts& facts, Snapshot snapshot,
                              bool is_real) const {
     Fleet supposed;

@@ -44,7 +44,7 @@ std::vector<Request> AsRequests(const std::map<Shape, int64_t>& counts) {
   return requests;
 }
 
-// What programs have asked for with `request_resources`, after putting `replacement` in its place.
+// Returns the GCS's `request_resources` bundles, after setting them to `replacement` if given.
 absl::StatusOr<std::vector<Request>> ExchangeWithGcs(
     const std::string& address, const std::optional<std::vector<Request>>& replacement) {
   ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(address));
@@ -110,7 +110,7 @@ class RequestCommand : public Command {
  private:
   bool AsksForRoom() const { return cpus_ || gpus_ || bundles_; }
 
-  // With a GCS and no daemon within reach, it can only ask as a program would.
+  // With a GCS but no daemon in reach, the only way to ask is `request_resources`, like a program.
   absl::StatusOr<int> RunOnGcs(const OperatorRequest& wanted) const {
     const auto replacement = clear_ || AsksForRoom() ? std::optional(wanted.bundles) : std::nullopt;
     ASSIGN_OR_RETURN(const std::vector<Request> standing, ExchangeWithGcs(address_, replacement));

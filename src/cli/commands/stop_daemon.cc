@@ -31,7 +31,7 @@ class StopDaemonCommand : public Command {
     return absl::OkStatus();
   }
 
-  // Given the name it reads no file, so a bad edit of that cannot keep the daemon running.
+  // With --cluster-name the file is not read, so a broken file cannot keep the daemon running.
   absl::Status StopHere() const {
     std::string name = arguments_.overrides.cluster_name.value_or("");
     if (name.empty()) {

@@ -39,7 +39,7 @@ class SubmitCommand : public Command {
     }
     ASSIGN_OR_RETURN(node_setup::RemoteHost head, session_.Open(/*update=*/true));
     const std::string name = script.filename();
-    // An edit may leave the size, and the time in seconds, as they were.
+    // --ignore-times: rsync would skip an edit that keeps the size and the mtime in seconds.
     RETURN_IF_ERROR(launcher::Transfer(
         head, launcher::Direction::kUp,
         {.source = script, .target = "~/" + name, .options = {"--copy-links", "--ignore-times"}}));

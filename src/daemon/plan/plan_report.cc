@@ -94,7 +94,7 @@ std::map<KeepCause, int64_t> KeptCounts(const Plan& plan) {
   return counts;
 }
 
-// Unlike FigureTable it aligns left, as the last column is prose. Headings alone give nothing.
+// Unlike FigureTable it aligns left, as the last column is prose. Skips a table with only headings.
 void AppendPlanTable(std::string& text, const TableRows& rows) {
   if (rows.size() == 1) return;
   std::vector<size_t> widths(rows.front().size());
@@ -118,7 +118,7 @@ std::string UnplacedLabel(const Unplaced& entry) {
          shape;
 }
 
-// Where the daemon, which asks the provider, may know better.
+// Warns that work may be unplaced only because the provider has not described the types.
 std::string UndescribedNote(const Policy& policy, const Plan& plan) {
   if (plan.unplaced.empty() || std::ranges::none_of(policy.node_types, &NodeType::undescribed)) {
     return "";

@@ -17,7 +17,7 @@
 namespace autoscaler::daemon {
 namespace {
 
-// Bundles and booting replicas are listed one by one.
+// A cap on the counts of bundles and booting replicas, because those are listed one by one.
 constexpr int64_t kMostSupposed = 100'000;
 
 absl::Status NotCountAndShape(absl::string_view text) {

@@ -8,7 +8,7 @@
 
 namespace autoscaler::daemon {
 
-// What the flags of `plan` suppose about the cluster, as typed.
+// The what-if flags of `plan`, unparsed. `floor` is --request-resources.
 struct WhatIf {
   std::vector<std::string> requests;
   std::vector<std::string> groups;
@@ -16,7 +16,7 @@ struct WhatIf {
   std::vector<std::string> booting;
   std::vector<std::string> unavailable;
 
-  // Entries are numbered on from those that are there.
+  // New entries take the indexes after those already in `demand`.
   absl::Status AddDemand(Demand& demand) const;
   // Only booting replicas and unavailable types.
   absl::Status AddToFleet(const Policy& policy, Fleet& fleet) const;

@@ -15,7 +15,7 @@
 namespace autoscaler::daemon {
 namespace {
 
-// In Ray's words.
+// "Resized to 8 CPUs, 1 GPUs.", as Ray's autoscaler words it.
 std::string SizeLine(const Snapshot& snapshot) {
   std::string line;
   for (const char* resource : {"CPU", "GPU", "TPU"}) {

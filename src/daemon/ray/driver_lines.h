@@ -19,7 +19,7 @@ struct DriverLine {
 class DriverLines {
  public:
   void Add(const Event& event);
-  // Those since the last call, and the cluster's size if that has changed.
+  // The lines added since the last call, and the cluster's size if that has changed.
   std::vector<DriverLine> Take(const Snapshot& snapshot);
 
  private:
@@ -28,8 +28,8 @@ class DriverLines {
   std::string last_size_;
 };
 
-// Appends them to the event file in Ray's session folder, which Ray's log monitor and dashboard
-// read. Fails if that folder is not on this machine.
+// Appends the lines to the event file in Ray's session folder, which Ray's log monitor and
+// dashboard read. Fails if that folder is not on this machine.
 absl::Status WriteRayEvents(const std::filesystem::path& session_dir,
                             const std::vector<DriverLine>& lines);
 

@@ -16,7 +16,7 @@ namespace autoscaler::daemon {
 // What Ray's own tools are told.
 struct StatusReport {
   gcs::Report autoscaling_state;
-  // Null before the first.
+  // Null until the first status is published.
   std::shared_ptr<const status::Status> status;
   std::string metrics_address;
   std::vector<DriverLine> driver_lines;

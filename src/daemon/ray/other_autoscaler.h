@@ -15,13 +15,13 @@ class OtherAutoscalerWatch {
   void Observe(const gcs::ReportStamp& stamp, const std::optional<std::string>& v1_status,
                absl::Time now);
 
-  // Empty if there is no sign of one.
+  // A message for the user, or empty if there is no sign of another autoscaler.
   std::string Describe(absl::Time now) const;
 
  private:
   int64_t last_foreign_stamp_ = 0;
   absl::Time last_sign_at_ = absl::InfinitePast();
-  // A single report may be the last of an autoscaler that has been stopped.
+  // Set by two reports in a row. A single report may be the last of an autoscaler that has stopped.
   bool is_confirmed_ = false;
 };
 

@@ -10,7 +10,7 @@
 namespace autoscaler::daemon {
 
 inline constexpr char kV1StatusKey[] = "__autoscaling_status";
-// A key of our own in that JSON, which tells it from one that Ray wrote.
+// A key that we add to the status JSON, to tell our status from one that Ray wrote.
 inline constexpr char kV1WriterKey[] = "written_by";
 
 // Our status document as Ray's v1 autoscaler would have it. The dashboard's node metrics read only

@@ -7,8 +7,8 @@
 
 namespace autoscaler::daemon {
 
-// Fills in the status's `demand`, with what every part of it waits for, and its `unplaced`.
-// `covered` are the bundles of one request for resources that the other has room for.
+// Fills in the status's `demand`, with the reason that each part waits, and its `unplaced`. For
+// `covered`, see StandingRequest::covered.
 void AddDemand(const reconciler::State& state, const std::vector<Request>& covered,
                status::Status& status);
 

@@ -59,7 +59,7 @@ std::shared_ptr<spdlog::logger> MakeLineLog(const std::optional<std::filesystem:
 
 void StartLogging(const std::optional<std::filesystem::path>& file) {
   const std::shared_ptr<spdlog::logger> logger = MakeLineLog(file);
-  // First, so that a full disk does not cost this copy too.
+  // stderr is the first sink, so that it still gets the line if the file sink fails on a full disk.
   logger->sinks().insert(logger->sinks().begin(),
                          std::make_shared<spdlog::sinks::stderr_sink_mt>());
   logger->set_formatter(

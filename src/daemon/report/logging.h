@@ -11,7 +11,7 @@ class logger;
 namespace autoscaler::daemon {
 
 // Sends the log to stderr and, with rotation, to the file: as text, or as JSON lines if
-// AUTOSCALER_LOG_FORMAT is "json". A file that cannot be written costs only its copy.
+// AUTOSCALER_LOG_FORMAT is "json". If the file cannot be written, stderr still gets the log.
 void StartLogging(const std::optional<std::filesystem::path>& file);
 
 // A log that writes each message as a bare line to the file, with the same rotation.

@@ -54,7 +54,7 @@ std::string DescribeWork(const State& state, const Node& node) {
     for (const std::string& id : raylet.group_ids)
       notes.insert("placement group " + id.substr(0, 8));
     for (const std::string& activity : raylet.activity) {
-      // Amounts in use say the same, and more.
+      // Ray's activity notes add nothing once the resources in use are shown.
       if (used.empty()) notes.insert(activity);
     }
   }
@@ -95,7 +95,7 @@ Reason OfRunning(const State& state, const Node& node, std::optional<KeepCause> 
                 "without a raylet for ", BriefDuration(status.updated_at - *node.unhealthy_since),
                 node.record.held_by_breaker ? "; kept because many nodes lost Ray at once" : "")};
   }
-  // The plan is about what the cluster file could launch, which is nothing here.
+  // A read-only provider launches and removes nothing, so the plan's reasons do not apply.
   if (state.settings.provider.read_only && !node.live.empty()) {
     if (!state.IsIdle(node)) return OfKept(state, node, KeepCause::kBusy);
     return {NodeCause::kHeld, absl::StrCat("idle for ", BriefDuration(IdleTime(state, node)),
@@ -107,7 +107,7 @@ Reason OfRunning(const State& state, const Node& node, std::optional<KeepCause> 
             absl::StrCat(node.drain_refusal, " (", BriefDuration(since_refusal), " ago)")};
   }
   if (kept) return OfKept(state, node, *kept);
-  // No round is made while the views are in doubt, so the hold is newer than what was recorded.
+  // No plan is made while the views are stale, so a current hold overrides the recorded obstacle.
   const std::string& hold = status.removal_hold;
   if (!node.passed_over) return {NodeCause::kHeld, hold.empty() ? "it has just joined" : hold};
   return {NodeCause::kHeld, absl::StrCat("due to go: ", node.passed_over->reason, "; ",

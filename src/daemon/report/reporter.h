@@ -40,7 +40,7 @@ class Reporter final : public loop::Observer {
   Journal journal_;
   DriverLines driver_lines_;
   IntentLog intent_log_;
-  // Of the step that is running.
+  // The events of the current step, which OnStep writes out.
   std::vector<Event> events_;
   std::optional<absl::Time> snapshot_asked_at_;
   bool has_news_ = false;

@@ -45,8 +45,7 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
                           .price_per_hour = host.price_per_hour()};
     }
   }
-  // A node's type may have left the config, or, if the provider only observes, never have been in
-  // it.
+  // These loops may add types: a node's type may have left the config, or never have been in it.
   for (const auto& [id, launch] : state.launches) {
     types[ShownType(state.policy, launch.record.Key())].requested += launch.Outstanding();
   }

@@ -81,7 +81,7 @@ void Publisher::Publish(status::Status status) {
     history_.Add(*latest);
     latest_ = latest;
   }
-  // A full disk is reported by the save that it also stops.
+  // Errors are ignored: a full disk also fails the state file's save, which reports it.
   WriteFileAtomically(status_file_, ToJson(ToValue(*latest)), Durability::kCached).IgnoreError();
 }
 

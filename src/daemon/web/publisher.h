@@ -19,12 +19,12 @@ class Publisher {
  public:
   explicit Publisher(std::filesystem::path status_file) : status_file_(std::move(status_file)) {}
 
-  // Fails only on an address that is malformed; one that cannot be had is a warning. With
-  // `on_cluster`, metrics are by default open to the cluster's network, as Ray's are.
+  // Fails only on a malformed address; one that cannot be bound is a warning. With `on_cluster`,
+  // metrics are by default open to the cluster's network, as Ray's are.
   absl::Status Listen(const Options& options, bool on_cluster);
 
   void Publish(status::Status status);
-  // Null before the first.
+  // Null until the first Publish.
   std::shared_ptr<const status::Status> Latest() const;
 
   Metrics& metrics() { return metrics_; }

@@ -26,7 +26,7 @@ WebServer::Reply Answer(const httplib::Request& request, const WebServer::Routes
 void Configure(httplib::Server& server) {
   constexpr int kThreads = 3;
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  // With so few threads, no client may sit on one.
+  // With so few threads, no client may hold one for long.
   server.set_keep_alive_max_count(1).set_keep_alive_timeout(1).set_read_timeout(2);
   // The library's default would let two daemons share a port, each getting half of the requests.
   server.set_socket_options([](socket_t socket) {
@@ -40,7 +40,7 @@ void Configure(httplib::Server& server) {
        {"Cache-Control", "no-store"}});
 }
 
-// The path of a socket has room for only about a hundred bytes, so it goes through the open folder.
+// A Unix socket's path is limited to about 100 bytes, so reach the folder through /proc/self/fd.
 struct SocketPath {
   explicit SocketPath(const std::filesystem::path& folder)
       : open_folder(open(folder.c_str(), O_PATH | O_CLOEXEC)) {}

@@ -27,13 +27,13 @@ class WebServer {
   };
   using Routes = std::map<std::string, std::function<Reply()>>;
 
-  // Where the port is taken, as by another cluster's daemon, it takes a free one.
+  // If the port is taken, as by another cluster's daemon, listens on a free port instead.
   static absl::StatusOr<std::unique_ptr<WebServer>> Start(ListenAddress address, Routes routes,
                                                           bool checks_host);
   // Answers each POST request on a Unix socket in `folder`, which only its owner can enter.
   static absl::StatusOr<std::unique_ptr<WebServer>> StartPrivate(
       const std::filesystem::path& folder, std::function<Reply(const std::string& body)> answer);
-  // The other end of that. Unavailable if nothing listens there.
+  // The client of StartPrivate. Unavailable if nothing listens in `folder`.
   static absl::StatusOr<Reply> AskPrivate(const std::filesystem::path& folder,
                                           const std::string& body);
 
