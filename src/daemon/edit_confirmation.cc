@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "absl/time/clock.h"
+#include "model/offering_ref.h"
 #include "support/cluster_paths.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -18,7 +19,11 @@ Value LimitsOf(const config::ClusterConfig& config) {
   for (const auto& [name, type] : config.resolved["available_node_types"].AsMap()) {
     of_types.emplace_back(name, type["max_workers"]);
   }
+  Value::List offerings;
+  for (const OfferingRef& offering : OfferingsOf(config.policy))
+    offerings.emplace_back(offering.Name());
   return Value::Map{{"max_workers", config.resolved["max_workers"]},
+                    {"offerings", std::move(offerings)},
                     {"of_types", std::move(of_types)}};
 }
 

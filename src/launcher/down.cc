@@ -41,7 +41,7 @@ class ClusterRemover {
     ASSIGN_OR_RETURN(Cluster cluster, Cluster::OpenAsRunning(request_.file));
     RETURN_IF_ERROR(cluster.CheckChangeable());
     if (cluster.config.provider().lists_only_once_prepared)
-      RETURN_IF_ERROR(PrepareUsersClass(cluster));
+      RETURN_IF_ERROR(BootstrapExternalProvider(cluster));
     ASSIGN_OR_RETURN(std::vector<Instance> doomed, cluster.List());
     if (doomed.empty()) RETURN_IF_ERROR(CheckNotRenamed(cluster));
     if (request_.keep_min_workers) kept_ = MinimumWorkers(doomed, cluster.config.policy);
@@ -59,7 +59,7 @@ class ClusterRemover {
 
   // Ray's `down` calls bootstrap_config, which a user's NodeProvider class may need to find its
   // nodes. That may create cloud resources, so ask first. The answer also covers the removal.
-  absl::Status PrepareUsersClass(Cluster& cluster) {
+  absl::Status BootstrapExternalProvider(Cluster& cluster) {
     if (!request_.yes) {
       ASSIGN_OR_RETURN(
           const Preparation preview,

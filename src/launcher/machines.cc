@@ -73,7 +73,7 @@ absl::StatusOr<std::string> HeadRequestId(const Cluster& cluster) {
   return id;
 }
 
-bool MayPass(const absl::Status& error) {
+bool IsRetryable(const absl::Status& error) {
   return KindOf(error) == ErrorKind::kTransient || KindOf(error) == ErrorKind::kOutcomeUnknown;
 }
 
@@ -125,7 +125,7 @@ absl::StatusOr<std::string> LaunchHead(const Cluster& cluster) {
     if (result.ok() && !result->instances.empty()) return result->instances.front().id;
     const absl::Status error = result.ok() ? absl::UnknownError("it gave none") : result.status();
     unsure |= KindOf(error) == ErrorKind::kOutcomeUnknown;
-    if (retry == kRetries || !MayPass(error)) {
+    if (retry == kRetries || !IsRetryable(error)) {
       if (!unsure) unlink(HeadRequestFile(cluster).c_str());
       return WithContext(error, unsure ? "the head may or may not have been launched; run `up` "
                                          "again, or `down`"
@@ -181,7 +181,7 @@ absl::StatusOr<std::vector<Instance>> Sweep(const Cluster& cluster,
     }
     if (left.empty()) return conclusive;
     refusal = cluster.provider->Terminate(left, CallDeadline());
-    if (!refusal.ok() && !MayPass(refusal)) return refusal;
+    if (!refusal.ok() && !IsRetryable(refusal)) return refusal;
     return false;
   };
   const absl::Duration limit = cluster.provider->Describe().listing_lag + absl::Minutes(10);

@@ -164,7 +164,7 @@ absl::Status RemoteSite::StopRayBeforeRemoval(const std::vector<Instance>& doome
     outcome.Update(cluster_.ListedHosts()->ReleaseAll(CallDeadline()));
   }
   // Terminating a host that stays on stops its Ray.
-  if (!HostsStayOn() && !doomed.empty()) VisitBriefly(doomed, everything);
+  if (!HostsStayOn() && !doomed.empty()) TryStopRay(doomed, everything);
   return outcome;
 }
 
@@ -180,7 +180,7 @@ absl::Status RemoteSite::ForgetOnHead() const {
   return node_setup::IsFailedLogin(stopped) ? absl::OkStatus() : stopped;
 }
 
-void RemoteSite::VisitBriefly(std::vector<Instance> visited, bool everything) const {
+void RemoteSite::TryStopRay(std::vector<Instance> visited, bool everything) const {
   if (HasHeadsConfig()) std::erase_if(visited, [](const Instance& one) { return one.IsHead(); });
   // The machines are about to go and cost money until then, so this is brief and may fail.
   const absl::StatusOr<node_setup::Access> access = AccessTo(cluster_);

@@ -30,7 +30,7 @@ class RemoteSite : public Site {
   absl::StatusOr<std::string> AskHead(const std::string& command, const std::string& flag) const;
   absl::StatusOr<std::vector<std::string>> PlanListedHead(const HeadOptions& options) const;
   absl::Status ForgetOnHead() const;
-  void VisitBriefly(std::vector<Instance> visited, bool everything) const;
+  void TryStopRay(std::vector<Instance> visited, bool everything) const;
   absl::Status StopOnHead(std::vector<std::string> arguments) const;
   node_setup::HeadJob JobFor(const HeadOptions& options) const;
 

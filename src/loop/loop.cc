@@ -65,7 +65,7 @@ Loop::Loop(Environment& environment, Observer& observer, const reconciler::Setti
       observer_(observer),
       config_source_(std::make_shared<ConfigSource>(environment, first)),
       accepted_(first),
-      lookups_(environment, observer, [this] { has_config_news_ = true; }),
+      lookups_(environment, observer, [this] { config_may_have_changed_ = true; }),
       reconciler_(WithProvider(settings, first), Activate(), std::move(records), environment.Now()),
       facts_{.started_at = environment.Now()} {
   for (const std::string& warning : first.config->warnings) observer_.OnWarning(warning);
@@ -91,7 +91,7 @@ void Loop::Poll() {
 
 void Loop::Step() {
   const reconciler::State& state = reconciler_.state();
-  if (std::exchange(has_config_news_, false)) {
+  if (std::exchange(config_may_have_changed_, false)) {
     reconciler::PolicyLoaded loaded = Activate();
     if (loaded.policy != state.declared || loaded.facts != state.facts ||
         loaded.awaits_type_facts != state.awaits_type_facts ||
@@ -128,7 +128,7 @@ void Loop::PollConfig(absl::Time now) {
   if (!config_poll_.TryStart(absl::Seconds(1), now)) return;
   if (now >= lookups_.next_expiry()) lookups_.Refresh(accepted_.config->policy, accepted_.provider);
   // Recheck on every poll: the wait for the provider's type facts can time out with no answer.
-  has_config_news_ |= reconciler_.state().awaits_type_facts;
+  config_may_have_changed_ |= reconciler_.state().awaits_type_facts;
   environment_.Submit(Lane::kConfig, [this, &environment = environment_, source = config_source_] {
     const absl::StatusOr<ConfigSource::Accepted> read = source->Refresh();
     const bool is_confirmed = read.ok() && environment.TakeEditConfirmation(*read->config);
@@ -146,11 +146,11 @@ void Loop::OnConfigRead(const absl::StatusOr<ConfigSource::Accepted>& read, bool
   }
   if (read.ok() && read->config != accepted_.config) {
     accepted_ = *read;
-    has_config_news_ = true;
+    config_may_have_changed_ = true;
     observer_.OnInfo("Reloaded the config");
     for (const std::string& warning : accepted_.config->warnings) observer_.OnWarning(warning);
   }
-  if (is_confirmed) has_confirmation_ = has_config_news_ = true;
+  if (is_confirmed) has_confirmation_ = config_may_have_changed_ = true;
 }
 
 void Loop::PollListing(absl::Time now) {

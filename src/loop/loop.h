@@ -35,7 +35,7 @@ class Loop {
   void Poll();
   // Passes the answers so far to the reconciler. Call it without answers too, to notice timeouts.
   void Step();
-  bool HasAnswers() const { return !inputs_.empty() || has_config_news_; }
+  bool HasAnswers() const { return !inputs_.empty() || config_may_have_changed_; }
   // Asks the setups and updates that are under way to end.
   void Cancel();
 
@@ -71,7 +71,7 @@ class Loop {
   TypeLookups lookups_;
   std::shared_ptr<const ActiveConfig> active_;
   // For the next Step: the config or the provider's facts may have changed; an edit was confirmed.
-  bool has_config_news_ = false;
+  bool config_may_have_changed_ = false;
   bool has_confirmation_ = false;
   reconciler::Reconciler reconciler_;
   CommandRunner commands_{environment_, observer_, inputs_};

@@ -34,7 +34,7 @@ namespace autoscaler {
 Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet) {
   const planner::ClusterState cluster(policy, snapshot, fleet);
   const planner::Workload pending = PendingWorkload(cluster);
-  const planner::Workload floor = FloorWorkload(cluster);
+  const planner::Workload floor = ConstraintWorkload(cluster);
   planner::Sizing sizing = SizeCluster(cluster, pending, floor);
   AddProbes(cluster, pending, floor, sizing);
 

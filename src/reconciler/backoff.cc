@@ -60,7 +60,7 @@ void ResetBackoff(const Round& round, const Node& joined, Backoffs& backoffs) {
 void NoteDeath(Round& round, const Node& node, Backoffs& backoffs) {
   const InstanceRecord& record = node.record;
   if (!node.launched || node.orphaned || record.held_by_breaker ||
-      *node.unhealthy_since - record.phase_since >= kProvenAfter) {
+      *node.unhealthy_since - node.joined_at >= kProvenAfter) {
     return;
   }
   // A single early death may be chance, so the backoff starts at the second.
@@ -76,7 +76,7 @@ void NoteSurvivors(const Round& round, Backoffs& backoffs) {
   if (state.early_deaths.empty()) return;
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
-    const absl::Duration uptime = round.now - record.phase_since;
+    const absl::Duration uptime = round.now - node.joined_at;
     // Only recent nodes count: an old node says nothing about the nodes that are launched now.
     const bool is_just_proven = record.phase == Phase::kRunning && !node.IsLeaving() &&
                                 uptime >= kProvenAfter && uptime < 2 * kProvenAfter;

@@ -99,6 +99,7 @@ void RecordJoins(Round& round, Inventory& inventory, Backoffs& backoffs) {
     if (std::ssize(node.live) >= HostCount(state, node)) {
       const absl::Duration boot_time = round.now - node.record.phase_since;
       round.Enter(node, Phase::kRunning);
+      node.joined_at = round.now;
       if (node.is_head || boot_time == absl::ZeroDuration()) continue;
       round.Emit(EventKind::kJoined, node, "Node", "joined after " + BriefDuration(boot_time));
       ResetBackoff(round, node, backoffs);

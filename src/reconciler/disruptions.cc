@@ -61,7 +61,7 @@ bool MayStillBeNeeded(const Round& round, const Node& node) {
       round.state.records_were_lost && !node.launched && node.instance.running;
   const absl::Duration delay =
       may_have_run_ray ? round.timing().absent_grace : round.timing().cancel_delay;
-  return round.seen_at() - node.needless_since.value_or(round.seen_at()) < delay;
+  return round.seen_at() - node.unwanted_since.value_or(round.seen_at()) < delay;
 }
 
 // Why a healthy node, idle or busy, may not be removed now. Empty if nothing is in the way.
@@ -125,7 +125,7 @@ void Disrupt(Round& round, const Disruption& disruption) {
   }
 }
 
-void NoteWhatIsNeedless(const Round& round, Inventory& inventory) {
+void MarkUnwanted(const Round& round, Inventory& inventory) {
   absl::flat_hash_set<absl::string_view> unwanted;
   for (const Removal& removal : round.state.plan.terminate) unwanted.insert(removal.instance_id);
   const auto note = [&](std::optional<absl::Time>& since, bool is_needless) {
@@ -133,10 +133,10 @@ void NoteWhatIsNeedless(const Round& round, Inventory& inventory) {
   };
   for (auto& [id, node] : inventory.nodes) {
     node.passed_over.reset();
-    if (node.record.phase == Phase::kBooting) note(node.needless_since, unwanted.contains(id));
+    if (node.record.phase == Phase::kBooting) note(node.unwanted_since, unwanted.contains(id));
   }
   for (auto& [id, launch] : inventory.launches) {
-    note(launch.needless_since,
+    note(launch.unwanted_since,
          unwanted.contains(RequestedReplicaId(id, launch.Outstanding() - 1)));
   }
 }

@@ -80,7 +80,8 @@ bool LiveRayletsAccepted(const State& state, const Node& node) {
 
 // Whether the cause of the removal is gone: the raylets are back, or the limits have room again.
 bool MayStay(const State& state, const Node& node) {
-  if (node.record.cause == RemovalCause::kUnhealthy) {
+  if (node.record.cause == RemovalCause::kUnhealthy ||
+      node.record.cause == RemovalCause::kBootFailed) {
     return std::ssize(node.live) >= HostCount(state, node);
   }
   if (!FindOffering(state.policy, node.record.Key())) return false;

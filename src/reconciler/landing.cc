@@ -52,7 +52,7 @@ void NoteMiss(Round& round, const WorkKey& key, int64_t count, const Node& node,
 
 // Whether the offering's size, already corrected by this node, says that the shape fits, although
 // no raylet of the node has the resources and labels for it.
-bool BreaksPromise(const State& state, const Node& node, const Shape& shape) {
+bool LacksWhatOfferingDeclares(const State& state, const Node& node, const Shape& shape) {
   return Covers(FindOffering(state.policy, node.record.Key())->FirstHostResources(),
                 shape.resources) &&
          std::ranges::none_of(node.live, [&](size_t index) {
@@ -85,7 +85,7 @@ void JudgeNewNode(Round& round, const Node& node, const PendingIndex& pending,
     if (work == pending.by_key.end()) continue;
     if (std::ranges::all_of(
             ShapesOf(state.snapshot.demand, work->second.first),
-            [&](const Shape* shape) { return BreaksPromise(state, node, *shape); })) {
+            [&](const Shape* shape) { return LacksWhatOfferingDeclares(state, node, *shape); })) {
       NoteMiss(round, key, work->second.count, node,
                "was launched for it, but lacks a label or a resource that it asks for", watch);
       watch.misses[key].is_certain = true;
@@ -111,7 +111,7 @@ void NoteMissesAtJoin(Round& round, LandingWatch& watch) {
   std::vector<const Node*> joined;
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
-    if (record.phase == Phase::kRunning && record.phase_since == round.now && node.launched) {
+    if (record.phase == Phase::kRunning && node.joined_at == round.now && node.launched) {
       joined.push_back(&node);
     }
   }

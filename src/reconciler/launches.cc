@@ -88,7 +88,7 @@ void SendLaunches(Round& round, Inventory& inventory) {
     if (!MayCall(round, launch)) continue;
     const LaunchRecord& record = launch.record;
     // The plan does not want all of it any more, or the cluster file has changed since.
-    if (launch.needless_since || !IsCurrent(state, record.node_type, record.launched_as) ||
+    if (launch.unwanted_since || !IsCurrent(state, record.node_type, record.launched_as) ||
         !FitsLimits(state, launch)) {
       launch.record.abandoned = true;
       continue;

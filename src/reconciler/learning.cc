@@ -163,7 +163,7 @@ void LearnResources(Round& round, Inventory& inventory, ConfigState& config) {
       round.Emit(EventKind::kLearned, node, "Learned from", live.ToString());
     }
     const LearnedResources before = config.learned[record.Key()];
-    if (node.launched && record.phase_since == round.now) {
+    if (node.launched && node.joined_at == round.now) {
       LearnFromNewNode(round, node, offering, std::move(live), config);
     } else {
       LearnFromOldNode(round, node, offering, live, config);
@@ -203,7 +203,7 @@ void ExplainShrunkenOfferings(const State& state, Plan& plan) {
   }
 }
 
-void DoubtOldShortfalls(Round& round, ConfigState& config, LandingWatch& watch) {
+void RetryFullSize(Round& round, ConfigState& config, LandingWatch& watch) {
   const State& state = round.state;
   for (auto& [key, learned] : config.learned) {
     if (round.now < learned.trusted_until) continue;

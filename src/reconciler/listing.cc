@@ -24,10 +24,11 @@ bool NamesNewHosts(const Node& node, const Instance& listed) {
 }
 
 // By request id: the booting placeholder instances that are missing from the latest listing.
-using FilledOrders = std::multimap<std::string, const Node*>;
+using VanishedPlaceholders = std::multimap<std::string, const Node*>;
 
-FilledOrders FindFilledOrders(const State& state, const absl::flat_hash_set<std::string>& listed) {
-  FilledOrders orders;
+VanishedPlaceholders FindVanishedPlaceholders(const State& state,
+                                              const absl::flat_hash_set<std::string>& listed) {
+  VanishedPlaceholders orders;
   for (const auto& [id, node] : state.nodes) {
     if (node.instance.placeholder && node.launched && node.record.phase == Phase::kBooting &&
         !listed.contains(id)) {
@@ -38,7 +39,7 @@ FilledOrders FindFilledOrders(const State& state, const absl::flat_hash_set<std:
 }
 
 // If the node replaces a placeholder of its launch, gives it that record and returns true.
-bool FillOrder(Node& node, FilledOrders& orders) {
+bool ReplacePlaceholder(Node& node, VanishedPlaceholders& orders) {
   const auto order = orders.find(node.record.request_id);
   if (order == orders.end()) return false;
   node.record = order->second->record;
@@ -48,8 +49,8 @@ bool FillOrder(Node& node, FilledOrders& orders) {
   return true;
 }
 
-void RecordListed(Round& round, Instance instance, absl::Time asked_at, FilledOrders& orders,
-                  Inventory& inventory) {
+void RecordListed(Round& round, Instance instance, absl::Time asked_at,
+                  VanishedPlaceholders& orders, Inventory& inventory) {
   const State& state = round.state;
   const auto launch = inventory.launches.find(std::string(instance.Tag(tag::kLaunchRequest)));
   const bool is_awaited = launch != inventory.launches.end();
@@ -67,7 +68,8 @@ void RecordListed(Round& round, Instance instance, absl::Time asked_at, FilledOr
   }
   Node& node =
       Track(round, std::move(instance), is_awaited ? &launch->second.record : nullptr, inventory);
-  if (!is_awaited && !node.is_head && !node.instance.placeholder && !FillOrder(node, orders)) {
+  if (!is_awaited && !node.is_head && !node.instance.placeholder &&
+      !ReplacePlaceholder(node, orders)) {
     round.Emit(
         EventKind::kAdopted, node, "Adopted",
         state.settings.provider.read_only ? "it is only watched" : "it has this cluster's tag");
@@ -119,7 +121,7 @@ void Apply(Round& round, ListingTaken input, View& listing_view, Inventory& inve
   listed.reserve(input.instances->size());
   std::erase_if(*input.instances, [&](const Instance& each) { return !IsOurs(state, each); });
   for (const Instance& instance : *input.instances) listed.insert(instance.id);
-  FilledOrders orders = FindFilledOrders(state, listed);
+  VanishedPlaceholders orders = FindVanishedPlaceholders(state, listed);
   for (Instance& instance : *input.instances) {
     RecordListed(round, std::move(instance), input.asked_at, orders, inventory);
   }

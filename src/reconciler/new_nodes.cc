@@ -32,9 +32,8 @@ std::set<std::string> JustJoined(const Round& round) {
   std::set<std::string> ids;
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
-    if (record.phase == Phase::kRunning && node.launched &&
-        record.phase_since > state.queue_empty_at &&
-        round.seen_at() - record.phase_since < round.timing().demand_lag) {
+    if (record.phase == Phase::kRunning && node.launched && node.joined_at > state.queue_empty_at &&
+        round.seen_at() - node.joined_at < round.timing().demand_lag) {
       ids.insert(id);
     }
   }

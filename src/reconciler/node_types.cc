@@ -98,6 +98,8 @@ void Rename(Round& round, const Renames& renames, State& state) {
     if (renamed != renames.end()) MoveLaunch(launch, renamed->second);
   }
   RenameKeys(state.backoffs, renames);
+  RenameKeys(state.early_deaths, renames);
+  RenameKeys(state.short_joins, renames);
   RenameKeys(state.learned, renames);
   RenameKeys(state.specs, renames);
   RenameKeys(state.limits.of_types, renames);
@@ -138,6 +140,7 @@ void UpdateSpecs(State& state) {
     if (before != state.specs.end() && before->second.spec_hash != type.spec_hash) {
       const auto is_of_type = [&](const OfferingKey& key) { return key.node_type == type.name; };
       std::erase_if(state.backoffs, [&](const auto& entry) { return is_of_type(entry.first); });
+      std::erase_if(state.early_deaths, [&](const auto& entry) { return is_of_type(entry.first); });
       std::erase_if(state.short_joins, [&](const auto& entry) { return is_of_type(entry.first); });
       std::erase_if(state.landing.misses, [&](const auto& entry) {
         return std::ranges::any_of(entry.second.offerings, is_of_type);

@@ -128,7 +128,7 @@ void LearnResources(Round& round, Inventory& inventory, ConfigState& config);
 void ExplainShrunkenOfferings(const State& state, Plan& plan);
 // Expects an offering's full size again once its shortfall has been trusted for long enough, and
 // starts a trial of the work that waits for it.
-void DoubtOldShortfalls(Round& round, ConfigState& config, LandingWatch& watch);
+void RetryFullSize(Round& round, ConfigState& config, LandingWatch& watch);
 
 // landing.cc and set_aside.cc: work that does not land on the nodes that were bought for it.
 
@@ -204,7 +204,7 @@ struct Disruption {
 // each round, so the decision is always rechecked. The head is never removed.
 void Disrupt(Round& round, const Disruption& disruption);
 // After the plan: updates `needless_since` of each booting node and each launch.
-void NoteWhatIsNeedless(const Round& round, Inventory& inventory);
+void MarkUnwanted(const Round& round, Inventory& inventory);
 // Disrupts the nodes that the plan removes.
 void DisruptUnwanted(Round& round, Inventory& inventory);
 // Puts a node that was leaving back to running.

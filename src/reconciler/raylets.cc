@@ -64,7 +64,7 @@ bool MayHaveFormerRaylets(const State& state, const Node& node) {
 }
 
 // Dead, or draining and empty. A draining raylet that still has work may belong to this boot.
-bool IsOver(const RayNode& raylet) { return !raylet.IsAlive() || HasDrained(raylet); }
+bool IsDeadOrDrained(const RayNode& raylet) { return !raylet.IsAlive() || HasDrained(raylet); }
 
 void NoteUnclaimed(Round& round, const std::vector<const RayNode*>& unclaimed, Views& views) {
   const auto anonymous = std::ranges::find_if(unclaimed, [](const RayNode* raylet) {
@@ -162,7 +162,7 @@ void MatchRaylets(Round& round, Views& views, Inventory& inventory) {
     }
     if (node->former_raylets) {
       if (node->former_raylets->contains(raylet.node_id)) continue;
-    } else if (IsOver(raylet) && MayHaveFormerRaylets(state, *node)) {
+    } else if (IsDeadOrDrained(raylet) && MayHaveFormerRaylets(state, *node)) {
       former[node].insert(raylet.node_id);
       continue;
     }

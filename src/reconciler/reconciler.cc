@@ -60,8 +60,8 @@ struct Passes {
     MakeRoundPlan(round, /*supposed=*/{}, history, decision);
     TrackWaitingShapes(round, history);
     WatchLanding(round, history.landing);
-    DoubtOldShortfalls(round, config, history.landing);
-    NoteWhatIsNeedless(round, inventory);
+    RetryFullSize(round, config, history.landing);
+    MarkUnwanted(round, inventory);
     AnnounceHeldEdit(round, edit_hold);
 
     // Launches come first, since a disruption may have to wait for them.

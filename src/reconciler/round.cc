@@ -24,7 +24,7 @@ void Round::Enter(Node& node, Phase phase) {
   node.record.phase_since = now;
   node.unhealthy_since.reset();
   node.record.held_by_breaker = false;
-  node.needless_since.reset();
+  node.unwanted_since.reset();
   needs_save = true;
 }
 

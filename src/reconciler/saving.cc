@@ -34,6 +34,7 @@ void Restore(State& state, Records records, absl::Time now) {
     Node& node = state.nodes[record.id];
     node.instance.id = record.id;
     node.launched = true;
+    if (record.phase == Phase::kRunning) node.joined_at = record.phase_since;
     node.record = std::move(record);
   }
   state.backoffs = std::move(records.backoffs);

@@ -43,7 +43,7 @@ struct PendingLaunch {
   std::optional<absl::Time> unknown_since;
   // Its instances that listings have shown.
   std::set<std::string> seen;
-  std::optional<absl::Time> needless_since;
+  std::optional<absl::Time> unwanted_since;
 
   int64_t Outstanding() const;
 };
@@ -70,6 +70,9 @@ struct Node {
   bool is_head = false;
   // Launched by this run or an earlier one, not adopted.
   bool launched = false;
+  // When its last host joined Ray. Unlike the record's phase_since, a refused drain leaves it
+  // alone.
+  absl::Time joined_at = absl::InfinitePast();
 
   // Its raylets, as indexes into the current snapshot.
   std::vector<size_t> live;
@@ -94,7 +97,7 @@ struct Node {
   // The node's resources have been compared with its offering's.
   bool measured = false;
 
-  std::optional<absl::Time> needless_since;
+  std::optional<absl::Time> unwanted_since;
   // Set by the last round, if the node was due to go and stayed.
   std::optional<PassedOver> passed_over;
   // By raylet id.

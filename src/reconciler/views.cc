@@ -8,7 +8,7 @@ bool IsOlderThan(const View& view, absl::Duration age, absl::Time now) {
   return !view.asked_at || absl::AbsDuration(now - *view.asked_at) > age;
 }
 
-std::string SnapshotDoubt(const State& state, absl::Time now) {
+std::string WhySnapshotIsUnusable(const State& state, absl::Time now) {
   const View& view = state.snapshot_view;
   if (!view.error.ok()) return std::string(view.error.message());
   if (IsOlderThan(view, state.settings.timing.snapshot_max_age, now)) {
@@ -28,7 +28,7 @@ std::string CommonHold(const State& state, absl::Time now) {
   const absl::Duration max_age =
       settings.timing.listing_max_age + 3 * settings.provider.listing_interval;
   if (IsOlderThan(state.listing_view, max_age, now)) return ListingFailure(state.listing_view);
-  if (std::string doubt = SnapshotDoubt(state, now); !doubt.empty()) return doubt;
+  if (std::string doubt = WhySnapshotIsUnusable(state, now); !doubt.empty()) return doubt;
   if (state.awaits_type_facts) return "the provider has yet to describe the node types";
   return state.other_autoscaler;
 }
@@ -51,7 +51,7 @@ bool UpdateView(Round& round, View& view, absl::Time asked_at, const absl::Statu
 }
 
 bool HasFreshSnapshot(const State& state, absl::Time now) {
-  return SnapshotDoubt(state, now).empty();
+  return WhySnapshotIsUnusable(state, now).empty();
 }
 
 bool AwaitsLostLaunches(const State& state) {

@@ -51,7 +51,7 @@ std::string DemandList(absl::string_view heading, const std::vector<DemandStatus
 std::string DemandSection(const std::vector<DemandStatus>& demand) {
   std::vector<DemandStatus> pending;
   std::vector<DemandStatus> met;
-  for (const auto& entry : demand) (IsMetFloor(entry) ? met : pending).push_back(entry);
+  for (const auto& entry : demand) (IsMetConstraint(entry) ? met : pending).push_back(entry);
   return absl::StrCat(pending.empty() ? "\nNo pending demand.\n" : "",
                       DemandList("Pending demand (`autoscaler why` explains it)", pending),
                       DemandList("In force and met", met));

@@ -99,7 +99,7 @@ std::string ExpiryPhrase(std::optional<absl::Time> end, absl::Time now) {
                       absl::FormatTime(", until %F %H:%M:%S UTC", *end, absl::UTCTimeZone()));
 }
 
-bool IsMetFloor(const DemandStatus& entry) {
+bool IsMetConstraint(const DemandStatus& entry) {
   return entry.kind == EntryKind::kFloor &&
          std::ranges::all_of(entry.why, [](const DemandReason& reason) {
            return reason.cause == decltype(reason.cause)(Progress::kFits);

@@ -19,7 +19,7 @@ TableRows UsageTable(const Status& status);
 
 // Whether the entry is a resource constraint, such as `request_resources`, that the cluster meets.
 // The constraint stays in force, but nothing is pending for it.
-bool IsMetFloor(const DemandStatus& entry);
+bool IsMetConstraint(const DemandStatus& entry);
 
 // "12 x {CPU: 1}", "placement group 30af129d: 2 x {GPU: 1}"
 std::string DemandTitle(const DemandStatus& entry);

@@ -97,7 +97,7 @@ std::vector<WhyItem> DemandItems(const Status& status) {
   constexpr size_t kMostItems = 30;
   std::vector<WhyItem> items;
   for (const DemandStatus& entry : status.demand) {
-    if (IsMetFloor(entry)) continue;
+    if (IsMetConstraint(entry)) continue;
     WhyItem& item = items.emplace_back(WhyItem{.title = DemandTitle(entry)});
     const bool is_split = entry.why.size() > 1 && entry.kind != EntryKind::kGroup;
     for (const DemandReason& reason : entry.why) {

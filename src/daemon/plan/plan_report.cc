@@ -60,9 +60,9 @@ void SetPlacements(const PlanReport& report, Value& value) {
       const Group& group = *groups[holding.demand.index];
       holding.bundle = group.alternatives[holding.alternative][holding.bundle].index;
     }
-    const bool is_floor = placement.holds.front().demand.kind == DemandKind::kFloor;
-    if (!is_floor) empty_hosts[placement.node_type] -= placement.new_nodes;
-    (is_floor ? floor : pending).push_back(PlacementValue(placement));
+    const bool is_constraint = placement.holds.front().demand.kind == DemandKind::kFloor;
+    if (!is_constraint) empty_hosts[placement.node_type] -= placement.new_nodes;
+    (is_constraint ? floor : pending).push_back(PlacementValue(placement));
   }
   for (const auto& [type, hosts] : empty_hosts) {
     if (hosts > 0) pending.push_back(PlacementValue({.node_type = type, .new_nodes = hosts}));

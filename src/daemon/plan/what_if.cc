@@ -12,13 +12,14 @@
 #include "absl/strings/strip.h"
 #include "config/yaml.h"
 #include "gcs/codec.h"
+#include "model/operator_request.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::daemon {
 namespace {
 
 // A cap on the counts of bundles and booting replicas, because those are listed one by one.
-constexpr int64_t kMostSupposed = 100'000;
+constexpr int64_t kMaxWhatIfCount = 100'000;
 
 absl::Status NotCountAndShape(absl::string_view text) {
   return absl::InvalidArgumentError(
@@ -60,8 +61,10 @@ int NextIndex(const std::vector<Entry>& entries) {
 absl::Status AppendRequests(const std::vector<std::string>& texts, std::vector<Request>& requests) {
   for (const std::string& text : texts) {
     ASSIGN_OR_RETURN(Request request, ParseCountAndShape(text, gcs::kMaxRequestCount));
-    request.index = NextIndex(requests);
-    requests.push_back(std::move(request));
+    // The operator's entries come last, and are known by their indexes.
+    const auto place = std::ranges::find_if(requests, IsOperators);
+    request.index = place == requests.begin() ? 0 : std::prev(place)->index + 1;
+    requests.insert(place, std::move(request));
   }
   return absl::OkStatus();
 }
@@ -86,7 +89,7 @@ absl::Status AppendGroup(absl::string_view text, std::vector<Group>& groups) {
   }
   std::vector<Request>& bundles = group.alternatives.emplace_back();
   for (const absl::string_view part : absl::StrSplit(text, ';')) {
-    ASSIGN_OR_RETURN(Request bundle, ParseCountAndShape(part, kMostSupposed));
+    ASSIGN_OR_RETURN(Request bundle, ParseCountAndShape(part, kMaxWhatIfCount));
     if (!bundles.empty())
       bundle.index = bundles.back().index + static_cast<int>(bundles.back().count);
     bundles.push_back(std::move(bundle));
@@ -121,9 +124,10 @@ absl::Status WhatIf::AddToFleet(const Policy& policy, Fleet& fleet) const {
     int64_t count = 1;
     const bool is_number =
         equals == std::string::npos || absl::SimpleAtoi(text.substr(equals + 1), &count);
-    if (!is_number || count < 0 || count > kMostSupposed) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "--booting takes TYPE=COUNT, with a count up to ", kMostSupposed, ", not '", text, "'"));
+    if (!is_number || count < 0 || count > kMaxWhatIfCount) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--booting takes TYPE=COUNT, with a count up to ", kMaxWhatIfCount,
+                       ", not '", text, "'"));
     }
     for (int64_t i = 0; i < count; ++i) {
       fleet.replicas.push_back(

@@ -84,7 +84,7 @@ absl::Status GcsLink::SwitchClientsToV2(absl::Time deadline) {
   ASSIGN_OR_RETURN(const auto enabled, client_->Get(kKey, deadline, kNamespace));
   if (enabled == "1") return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto floor, client_->Get("autoscaler_resource_request", deadline));
-  if (floor) RETURN_IF_ERROR(client_->RequestResources(ParseV1Floor(*floor), deadline));
+  if (floor) RETURN_IF_ERROR(client_->RequestResources(ParseV1Constraint(*floor), deadline));
   return client_->Put(kKey, "1", deadline, kNamespace);
 }
 

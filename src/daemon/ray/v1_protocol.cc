@@ -52,7 +52,7 @@ std::string AsV1Status(const status::Status& status) {
                            {"autoscaler_report", V1Nodes(status)}});
 }
 
-std::vector<Request> ParseV1Floor(const std::string& text) {
+std::vector<Request> ParseV1Constraint(const std::string& text) {
   const Value bundles = ParseJson(text).value_or(Value());
   std::vector<Request> floor;
   for (const Value& bundle : bundles.AsList()) {

@@ -18,6 +18,6 @@ inline constexpr char kV1WriterKey[] = "written_by";
 std::string AsV1Status(const status::Status& status);
 
 // What `request_resources` stores: a JSON list of bundles.
-std::vector<Request> ParseV1Floor(const std::string& text);
+std::vector<Request> ParseV1Constraint(const std::string& text);
 
 }  // namespace autoscaler::daemon

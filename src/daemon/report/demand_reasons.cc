@@ -103,7 +103,7 @@ DemandStatus RequestEntry(const Request& request, std::optional<status::Source> 
           .source = source};
 }
 
-DemandStatus FloorEntry(const Request& request) {
+DemandStatus ConstraintEntry(const Request& request) {
   DemandStatus entry = RequestEntry(
       request, IsOperators(request) ? status::Source::kOperator : status::Source::kProgram);
   entry.kind = status::EntryKind::kFloor;
@@ -164,10 +164,10 @@ void AddDemand(const reconciler::State& state, const std::vector<Request>& cover
     if (!group.alternatives.empty()) add(GroupEntry(group), {DemandKind::kGroup, group.index});
   }
   for (const Request& request : demand.floor)
-    add(FloorEntry(request), {DemandKind::kFloor, request.index});
+    add(ConstraintEntry(request), {DemandKind::kFloor, request.index});
   for (const Request& request : covered) {
     const char* other = IsOperators(request) ? "request_resources" : "`autoscaler request`";
-    status.demand.emplace_back(FloorEntry(request))
+    status.demand.emplace_back(ConstraintEntry(request))
         .why.push_back(
             {request.count, Progress::kFits, absl::StrCat(other, " asks for this room already")});
   }

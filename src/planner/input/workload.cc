@@ -133,7 +133,7 @@ Workload PendingWorkload(const ClusterState& cluster) {
   return MakeWorkload(cluster, demand.requests, demand.groups, Basis::kFreeRoom);
 }
 
-Workload FloorWorkload(const ClusterState& cluster) {
+Workload ConstraintWorkload(const ClusterState& cluster) {
   return MakeWorkload(cluster, cluster.snapshot.demand.floor, {}, Basis::kTotalCapacity);
 }
 

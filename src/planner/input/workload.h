@@ -150,6 +150,6 @@ bool MayLaunchFor(const OfferingInfo& offering, const Item& item, int rank);
 // Pending requests and groups, against free room.
 Workload PendingWorkload(const ClusterState& cluster);
 // `request_resources`, against total capacity.
-Workload FloorWorkload(const ClusterState& cluster);
+Workload ConstraintWorkload(const ClusterState& cluster);
 
 }  // namespace autoscaler::planner

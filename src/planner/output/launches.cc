@@ -58,7 +58,7 @@ LaunchTarget LaunchOf(const ClusterState& cluster, const Workload& pending, cons
   int64_t all_booting = 0;
   int64_t probes = 0;
   bool is_for_minimum = false;
-  bool is_for_floor = false;
+  bool is_for_constraint = false;
   for (int offering = type.first_offering; offering < type.end_offering; ++offering) {
     const int64_t booting = std::ssize(cluster.workers[offering].booting);
     all_booting += booting;
@@ -70,7 +70,7 @@ LaunchTarget LaunchOf(const ClusterState& cluster, const Workload& pending, cons
     target.unpaced += std::max<int64_t>(urgent - booting, 0);
     probes += std::ranges::count(sizing.probes, offering);
     is_for_minimum |= sizing.for_minimums[offering] > booting;
-    is_for_floor |= sizing.floor.packing.used[offering] > booting;
+    is_for_constraint |= sizing.floor.packing.used[offering] > booting;
   }
   target.unpaced = std::min(target.count, target.unpaced + probes);
   if (probes == target.count) {
@@ -80,7 +80,7 @@ LaunchTarget LaunchOf(const ClusterState& cluster, const Workload& pending, cons
 
   std::vector<std::string> purposes;
   if (is_for_minimum) purposes.emplace_back("min_workers");
-  if (is_for_floor) purposes.emplace_back("request_resources");
+  if (is_for_constraint) purposes.emplace_back("request_resources");
   if (!work.with_bundles.empty()) purposes.emplace_back("placement groups");
   if (!work.requests.empty()) {
     const auto& [item, count] = *std::ranges::max_element(

@@ -24,7 +24,7 @@ class NarrowProblem {
  public:
   NarrowProblem(const Problem& whole, const PendingCounts& paid_for, const PendingCounts& allowance,
                 const Squatting& squatting)
-      : cluster_(whole.cluster), pending_(whole.pending), floor_(whole.floor) {
+      : cluster_(whole.cluster), pending_(whole.pending), resource_constraint_(whole.floor) {
     for (size_t offering = 0; offering < allowance.size(); ++offering) {
       int64_t& limit = cluster_.offerings[offering].limit;
       limit = std::min(
@@ -33,13 +33,13 @@ class NarrowProblem {
     // Recompute costs and values, so that the search runs as if the file had these limits.
     SetCosts(cluster_.offerings);
     CopyValues(PendingWorkload(cluster_), pending_);
-    CopyValues(FloorWorkload(cluster_), floor_);
+    CopyValues(ConstraintWorkload(cluster_), resource_constraint_);
     if (squatting.IsPossible()) BarSquatters(squatting, pending_);
   }
   NarrowProblem(const NarrowProblem&) = delete;
   NarrowProblem& operator=(const NarrowProblem&) = delete;
 
-  Problem problem() const { return {cluster_, pending_, floor_}; }
+  Problem problem() const { return {cluster_, pending_, resource_constraint_}; }
 
  private:
   static void CopyValues(const Workload& from, Workload& to) {
@@ -50,7 +50,7 @@ class NarrowProblem {
 
   ClusterState cluster_;
   Workload pending_;
-  Workload floor_;
+  Workload resource_constraint_;
 };
 
 struct RatedSizing {

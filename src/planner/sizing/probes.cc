@@ -82,11 +82,11 @@ void ProbeFor(const ClusterState& cluster, const Workload& workload, const Item&
 
 void AddProbes(const ClusterState& cluster, const Workload& pending, const Workload& floor,
                Sizing& sizing) {
-  const std::vector<const Item*> of_floor = ItemsInDoubt(floor, sizing.floor);
+  const std::vector<const Item*> of_constraint = ItemsInDoubt(floor, sizing.floor);
   const std::vector<const Item*> of_pending = ItemsInDoubt(pending, sizing.pending);
   // Booting probes come first, so that a launch for other work does not take their places.
   for (const bool launch : {false, true}) {
-    for (const Item* item : of_floor) ProbeFor(cluster, floor, *item, launch, sizing);
+    for (const Item* item : of_constraint) ProbeFor(cluster, floor, *item, launch, sizing);
     for (const Item* item : of_pending) ProbeFor(cluster, pending, *item, launch, sizing);
   }
 }

@@ -60,13 +60,13 @@ bool Ray::Drain(absl::string_view node_id, DrainKind kind) {
 void Ray::Restart() {
   while (!raylets_.empty()) StopNode(raylets_.begin()->first);
   dead_.clear();
-  floor_.clear();
+  resource_constraint_.clear();
   session_start_ = std::max(agenda_.now(), session_start_ + absl::Microseconds(1));
 }
 
 Snapshot Ray::Observe() const {
   Snapshot snapshot{.session_name = SessionName(), .demand = scheduler_.Waiting()};
-  snapshot.demand.floor = floor_;
+  snapshot.demand.floor = resource_constraint_;
   snapshot.nodes.reserve(raylets_.size() + dead_.size());
   for (const auto& [id, raylet] : raylets_) snapshot.nodes.push_back(raylet.View(agenda_.now()));
   for (const DeadNode& dead : dead_) {

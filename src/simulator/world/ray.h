@@ -31,7 +31,7 @@ class Ray {
   // Starts a new session, which knows none of the old nodes. Drivers submit their work again.
   void Restart();
 
-  void RequestResources(std::vector<Request> floor) { floor_ = std::move(floor); }
+  void RequestResources(std::vector<Request> floor) { resource_constraint_ = std::move(floor); }
 
   Snapshot Observe() const;
   std::string SessionName() const;
@@ -53,7 +53,7 @@ class Ray {
   Raylets raylets_;
   Scheduler scheduler_;
   std::deque<DeadNode> dead_;
-  std::vector<Request> floor_;
+  std::vector<Request> resource_constraint_;
   absl::Time session_start_;
   int64_t nodes_started_ = 0;
 };

@@ -148,7 +148,7 @@ class Verifier {
 
   void CheckPlacement(const Placement& placement) {
     const int64_t hosts = placement.new_nodes + std::ssize(placement.instance_ids);
-    const bool is_floor = placement.holds.front().demand.kind == DemandKind::kFloor;
+    const bool is_constraint = placement.holds.front().demand.kind == DemandKind::kFloor;
     std::vector<const Shape*> units;
     std::map<int, int64_t> bundles;
     for (const Holding& holding : placement.holds) {
@@ -160,14 +160,14 @@ class Verifier {
       bundles_by_host_[group].insert(bundles_by_host_[group].end(), hosts, count);
     }
     if (placement.new_nodes > 0 || placement.booting) {
-      CheckOnPool(placement, units, is_floor);
+      CheckOnPool(placement, units, is_constraint);
       return;
     }
     for (const std::string& id : placement.instance_ids) {
       const auto& nodes = input_.snapshot.nodes;
       const RayNode& node = *std::ranges::find(nodes, id, &RayNode::instance_id);
-      Require(loaded_.emplace(id, is_floor).second, id, " is filled twice");
-      Require(HostHolds(is_floor ? node.total : node.available, node.labels, units), id,
+      Require(loaded_.emplace(id, is_constraint).second, id, " is filled twice");
+      Require(HostHolds(is_constraint ? node.total : node.available, node.labels, units), id,
               " overflows");
       Require(Stays(id.substr(0, id.find('/'))), id, " gets work but is leaving");
       for (const auto& entry : bundles) {
@@ -185,12 +185,12 @@ class Verifier {
   }
 
   void CheckOnPool(const Placement& placement, const std::vector<const Shape*>& units,
-                   bool is_floor) {
+                   bool is_constraint) {
     const NodeType& type = *input_.policy.FindType(placement.node_type);
     Require(FirstHostHolds(type, units), "a new ", type.name, " overflows");
     const bool needs_first = !HostHolds(type.HostResources(), type.labels, units);
     const auto use = [&](const std::string& what, int64_t hosts, int64_t replicas) {
-      auto& [all, first] = pool_hosts_[{what, is_floor}];
+      auto& [all, first] = pool_hosts_[{what, is_constraint}];
       all += hosts;
       first += needs_first ? hosts : 0;
       Require(all <= replicas * type.hosts_per_replica && first <= replicas, "too few hosts in ",
