@@ -5,6 +5,7 @@
 
 #include "config/local_files.h"
 #include "config/provider_descriptor.h"
+#include "model/launched_as.h"
 #include "support/json.h"
 #include "tests/unit/config/read_text.h"
 
@@ -58,11 +59,12 @@ available_node_types:
                      .price_per_hour = 12.5,
                      .priority = -1,
                      .node_config = Value::Map{{"version", "1.0"}}};
-  const Policy expected{.node_types = {head, tpu},
-                        .head_node_type = "head",
-                        .max_workers = 9,
-                        .max_price_per_hour = 50,
-                        .upscaling_speed = 0};
+  Policy expected{.node_types = {head, tpu},
+                  .head_node_type = "head",
+                  .max_workers = 9,
+                  .max_price_per_hour = 50,
+                  .upscaling_speed = 0};
+  for (NodeType& type : expected.node_types) type.spec_hash = SpecHash(type);
   EXPECT_EQ(policy, expected);
 }
 

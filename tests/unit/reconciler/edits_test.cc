@@ -82,7 +82,7 @@ TEST_F(Edits, WorkForAWithdrawnTypeIsNotInfeasibleAfterARestart) {
   ASSERT_EQ(state().plan.unplaced.size(), 1);
   EXPECT_THAT(state().plan.unplaced[0].reason, HasSubstr("an edit has taken the type cpu away"));
   Run(absl::Minutes(2));
-  EXPECT_EQ(state().plan.unplaced.at(0).cause, UnplacedCause::kInfeasible);
+  EXPECT_THAT(state().plan.unplaced.at(0).reason, ::testing::Not(HasSubstr("an edit")));
 }
 
 TEST_F(Edits, OneThatStandsActsAfterTwoMinutesWhateverTheRestarts) {

@@ -107,10 +107,13 @@ TEST_F(SettingUp, AMachinesOwnStartCountsTowardTheBootTimeout) {
 }
 
 TEST_F(SettingUp, ABusyHostThatAnEditTakesFromItsTypeIsHeld) {
+  Type("cpu").min_workers = 0;
+  Type("cpu").offerings = {{.id = "w", .limit = 1}};
   AddWorker("w");
+  cloud_["w"].tags[tag::kOffering] = "w";
   Run(absl::Minutes(3));
-  cloud_["w"].tags[tag::kNodeType] = "w";
-  cloud_["w"].tags[tag::kLaunchRequest] = "earlier-as-w";
+  Type("cpu").offerings = {{.id = "other", .limit = 1}};
+  ReloadPolicy();
   Run(absl::Minutes(1));
   EXPECT_THAT(drains_, IsEmpty());
   Run(absl::Minutes(2));

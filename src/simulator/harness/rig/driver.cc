@@ -24,7 +24,7 @@ Fate DrawFate(Stage& stage) {
 
 Driver::Driver(Stage& stage, Peers& peers, Observer& observer, DriverOptions options, Policy policy)
     : stage_(stage),
-      peers_(std::shared_ptr<Peers>(), &peers),
+      peers_(&peers, [](Peers* /*not_owned*/) {}),
       observer_(observer),
       options_(std::move(options)) {
   EditConfig(std::move(policy));
