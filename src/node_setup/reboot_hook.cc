@@ -30,10 +30,10 @@ absl::Status InstallRebootHook(const RemoteHost& head, const portable::Copy& pro
     RETURN_IF_ERROR(InstallProgram(host, program));
     RETURN_IF_ERROR(InstallConfig(host, config_for_head, auth));
   }
-  // A login shell, for the user's credentials and Python environment.
+  // The shell of the cluster file's commands, for the user's credentials and Python environment.
   const std::string entry =
-      absl::StrCat("@reboot bash --login -i -c 'cd; exec ", HeadCommandWords("after-reboot"),
-                   "' >>$HOME/", kHookLog, " 2>&1\n");
+      absl::StrCat("@reboot bash --login -i -c 'source ~/.bashrc; cd; exec ",
+                   HeadCommandWords("after-reboot"), "' >>$HOME/", kHookLog, " 2>&1\n");
   return host.Ask(EditCrontab(entry), Place::kHost).status();
 }
 

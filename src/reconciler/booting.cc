@@ -64,6 +64,10 @@ absl::Status BootFailure(const Round& round, const Node& node) {
                      BriefDuration(round.timing().join_timeout),
                      "; check the address in `ray start` and the firewall"));
   }
+  // The host that has just joined may have work, and the others are probably moments behind.
+  if (node.partly_joined_at && seen_at - *node.partly_joined_at <= round.timing().join_timeout) {
+    return absl::OkStatus();
+  }
   const NodeType* type = state.policy.FindType(node.record.node_type);
   const absl::Duration limit = type != nullptr ? type->boot_timeout : NodeType().boot_timeout;
   if (TimeSpentBooting(node, seen_at) <= limit) return absl::OkStatus();
@@ -96,6 +100,7 @@ void RecordJoins(Round& round, Inventory& inventory, Backoffs& backoffs) {
   const State& state = round.state;
   for (auto& [id, node] : inventory.nodes) {
     if (node.record.phase != Phase::kBooting) continue;
+    if (!node.live.empty() && !node.partly_joined_at) node.partly_joined_at = round.now;
     if (std::ssize(node.live) >= HostCount(state, node)) {
       const absl::Duration boot_time = round.now - node.record.phase_since;
       round.Enter(node, Phase::kRunning);

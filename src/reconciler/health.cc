@@ -19,6 +19,7 @@ void BootAgain(Round& round, Node& node) {
   node.setup_job = 0;
   node.setup_ended_at.reset();
   node.setup_turn_at.reset();
+  node.partly_joined_at.reset();
   node.machine_start_time = absl::ZeroDuration();
 }
 

@@ -73,6 +73,8 @@ struct Node {
   // When its last host joined Ray. Unlike the record's phase_since, a refused drain leaves it
   // alone.
   absl::Time joined_at = absl::InfinitePast();
+  // While it boots: since when some of its hosts have been in Ray.
+  std::optional<absl::Time> partly_joined_at;
 
   // Its raylets, as indexes into the current snapshot.
   std::vector<size_t> live;

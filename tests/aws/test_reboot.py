@@ -11,7 +11,8 @@ from support.hosts import GATEWAY, USER, Hosts
 from support.program import wait_for
 from support.ssh_cluster import install_stand_ins, lines_of
 
-OWN_ENTRY = "0 3 * * * echo 'the user'\\''s own' \\% job"
+# Cron drops the variable that keeps everything here away from a metadata service.
+OWN_LINES = "AWS_EC2_METADATA_DISABLED=true\n0 3 * * * echo 'the user'\\''s own' \\% job\n"
 
 
 @contextmanager
@@ -37,12 +38,12 @@ def running_cluster(proxy, tmp_path, **keys):
 
     def install(host):
         install_stand_ins(host)
-        (host.home / "own-crontab").write_text(OWN_ENTRY + "\n")
+        (host.home / "own-crontab").write_text(OWN_LINES)
 
     with Hosts(environment=environment) as network:
         datacentre = Datacentre(proxy, network, config["cluster_name"], install)
         with Cluster(tmp_path, config) as cluster:
-            cluster.wait_for_workers(2)
+            wait_for("two workers", lambda: len(cluster.joined_workers()) == 2)
             yield cluster, datacentre.hosts
 
 
@@ -81,20 +82,20 @@ def test_workers_go_once_their_ray_has_ended(proxy, tmp_path, docker):
         assert running() == {head_id}
 
         cluster.up()
-        cluster.wait_for_workers(2)
-        assert len(head.run("crontab -l").splitlines()) == 2
+        wait_for("two workers", lambda: len(cluster.joined_workers()) == 2)
+        assert head.run("crontab -l").count("@reboot") == 1
 
 
 def test_stop_daemon_takes_the_hook_away_and_up_brings_it_back(proxy, tmp_path):
     with running_cluster(proxy, tmp_path) as (cluster, hosts):
         head = next(iter(hosts.values()))
         before = head.run("crontab -l")
-        assert before.startswith(OWN_ENTRY + "\n@reboot ")
+        assert before.startswith(OWN_LINES + "@reboot ")
         # With a daemon at work it ends at once, as on a worker made from an image of the head.
         head.run(before.partition("@reboot ")[2])
         assert len(cluster.joined_workers()) == 2
 
         cluster.run("stop-daemon")
-        assert head.run("crontab -l") == OWN_ENTRY + "\n"
+        assert head.run("crontab -l") == OWN_LINES
         cluster.up()
         assert head.run("crontab -l") == before

@@ -38,7 +38,7 @@ def test_the_budget_names_what_it_holds_back_and_what_it_leaves_out(
     assert reason["advice"].startswith("Give that type a price_per_hour")
     short, unlaunched, uncounted = cluster.json("why")["problems"]
     assert short.startswith("cpu has 2 of its 3 min_workers")
-    assert "is not launched: gpu. Set price_per_hour." in unlaunched
+    assert "is not launched: gpu. Give that type a price_per_hour" in unlaunched
     assert "leaves out 1 node whose price is unknown (head)" in uncounted
     assert "at least $2.00 an hour (1 node unpriced)" in words(cluster, "status")
     said = cluster.run("up", "--dry-run").stderr

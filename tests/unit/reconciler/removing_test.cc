@@ -68,6 +68,19 @@ TEST_F(Removing, ASlicesDeadlineHoldsThoughAHostExitedWithoutAnswering) {
   EXPECT_THAT(terminated_, ElementsAre("slice"));
 }
 
+TEST_F(Removing, ASliceThatBeginsToJoinAtItsBootTimeoutGetsMoreTime) {
+  Type("cpu").hosts_per_replica = 2;
+  Type("cpu").min_workers = 1;
+  Type("cpu").boot_timeout = absl::Seconds(30);
+  AddInstance("slice", "cpu").hosts.resize(2);
+  Run(absl::Seconds(29));
+  Join("slice");
+  Run(absl::Minutes(3));
+  EXPECT_THAT(drains_, IsEmpty());
+  Run(absl::Seconds(5));
+  EXPECT_EQ(drains_.size(), 1);
+}
+
 TEST_F(Removing, TakesNewViewsAfterTheClockIsSetBack) {
   AddWorker("w");
   Run();
