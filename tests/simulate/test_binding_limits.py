@@ -40,7 +40,9 @@ def random_burst(seed: int) -> tuple[list[Json], float]:
 
 @pytest.fixture
 def simulate(tmp_path: Path) -> Simulate:
-    def run(work: list[Json], types: Json, boot_seconds: int = 5, until: int = 200, **settings: Any) -> Json:
+    def run(
+        work: list[Json], types: Json, boot_seconds: int = 5, until: int = 200, **settings: Any
+    ) -> Json:
         config = sandbox_config(settings={"max_workers": 1000, **settings}, **types)
         config["available_node_types"]["head"]["price_per_hour"] = 0
         workload = {"work": work, "boot_seconds": boot_seconds, "until_seconds": until}

@@ -32,7 +32,7 @@ def test_from_up_to_down(tmp_path):
             assert not monitors(head)
             wait_for("the failed command", lambda: "no space left" in cluster.failures())
             wait_for("the host that is down", lambda: f"log in to {large.ip}" in cluster.failures())
-            assert "exited with status 1" in cluster.run("status").stdout
+            assert "exited with status 1" in " ".join(cluster.run("status").stdout.split())
             (small.home / "broken").unlink()
             large.power_on()
 

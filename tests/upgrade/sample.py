@@ -14,7 +14,7 @@ from support.program import autoscaler
 
 RELEASE = Path(__file__).with_name("3df608c")
 
-_NOT_KEPT = shutil.ignore_patterns("*.lock", "*.log", "*.turn", "events.jsonl")
+_NOT_KEPT = shutil.ignore_patterns("*.lock", "*.log", "*.turn", "*.sock", "events.jsonl")
 # Backoffs and drains end this much later than they would have, so that none ends during a test.
 _POSTPONEMENT_US = 3600 * 10**6
 

@@ -14,7 +14,7 @@ from support.ssh_cluster import install_stand_ins, ray_starts, raylets
 
 AUTH = {"ssh_user": USER, "ssh_private_key": "~/.ssh/upgrade.pem"}
 # A host whose home has this file has been set up since it was started or restored.
-SETUP_MARK = "was-setup"
+SETUP_MARK = "was-set-up"
 HEAD_CONFIG = "ray_bootstrap_config.yaml"
 
 
