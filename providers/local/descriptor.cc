@@ -45,7 +45,10 @@ config::ProviderDescriptor Descriptor() {
       .workers_start_ray = [](const Value& /*config*/) { return false; },
       .add_node_types = AddLocalNodeType,
       .settle_node_types = SettleTypedHosts,
-      .offerings = HostsOfType};
+      .add_offerings = AddHostsAsOfferings,
+      .advice = {
+          {"limit",
+           "Add a host to worker_ips, or raise a max_workers that is below the number of hosts."}}};
 }
 
 }  // namespace autoscaler::local

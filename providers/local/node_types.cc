@@ -195,4 +195,9 @@ std::vector<Offering> HostsOfType(const Value& config, const std::string& node_t
   return hosts;
 }
 
+void AddHostsAsOfferings(const Value& config, NodeType& type) {
+  type.offerings = HostsOfType(config, type.name);
+  if (type.node_config.Has(kWorkerIps)) type.node_config.Erase(kWorkerIps);
+}
+
 }  // namespace autoscaler::local

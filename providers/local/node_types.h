@@ -21,5 +21,7 @@ void SettleTypedHosts(Value& config, config::Problems& problems);
 // The type's hosts in a resolved file, each an offering with a limit of one. In the file's order,
 // without repetitions and without the head. None behind a coordinator.
 std::vector<Offering> HostsOfType(const Value& config, const std::string& node_type);
+// See ProviderDescriptor::add_offerings.
+void AddHostsAsOfferings(const Value& config, NodeType& type);
 
 }  // namespace autoscaler::local

@@ -54,8 +54,9 @@ struct ProviderDescriptor {
   void (*add_node_types)(Value& config, Problems& problems) = nullptr;
   // Checks and completes the node types of a file that has its own.
   void (*settle_node_types)(Value& config, Problems& problems) = nullptr;
-  // The offerings of a type, as far as the file alone gives them.
-  std::vector<Offering> (*offerings)(const Value& config, const std::string& node_type) = nullptr;
+  // Gives a type the offerings that the file lists, and takes that list out of its node_config. The
+  // list is then no part of the spec, so an edit of it leaves the other offerings as they are.
+  void (*add_offerings)(const Value& config, NodeType& type) = nullptr;
   // Reads a file of the provider's own format. Unset if the documents are not of that format.
   std::optional<Reading> (*read_manifest)(const std::vector<YamlNodePtr>& documents,
                                           const Problems& problems,

@@ -55,6 +55,9 @@ std::vector<std::string> StepsThatEndWork(const status::Status& status, const Po
     if (const auto host = catalog::FindFixedHost(policy, node.instance_id)) {
       replica.node_type = host->type().name;
       replica.offering = host->id();
+    } else if (node.node_type == node.offering && policy.node_types.size() == 1) {
+      // The status of a file without node types shows each host in place of its type.
+      replica.node_type = policy.node_types.front().name;
     }
     if (!is_running) continue;
     replica.nodes = {snapshot.nodes.size()};

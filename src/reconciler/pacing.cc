@@ -127,7 +127,8 @@ int64_t RequestWithinLimits(Round& round, const NodeType& type, const LaunchTarg
     RequestLaunch(round, offering, count,
                   count == target.count
                       ? target.reason
-                      : absl::StrCat(count, " of the ", target.count, " planned ", target.reason),
+                      : absl::StrCat(count, " of the ", target.count, " planned",
+                                     target.reason.starts_with("for ") ? " " : ": ", target.reason),
                   inventory);
   }
   return requested;

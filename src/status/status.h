@@ -84,6 +84,8 @@ struct TypeStatus {
   int64_t max_workers = 0;
   int64_t hosts_per_replica = 1;
   Resources resources;
+  Resources learned_resources;
+  Labels labels;
   std::optional<double> price_per_hour;
   std::string spec;
   std::optional<BackoffStatus> backoff;

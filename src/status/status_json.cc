@@ -57,6 +57,8 @@ struct StatusFormat {
     field("max_workers", type.max_workers);
     field("hosts_per_replica", type.hosts_per_replica);
     field("resources", type.resources);
+    field("learned_resources", type.learned_resources);
+    field("labels", type.labels);
     field("price_per_hour", type.price_per_hour);
     field("spec", type.spec, kNull);
     field("back_off", type.backoff);

@@ -106,10 +106,13 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
   if (!fulfilled_requests_.insert(request.request_id).second) {
     Fail("no request launches twice", request.request_id);
   }
-  // An edit cannot call back a launch that is on its way.
-  if (std::ranges::none_of(eras_, [&](const Era& era) {
-        return era.until + kTimeToReadEdit >= commanded_at && IsWithinLimits(era.policy, request);
-      })) {
+  // An edit cannot call back a launch that is on its way. One that is overwritten before it has
+  // been read twice may never count.
+  const auto newest_read = std::find_if(eras_.rbegin(), eras_.rend() - 1, [&](const Era& era) {
+    return era.since + kTimeToReadEdit < std::min(era.until, commanded_at);
+  });
+  if (std::none_of(eras_.rbegin(), newest_read + 1,
+                   [&](const Era& era) { return IsWithinLimits(era.policy, request); })) {
     Fail("no launch exceeds a limit or the budget", request.request_id);
   }
   CheckPurchase(request, commanded_at);

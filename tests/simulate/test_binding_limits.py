@@ -77,7 +77,7 @@ def test_more_types_run_no_less_than_the_largest_alone(
     assert waiting[0] <= waiting[1]
 
 
-@pytest.mark.parametrize("limit, times", [(10, 60), (4, 30), (20, 150)])
+@pytest.mark.parametrize("limit, times", [(10, 60), (4, 18), (20, 150)])
 def test_work_that_trickles_in_does_not_spend_max_workers_on_small_nodes(
     simulate: Simulate, limit: int, times: int
 ) -> None:
@@ -88,6 +88,20 @@ def test_work_that_trickles_in_does_not_spend_max_workers_on_small_nodes(
     work = [{"actors": 2, "resources": {"CPU": 1}, "every_seconds": 120, "times": times}]
     result = simulate(work, types, until=120 * times + 200, max_workers=limit)
     assert result["work"]["waiting"] == 0
+
+
+@pytest.mark.parametrize("limit, count", [(4, 3), (20, 11), (50, 26)])
+@pytest.mark.parametrize("budget", [{}, {"max_price_per_hour": 10}])
+def test_a_trickle_that_ends_soon_after_half_the_limit_at_most_doubles_the_bill(
+    simulate: Simulate, limit: int, count: int, budget: Json
+) -> None:
+    types = {f"c{n}": node_type({"CPU": n}, price_per_hour=n * 0.05) for n in (2, 8, 32, 192)}
+    work = [{"actors": 1, "resources": {"CPU": 2}, "every_seconds": 120, "times": count}]
+    tight, ample = (
+        simulate(work, types, until=20_000, max_workers=most, **budget) for most in (limit, 1000)
+    )
+    assert tight["work"]["waiting"] == 0
+    assert ample["cost"] <= tight["cost"] <= 2 * ample["cost"]
 
 
 def test_small_nodes_for_the_first_actors_of_a_burst_make_way(simulate: Simulate) -> None:

@@ -137,6 +137,8 @@ class PlanCommand final : public Command {
     std::vector<std::string> flags = WhatIfFlags();
     flags.emplace_back("--live");
     if (json_) flags.emplace_back("--json");
+    launcher::PrintNote(
+        "Planning with the file on the head; `up --dry-run` shows what an edit would change.");
     if (save_state_) {
       flags.push_back("--save-state=" + *save_state_);
       launcher::PrintNote(

@@ -59,8 +59,8 @@ Policy MakePolicy(const Value& config) {
   for (const auto& [name, entry] : config[kNodeTypes].AsMap()) {
     NodeType& type =
         policy.node_types.emplace_back(MakeNodeType(name, entry, idle_timeout, provider));
+    if (provider.add_offerings != nullptr) provider.add_offerings(config, type);
     type.spec_hash = SpecHash(type);
-    if (provider.offerings != nullptr) type.offerings = provider.offerings(config, name);
   }
   std::sort(policy.node_types.begin(), policy.node_types.end(),
             [](const NodeType& a, const NodeType& b) { return a.name < b.name; });

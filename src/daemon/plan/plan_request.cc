@@ -1,5 +1,6 @@
 #include "daemon/plan/plan_request.h"
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "daemon/describe_types.h"
 #include "daemon/plan/plan_report.h"
@@ -44,8 +45,13 @@ absl::StatusOr<PlanReply> PlanAsAsked(const Value& request, reconciler::State& s
                           absl::Now() - start};
   PlanReply reply{request["json"].AsBool() ? ToPrettyJson(report.ToValue()) + "\n"
                                            : report.ToText()};
-  if (FindHeldEdit(state, start))
-    reply.note = "The daemon holds these removals back for now; `why` says until when.";
+  for (const Removal& removal : state.plan.terminate) {
+    const auto node = state.nodes.find(removal.instance_id);
+    if (node == state.nodes.end() || !node->second.passed_over) continue;
+    reply.note = absl::StrCat("The daemon holds back the removal of ", removal.instance_id, ": ",
+                              node->second.passed_over->obstacle, ". `why` explains each node.");
+    break;
+  }
   if (request["snapshot"].AsBool()) {
     ASSIGN_OR_RETURN(reply.snapshot, gcs::SnapshotToJson(state.snapshot));
   }
@@ -61,8 +67,10 @@ absl::StatusOr<PlanReply> AskDaemonForPlan(absl::string_view cluster_name,
   for (const auto& [key, list] : kWhatIfLists) {
     body.Set(key, Value::List((request.what_if.*list).begin(), (request.what_if.*list).end()));
   }
+  // For another config, the daemon first asks the provider about its types.
+  const absl::Duration timeout = request.config.IsNull() ? absl::Seconds(20) : absl::Minutes(2);
   ASSIGN_OR_RETURN(const WebServer::Reply answer,
-                   WebServer::AskPrivate(ClusterPaths(cluster_name).dir(), ToJson(body)));
+                   WebServer::AskPrivate(ClusterPaths(cluster_name).dir(), ToJson(body), timeout));
   if (answer.code != 200) return absl::InternalError("the daemon gave no plan: " + answer.body);
   ASSIGN_OR_RETURN(const Value reply, ParseJson(answer.body));
   RETURN_IF_ERROR(absl::Status(static_cast<absl::StatusCode>(reply["code"].AsInt()),

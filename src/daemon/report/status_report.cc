@@ -35,6 +35,8 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
                         .max_workers = type.max_workers,
                         .hosts_per_replica = type.hosts_per_replica,
                         .resources = type.HostResources(),
+                        .learned_resources = type.learned_resources,
+                        .labels = type.labels,
                         .price_per_hour = type.price_per_hour,
                         .spec = type.spec_hash};
     for (size_t index = 0; shows_hosts && index < type.offerings.size(); ++index) {
@@ -42,6 +44,8 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
       types[type.name].resources = type.resources;
       types[host.id()] = {.max_workers = 1,
                           .resources = host.IsSeen() ? host.HostResources() : host.resources(),
+                          .learned_resources = type.offerings[index].learned_resources,
+                          .labels = host.labels(),
                           .price_per_hour = host.price_per_hour()};
     }
   }

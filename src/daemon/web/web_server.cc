@@ -93,13 +93,18 @@ absl::StatusOr<std::unique_ptr<WebServer>> WebServer::StartPrivate(
 }
 
 absl::StatusOr<WebServer::Reply> WebServer::AskPrivate(const std::filesystem::path& folder,
-                                                       const std::string& body) {
+                                                       const std::string& body,
+                                                       absl::Duration timeout) {
   const SocketPath socket(folder);
   httplib::Client client(socket.path, /*port=*/1);
   client.set_address_family(AF_UNIX);
-  client.set_read_timeout(std::chrono::minutes(2));
+  client.set_read_timeout(absl::ToChronoSeconds(timeout));
   const httplib::Result result = client.Post("/", body, "application/json");
-  if (!result) return absl::UnavailableError("the daemon does not answer");
+  if (!result && result.error() == httplib::Error::Read) {
+    return absl::DeadlineExceededError(
+        "the daemon runs, but does not answer; `autoscaler monitor` shows its log");
+  }
+  if (!result) return absl::UnavailableError("no daemon listens");
   return Reply{.code = result->status, .body = result->body};
 }
 

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "daemon/web/listen_address.h"
 
 namespace httplib {
@@ -33,9 +34,10 @@ class WebServer {
   // Answers each POST request on a Unix socket in `folder`, which only its owner can enter.
   static absl::StatusOr<std::unique_ptr<WebServer>> StartPrivate(
       const std::filesystem::path& folder, std::function<Reply(const std::string& body)> answer);
-  // The client of StartPrivate. Unavailable if nothing listens in `folder`.
+  // The client of StartPrivate. Unavailable if nothing listens in `folder`, and DeadlineExceeded if
+  // the server stays silent for `timeout`.
   static absl::StatusOr<Reply> AskPrivate(const std::filesystem::path& folder,
-                                          const std::string& body);
+                                          const std::string& body, absl::Duration timeout);
 
   ~WebServer();
 

@@ -12,9 +12,9 @@ Obstacles ObstaclesTo(const ClusterState& cluster, const PendingCounts& counts, 
   const OfferingInfo& info = cluster.offerings[offering];
   const std::string& name = info.Name();
   std::vector<std::string> limits;
-  if (info.own_limit() && OwnHeadroom(cluster, counts, offering) == 0 &&
-      TypeHeadroom(cluster, counts, info.type_index) > 0) {
-    if (info.own_limit() == 1) return {UnplacedCause::kLimit, name + " is in use"};
+  const bool is_used_up = info.own_limit() && OwnHeadroom(cluster, counts, offering) == 0;
+  if (is_used_up && info.limit == 1) return {UnplacedCause::kLimit, name + " is in use"};
+  if (is_used_up && TypeHeadroom(cluster, counts, info.type_index) > 0) {
     limits.push_back(absl::StrCat("the ", info.limit, " that can be had"));
   } else if (Headroom(cluster, counts, offering) == 0 ||
              Launchable(cluster, counts, offering) > 0) {

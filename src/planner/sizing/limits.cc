@@ -74,7 +74,8 @@ class LimitSpender {
 
   Sizing Run() {
     RatedSizing best = Rated(Sized(problem_, paid_for_));
-    if (const auto allowance = AllowanceWithoutSmallNodes(cluster_, problem_.pending, paid_for_)) {
+    if (const auto allowance =
+            AllowanceWithoutSmallNodes(cluster_, problem_.pending, paid_for_, best.sizing.counts)) {
       RatedSizing larger = From(*allowance, paid_for_);
       larger.sizing.limit_may_bind = true;
       if (larger.shortfall <= best.shortfall) best = std::move(larger);

@@ -1,6 +1,7 @@
 #include "planner/sizing/roomiest.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <numeric>
@@ -150,6 +151,37 @@ double ValuePerReplica(const Workload& workload, const Contender& contender) {
   return served / replicas;
 }
 
+// By offering: the cost of the cheapest larger one that holds the pending work at about the same
+// price for each unit. Infinite if there is none. One that the budget could not buy for each of the
+// `places` left does not count, since the budget would then run out before the places.
+std::vector<double> CostsOfNextSize(const ClusterState& cluster, const Workload& workload,
+                                    const PendingCounts& counts, int64_t places) {
+  constexpr double kSimilarUnitCost = 1.25;
+  const std::vector<Contender> contenders = ContendersFor(cluster, workload, counts);
+  std::vector<double> unit_costs;
+  unit_costs.reserve(contenders.size());
+  for (const Contender& each : contenders) {
+    unit_costs.push_back(cluster.offerings[each.offering].cost / ValuePerReplica(workload, each));
+  }
+  const double budget_of_each = BudgetHeadroom(cluster, counts) / static_cast<double>(places);
+  std::vector<double> costs(counts.size(), std::numeric_limits<double>::infinity());
+  for (size_t small = 0; small < contenders.size(); ++small) {
+    const OfferingInfo& smaller = cluster.offerings[contenders[small].offering];
+    double& cost = costs[contenders[small].offering];
+    for (size_t large = 0; large < contenders.size(); ++large) {
+      const OfferingInfo& larger = cluster.offerings[contenders[large].offering];
+      if (larger.cost > kSimilarUnitCost * smaller.cost && larger.cost < cost &&
+          larger.price <= budget_of_each &&
+          unit_costs[large] <= kSimilarUnitCost * unit_costs[small] &&
+          larger.type().priority >= smaller.type().priority &&
+          HoldsLoadsOf(contenders[large], contenders[small], contenders[small].room)) {
+        cost = larger.cost;
+      }
+    }
+  }
+  return costs;
+}
+
 }  // namespace
 
 bool Serves(const ClusterState& cluster, const Workload& workload, int offering, const Item& item) {
@@ -193,40 +225,39 @@ PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workloa
 
 std::optional<PendingCounts> AllowanceWithoutSmallNodes(const ClusterState& cluster,
                                                         const Workload& workload,
-                                                        const PendingCounts& counts) {
-  // A larger machine may cost this much more for each unit of work, and still count as no dearer.
-  constexpr double kSimilarUnitCost = 1.25;
+                                                        const PendingCounts& counts,
+                                                        const PendingCounts& cheapest) {
+  // The next size up may cost this many times as much as all the busy small nodes together.
+  constexpr double kLargestStep = 4;
   const int64_t half = std::max<int64_t>(2, (cluster.policy.max_workers + 1) / 2);
-  if (cluster.running < half || workload.items.empty()) return std::nullopt;
+  const int64_t places = OverallHeadroom(cluster, counts);
+  if (cluster.running < half || places == 0 || workload.items.empty() || cheapest == counts)
+    return std::nullopt;
 
-  const std::vector<Contender> contenders = ContendersFor(cluster, workload, counts);
-  std::vector<double> unit_costs;
-  unit_costs.reserve(contenders.size());
-  for (const Contender& each : contenders) {
-    unit_costs.push_back(cluster.offerings[each.offering].cost / ValuePerReplica(workload, each));
+  const std::vector<double> next_size = CostsOfNextSize(cluster, workload, counts, places);
+  int64_t busy_and_small = 0;
+  double busy_cost = 0;
+  for (const ReplicaInfo& member : cluster.members) {
+    if (member.state != NodeState::kBusy || std::isinf(next_size[member.offering])) continue;
+    ++busy_and_small;
+    busy_cost += cluster.offerings[member.offering].cost;
   }
-  const auto replaces = [&](size_t large, size_t small) {
-    const OfferingInfo& larger = cluster.offerings[contenders[large].offering];
-    const OfferingInfo& smaller = cluster.offerings[contenders[small].offering];
-    return larger.cost > kSimilarUnitCost * smaller.cost &&
-           unit_costs[large] <= kSimilarUnitCost * unit_costs[small] &&
-           larger.type().priority >= smaller.type().priority &&
-           HoldsLoadsOf(contenders[large], contenders[small], contenders[small].room);
-  };
+  if (busy_and_small < half) return std::nullopt;
+
+  double most = busy_cost;
+  for (size_t offering = 0; offering < counts.size(); ++offering) {
+    const double step = next_size[offering];
+    if (cheapest[offering] <= counts[offering] || std::isinf(step)) continue;
+    if (places == 1 || step <= kLargestStep * busy_cost) most = std::max(most, step);
+  }
   PendingCounts allowance(counts.size());
-  std::vector<bool> is_small(counts.size());
-  for (size_t small = 0; small < contenders.size(); ++small) {
-    const int offering = contenders[small].offering;
-    for (size_t large = 0; large < contenders.size() && !is_small[offering]; ++large) {
-      is_small[offering] = replaces(large, small);
-    }
-    allowance[offering] = is_small[offering] ? 0 : Headroom(cluster, counts, offering);
+  bool changes_plan = false;
+  for (int offering = 0; offering < std::ssize(counts); ++offering) {
+    const bool is_small = next_size[offering] <= most;
+    allowance[offering] = is_small ? 0 : Headroom(cluster, counts, offering);
+    changes_plan |= is_small && cheapest[offering] > counts[offering];
   }
-  const auto busy_and_small =
-      std::ranges::count_if(cluster.members, [&](const ReplicaInfo& member) {
-        return member.state == NodeState::kBusy && is_small[member.offering];
-      });
-  return busy_and_small >= half ? std::optional(allowance) : std::nullopt;
+  return changes_plan ? std::optional(allowance) : std::nullopt;
 }
 
 std::vector<PendingCounts> LargestAloneOffers(const ClusterState& cluster, const Workload& workload,

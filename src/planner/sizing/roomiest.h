@@ -21,12 +21,15 @@ PendingCounts RoomiestOffer(const ClusterState& cluster, const Workload& workloa
                             const PendingCounts& counts);
 
 // Work that arrives a little at a time gets a small node each time, and those could use up the
-// cluster's max_workers. Once busy small nodes take half of it, this gives an offer without them. A
-// node is small if a larger one holds the pending work at about the same price for each unit, so
-// that the offer wastes at most one partly filled node.
+// cluster's max_workers. Once busy small nodes take half of it, this gives an allowance without the
+// sizes that the fleet has outgrown: those whose next size up costs no more than the busy small
+// nodes together. So new nodes grow with the fleet, and a partly filled one at most doubles the
+// bill. Where sizes are too far apart for that, it still goes one size above the `cheapest` plan's:
+// by a bounded step, or by any for the last place. Unset if that plan may stand.
 std::optional<PendingCounts> AllowanceWithoutSmallNodes(const ClusterState& cluster,
                                                         const Workload& workload,
-                                                        const PendingCounts& counts);
+                                                        const PendingCounts& counts,
+                                                        const PendingCounts& cheapest);
 
 // As RoomiestOffer, with the largest offering alone. If none is the largest in every resource,
 // returns an offer for each of the best few. Offerings with and without accelerators are ranked

@@ -67,6 +67,15 @@ TEST(TypedHosts, AFileThatCouldNotLaunchIsRefusedWithTheFix) {
               HasSubstr("Keep one worker type"));
 }
 
+TEST(TypedHosts, AnEditOfTheListKeepsWhatIsKnownOfTheOtherHosts) {
+  const auto type_with = [](const std::string& hosts) {
+    const std::string types = "w: {node_config: {worker_ips: " + hosts + "}}";
+    return *ConfigOf(LocalFile(types, "head_ip: h")).policy.FindType("w");
+  };
+  EXPECT_EQ(type_with("[a, b]").offerings.size(), 2);
+  EXPECT_EQ(type_with("[a, b]").spec_hash, type_with("[a]").spec_hash);
+}
+
 TEST(NodeUpdaters, AreDisabledOnlyWhereSomethingElseStartsRay) {
   const auto start_themselves = [](const std::string& provider, const std::string& node_config) {
     return WorkersStartRayThemselves(

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "absl/strings/str_cat.h"
 #include "status/why.h"
 #include "support/json.h"
 
@@ -14,7 +15,8 @@ void ExpectWithin(const Value& stored, const Value& written, const std::string& 
   ASSERT_EQ(stored.AsList().size(), written.AsList().size()) << path;
   for (size_t i = 0; i < stored.AsList().size(); ++i)
     ExpectWithin(stored.AsList()[i], written.AsList()[i], path + "[]");
-  for (const auto& [key, item] : stored.AsMap()) ExpectWithin(item, written[key], path + "." + key);
+  for (const auto& [key, item] : stored.AsMap())
+    ExpectWithin(item, written[key], absl::StrCat(path, ".", key));
   if (stored.IsNumber()) {
     EXPECT_EQ(stored.AsDouble(), written.AsDouble(-1)) << path;
   } else if (!stored.IsList() && !stored.IsMap()) {
