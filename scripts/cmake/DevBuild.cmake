@@ -2,7 +2,8 @@
 # once, and a translation unit holds only a few files.
 if(CMAKE_BUILD_TYPE STREQUAL "Dev")
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 4)
-  add_compile_options(-pthread)
+  # As GoogleTest's targets have them, or the tests could not use the precompiled headers.
+  add_compile_options(-pthread -DGTEST_HAS_PTHREAD=1)
   add_link_options(-fuse-ld=lld)
   file(CONFIGURE OUTPUT headers.cc CONTENT "")
   add_library(autoscaler_headers OBJECT ${PROJECT_BINARY_DIR}/headers.cc)
