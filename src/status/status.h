@@ -91,6 +91,8 @@ struct TypeStatus {
   std::optional<BackoffStatus> backoff;
   // By offering, for a type that lists them.
   std::map<std::string, BackoffStatus> offering_backoffs;
+  // Why launches that its minimum or a placement group needs must wait for nodes that are leaving.
+  std::string launch_hold;
   // Replicas. `idle` ones are among the `running`.
   int64_t requested = 0;
   int64_t booting = 0;

@@ -63,6 +63,7 @@ struct StatusFormat {
     field("spec", type.spec, kNull);
     field("back_off", type.backoff);
     field("offering_back_offs", type.offering_backoffs, kOmit);
+    field("launch_hold", type.launch_hold, kOmit);
     field("requested", type.requested);
     field("booting", type.booting);
     field("running", type.running);

@@ -75,3 +75,28 @@ def test_renamed_types_keep_their_machines_and_the_head(cluster):
     assert draining(cluster) == []
     assert cluster.json("plan")["terminate"] == []
     assert len(cluster.json("down", "-y", "--workers-only", "--keep-min-workers")["kept"]) == 2
+
+
+def swap_type(cluster, max_workers):
+    types = cluster.config["available_node_types"]
+    types["next"] = node_type({"CPU": 8}, min_workers=2)
+    del types["cpu"]
+    cluster.config["max_workers"] = max_workers
+    cluster.save()
+    cluster.up()
+
+
+def test_a_swapped_type_waits_for_its_replacements_and_plan_says_so(cluster):
+    cluster.config["available_node_types"]["next"] = node_type({"CPU": 8})
+    cluster.save()
+    cluster.run("sandbox market", "--type", "next", "--never-joins")
+    swap_type(cluster, max_workers=5)
+    wait_for("the reason", lambda: "replacements must join" in cluster.run("plan").stderr)
+    assert draining(cluster) == []
+
+
+def test_replacements_that_need_the_places_of_the_old_nodes_say_so(cluster):
+    swap_type(cluster, max_workers=3)
+    reason = "next is not launched yet: the limits leave no room until other machines are released"
+    wait_for("the reason", lambda: reason in cluster.json("why")["problems"])
+    wait_for("a drain", lambda: draining(cluster))

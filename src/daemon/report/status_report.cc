@@ -69,6 +69,11 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
          ? type.backoff.emplace()
          : type.offering_backoffs[offering.id]) = {backoff.until, backoff.reason};
   }
+  for (const auto& [name, target] : state.plan.launch) {
+    const auto held = state.held_launches.find(name);
+    if (held == state.held_launches.end() || !held->second.awaits_release) continue;
+    if (target.unpaced > 0) types[name].launch_hold = held->second.reason;
+  }
   std::vector<TypeStatus> in_order;
   for (auto& [name, type] : types) {
     type.name = name;
