@@ -24,6 +24,8 @@ namespace autoscaler::launcher {
 namespace {
 
 constexpr absl::Duration kDaemonGrace = absl::Seconds(20);
+// A daemon whose provider or GCS takes longer to answer has started all the same.
+constexpr absl::Duration kFirstViewWait = absl::Seconds(5);
 constexpr absl::Duration kFirstRestartDelay = absl::Milliseconds(500);
 constexpr absl::Duration kLongestRestartDelay = absl::Seconds(30);
 // A daemon that ran this long was healthy, and the delays start over.
@@ -111,8 +113,11 @@ absl::Status Supervision::Start(const ClusterFile& arguments) const {
     if (!trouble.empty()) return absl::AbortedError(absl::StripAsciiWhitespace(trouble));
     // Compare pids, since an earlier daemon's status file is kept: RecoverRecords uses it to tell a
     // lost state file from a first run.
-    return DaemonPid() ==
-           LastStatusOrEmpty(paths_.dir().filename().string()).daemon.pid.value_or(0);
+    const status::Status status = LastStatusOrEmpty(paths_.dir().filename().string());
+    if (DaemonPid() != status.daemon.pid.value_or(0)) return false;
+    // The very first status is from before any answer, and would show an empty cluster.
+    return (status.gcs.connected && !status.nodes.empty()) ||
+           absl::AbsDuration(status.updated_at - status.daemon.started_at) > kFirstViewWait;
   });
   if (!started.ok()) Stop().IgnoreError();
   return WithContext(started, "cannot start the daemon");

@@ -38,6 +38,8 @@ void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {
     journal_.Record(event);
     has_news_ = true;
   }
+  // `up` waits for the first status that shows the cluster.
+  if (state.snapshot_view.asked_at && !std::exchange(has_seen_ray_, true)) has_news_ = true;
   if (dry_run_ && RemovalHold(state, began_at).empty()) intent_log_.Update(state.plan);
 }
 

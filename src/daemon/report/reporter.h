@@ -44,6 +44,7 @@ class Reporter final : public loop::Observer {
   std::vector<Event> events_;
   std::optional<absl::Time> snapshot_asked_at_;
   bool has_news_ = false;
+  bool has_seen_ray_ = false;
   // Unset while a status is being written.
   std::optional<absl::Time> published_at_ = absl::InfinitePast();
   Executor writer_{1};
