@@ -18,10 +18,6 @@ namespace autoscaler::launcher {
 
 namespace {
 
-void LogWithTime(absl::string_view line) {
-  PrintNote(absl::StrCat(absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone()), line));
-}
-
 // Asked of the listed head, since a worker made from an image of the head has its crontab too.
 absl::StatusOr<bool> HeadHasAutoscaler(const Cluster& cluster, const node_setup::Access& access) {
   ASSIGN_OR_RETURN(const Instance head, RunningHead(cluster));
@@ -60,14 +56,15 @@ absl::StatusOr<bool> RemoveWorkersOnce(const ClusterFile& file, absl::Duration s
     if (const absl::Status ended = CheckRayHasEnded(access, worker); ended.ok()) {
       ids.push_back(worker.id);
     } else {
-      LogWithTime(absl::StrCat("Keeping ", worker.id, ": ", ended.message()));
+      PrintTimedNote(absl::StrCat("Keeping ", worker.id, ": ", ended.message()));
     }
   }
   if (ids.empty()) return false;
   // The logins took time, in which `up` may have started a daemon that sets these workers up again.
   ASSIGN_OR_RETURN(is_scaled, HeadHasAutoscaler(cluster, access));
   if (is_scaled) return true;
-  LogWithTime("Removing workers that lost Ray when the head rebooted: " + absl::StrJoin(ids, ", "));
+  PrintTimedNote("Removing workers that lost Ray when the head rebooted: " +
+                 absl::StrJoin(ids, ", "));
   RETURN_IF_ERROR(cluster.provider->Terminate(ids, CallDeadline()));
   return false;
 }
@@ -75,17 +72,17 @@ absl::StatusOr<bool> RemoveWorkersOnce(const ClusterFile& file, absl::Duration s
 }  // namespace
 
 void RemoveWorkersAfterReboot(const ClusterFile& file) {
-  LogWithTime("The head has booted; `autoscaler up` starts Ray and the daemon again");
+  PrintTimedNote("The head has booted; `autoscaler up` starts Ray and the daemon again");
   // Summed from the pauses, because the clock is often set just after a boot.
   absl::Duration since_boot;
   for (absl::Duration pause = absl::Seconds(1);; pause = std::min(2 * pause, absl::Minutes(1))) {
     const absl::StatusOr<bool> is_done = RemoveWorkersOnce(file, since_boot);
     if (is_done.value_or(false)) break;
-    if (!is_done.ok()) LogWithTime(is_done.status().message());
+    if (!is_done.ok()) PrintTimedNote(is_done.status().message());
     absl::SleepFor(pause);
     since_boot += pause;
   }
-  LogWithTime("No worker is left without an autoscaler");
+  PrintTimedNote("No worker is left without an autoscaler");
 }
 
 }  // namespace autoscaler::launcher

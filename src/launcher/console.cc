@@ -31,6 +31,10 @@ sigset_t InterruptingSignals() {
 
 void PrintNote(absl::string_view line) { std::cerr << absl::StrCat(line, "\n"); }
 
+void PrintTimedNote(absl::string_view line) {
+  PrintNote(absl::StrCat(absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone()), line));
+}
+
 absl::Status Confirm(absl::string_view question, bool yes) {
   if (yes) return absl::OkStatus();
   std::cerr << question << " [y/N] ";

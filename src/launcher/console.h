@@ -13,6 +13,8 @@
 namespace autoscaler::launcher {
 
 void PrintNote(absl::string_view line);
+// With the local time first, for a process whose stderr is a log file.
+void PrintTimedNote(absl::string_view line);
 
 // Succeeds on `yes` or the answer "y". Anything else, the end of input included, is an error.
 absl::Status Confirm(absl::string_view question, bool yes);

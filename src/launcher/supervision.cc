@@ -150,8 +150,8 @@ absl::Status Supervision::Supervise(const ClusterFile& arguments) const {
     const absl::Status ending = RunDaemonOnce(pinned, stop);
     if (ending.ok()) break;
     if (absl::Now() - start > kHealthyRun) delay = kFirstRestartDelay;
-    PrintNote(absl::StrCat(absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone()),
-                           ending.message(), "\n  next attempt in ", absl::FormatDuration(delay)));
+    PrintTimedNote(
+        absl::StrCat(ending.message(), "\n  next attempt in ", absl::FormatDuration(delay)));
     interruption.SleepFor(delay);
     delay = std::min(2 * delay, kLongestRestartDelay);
   }
