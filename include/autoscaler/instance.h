@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 
 namespace autoscaler {
 
@@ -30,6 +32,8 @@ inline constexpr char kGcsAddress[] = "autoscaler-gcs-address";
 inline constexpr char kOffering[] = "autoscaler-offering";
 inline constexpr char kSpec[] = "autoscaler-spec";
 inline constexpr char kPrice[] = "autoscaler-price";
+// Ours: a hash of NodeType::image, if the type has one.
+inline constexpr char kImage[] = "autoscaler-image";
 
 // Values of kNodeKind.
 inline constexpr char kHead[] = "head";
@@ -49,6 +53,16 @@ struct Host {
   bool operator==(const Host&) const = default;
 };
 
+// The cloud's notice that it will stop or take a machine.
+struct Interruption {
+  // The earliest that it may happen.
+  absl::Time at;
+  // A phrase such as "EC2 reclaims this spot instance".
+  std::string reason;
+
+  bool operator==(const Interruption&) const = default;
+};
+
 // One replica as its provider lists it: a machine, or a slice of several hosts.
 struct Instance {
   std::string id;
@@ -61,6 +75,7 @@ struct Instance {
   bool placeholder = false;
   // Set, with an error kind, once the provider knows that the instance will never come up.
   absl::Status failure;
+  std::optional<Interruption> interruption;
 
   // Empty if the tag is missing.
   absl::string_view Tag(absl::string_view name) const;

@@ -32,6 +32,15 @@ enum class RemovalCause : uint8_t {
   kPreempted,
   kUnhealthy,
   kBootFailed,
+  // Its work costs less elsewhere.
+  kConsolidated,
+  // A type of higher priority can take its work.
+  kLowerPriority,
+  // Its type has been edited since its launch.
+  kOutdated,
+  kTooOld,
+  // The cloud has scheduled an interruption, which is still some time off.
+  kScheduledEvent,
 };
 
 struct Removal {

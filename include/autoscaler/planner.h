@@ -47,6 +47,8 @@ struct Fleet {
   std::vector<Shape> stuck_shapes;
   // As `unavailable_types`, for single offerings.
   std::map<OfferingKey, std::string> unavailable_offerings;
+  // Of two fleets of the same price, take the one with more replicas instead of fewer.
+  bool prefers_small_nodes = false;
 };
 
 // The fleet as the snapshot alone shows it, for callers that have no provider.

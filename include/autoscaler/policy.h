@@ -39,6 +39,27 @@ struct OfferingKey {
   auto operator<=>(const OfferingKey&) const = default;
 };
 
+// What may be done to a busy node that costs more than its work needs, or is due to be replaced.
+enum class Consolidation : uint8_t {
+  // It stays, and takes work, until it is idle.
+  kNone,
+  // New work is kept off it. No work is interrupted.
+  kWindDown,
+  // Its actors are also restarted on other nodes, if they all can be.
+  kMove,
+};
+
+// The actors that are never moved. Names and namespaces are patterns, as for fnmatch.
+struct ProtectedActors {
+  // Of the actor, its class or its Serve deployment.
+  std::vector<std::string> names;
+  std::vector<std::string> namespaces;
+  // Those on a node with any one of these labels.
+  Labels labels;
+
+  bool operator==(const ProtectedActors&) const = default;
+};
+
 // One entry of `available_node_types`. The unit that is launched, counted, priced and removed is
 // a replica of `hosts_per_replica` hosts.
 struct NodeType {
@@ -73,6 +94,11 @@ struct NodeType {
   bool undescribed = false;
   // Empty if there is just one way to buy it, which the fields above describe.
   std::vector<Offering> offerings;
+  Consolidation consolidation = Consolidation::kWindDown;
+  // Counted from the launch. An older worker is replaced.
+  absl::Duration max_age = absl::InfiniteDuration();
+  // The Docker image of its workers; empty if they run no container.
+  std::string image;
 
   bool HasKnownResources() const { return !resources.empty() || !learned_resources.empty(); }
   Resources HostResources() const { return resources.OverriddenBy(learned_resources); }
@@ -91,6 +117,7 @@ struct Policy {
   int64_t max_workers = 0;
   std::optional<double> max_price_per_hour;
   double upscaling_speed = 1.0;
+  ProtectedActors protected_actors;
 
   // Null if there is no such type.
   const NodeType* FindType(absl::string_view name) const;

@@ -32,6 +32,8 @@ struct ProviderInfo {
   absl::Duration listing_lag;
   // How often List may be called while nothing is changing.
   absl::Duration listing_interval = absl::Seconds(5);
+  // A machine is billed for at least this long.
+  absl::Duration minimum_billed_time;
 
   bool operator==(const ProviderInfo&) const = default;
 };

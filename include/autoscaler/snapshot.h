@@ -81,6 +81,8 @@ struct RayNode {
   std::vector<std::string> group_ids;
   // What keeps it busy, in Ray's words.
   std::vector<std::string> activity;
+  // The autoscaler holds its free CPUs, to keep new work off it. The fields above leave that out.
+  bool is_cordoned = false;
 
   bool IsAlive() const { return status != NodeStatus::kDead; }
   bool IsHead() const { return total.Has("node:__internal_head__"); }

@@ -12,6 +12,7 @@
 #include "providers/aws/instance_types.h"
 #include "providers/aws/launch/launch.h"
 #include "providers/aws/launch_template.h"
+#include "providers/aws/notices.h"
 #include "providers/aws/prices.h"
 #include "providers/aws/setup/head_profile.h"
 #include "providers/aws/setup/image.h"
@@ -33,13 +34,15 @@ class AwsProvider : public Provider {
             .needs_bootstrap = true,
             .stops_instances = cluster_.KeepsStopped(),
             .listing_lag = absl::Seconds(
-                cluster_.provider()["listing_lag_s"].AsDouble(absl::ToDoubleSeconds(kListingLag)))};
+                cluster_.provider()["listing_lag_s"].AsDouble(absl::ToDoubleSeconds(kListingLag))),
+            .minimum_billed_time = absl::Minutes(1)};
   }
 
   absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) override {
     ASSIGN_OR_RETURN(
         std::vector<Ec2Instance> machines,
         FindMachines(cluster_, {Filter("instance-state-name", {"pending", "running"})}, deadline));
+    if (context_.is_daemon) notices_.AddTo(cluster_, machines, deadline);
     std::vector<Instance> instances;
     instances.reserve(machines.size());
     for (Ec2Instance& machine : machines) instances.push_back(std::move(machine.instance));
@@ -105,6 +108,7 @@ class AwsProvider : public Provider {
   Api api_;
   const Cluster cluster_{context_, api_};
   StoppedMachines stopped_;
+  Notices notices_;
 
   std::mutex mutex_;
   std::condition_variable launch_ended_;

@@ -26,6 +26,7 @@ Ec2Instance ParseMachine(const Value& item) {
                       .image_id = item["imageId"].AsString(),
                       .architecture = item["architecture"].AsString(),
                       .spot_request_id = item["spotInstanceRequestId"].AsString(),
+                      .is_spot = item["instanceLifecycle"].AsString() == "spot",
                       .can_stop = item["instanceLifecycle"].AsString() != "spot" &&
                                   item["rootDeviceType"].AsString() != "instance-store"};
   for (const Value& entry : item["tagSet"].AsList()) {

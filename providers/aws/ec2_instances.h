@@ -34,6 +34,7 @@ struct Ec2Instance {
   std::string image_id;
   std::string architecture;
   std::string spot_request_id;
+  bool is_spot = false;
   // Neither spot nor rooted on an instance store.
   bool can_stop = false;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/causes.h"
 #include "providers/kuberay/group_resources.h"
 #include "providers/kuberay/ray_cluster.h"
 #include "support/json.h"
@@ -59,6 +60,14 @@ Value ToWorkerType(const Value& spec, const WorkerGroup& group, const Place& pla
   }
   if (group.settings.launch_for_cpu_work) type.Set("launch_for_cpu_work", true);
   if (group.settings.boot_timeout_s) type.Set("boot_timeout_s", *group.settings.boot_timeout_s);
+  if (group.settings.consolidation) type.Set("consolidation", Name(*group.settings.consolidation));
+  if (const auto minutes = group.settings.max_node_age_minutes)
+    type.Set("max_node_age_minutes", *minutes);
+  // A new image makes the group's Pods outdated.
+  if (const Value::List& containers = spec["template"]["spec"]["containers"].AsList();
+      !containers.empty() && containers[0]["image"].IsString()) {
+    type.Set("docker", Value::Map{{"worker_image", containers[0]["image"]}});
+  }
   return type;
 }
 
@@ -111,6 +120,7 @@ Value ToClusterFile(const Value& ray_cluster, Findings& findings) {
     tree.Edit("provider").Set("namespace", kube_namespace);
   }
   if (cluster.max_price_per_hour) tree.Set("max_price_per_hour", *cluster.max_price_per_hour);
+  if (cluster.protected_actors.IsMap()) tree.Set("protected_actors", cluster.protected_actors);
   return tree;
 }
 

@@ -6,6 +6,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "model/causes.h"
+#include "model/enum_names.h"
 #include "providers/kuberay/scale_patch.h"
 #include "support/json.h"
 
@@ -14,6 +16,7 @@ namespace {
 
 constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
 constexpr char kMaxPriceAnnotation[] = "autoscaler/max-price-per-hour";
+constexpr char kProtectedAnnotation[] = "autoscaler/protected-actors";
 
 std::optional<double> ReadAnnotatedNumber(const Value& text, const Place& place) {
   double number = 0;
@@ -43,9 +46,16 @@ GroupSettings ReadSettings(GroupSettings settings, const Value& metadata, const 
       read_wait(settings.unschedulable_wait);
     } else if (key == "autoscaler/quota-wait-seconds") {
       read_wait(settings.quota_wait);
-    } else if (key != kMaxPriceAnnotation && key != kLaunchesAnnotation) {
+    } else if (key == "autoscaler/consolidation") {
+      settings.consolidation = FromName<Consolidation>(text.AsString());
+      if (!settings.consolidation) at.Error("must be none, wind_down or move, not " + ToJson(text));
+    } else if (key == "autoscaler/max-node-age-minutes") {
+      settings.max_node_age_minutes = ReadAnnotatedNumber(text, at);
+    } else if (key != kMaxPriceAnnotation && key != kLaunchesAnnotation &&
+               key != kProtectedAnnotation) {
       at.Warn("is ignored",
               "Choose from price-per-hour, max-price-per-hour, launch-for-cpu-work, "
+              "consolidation, protected-actors, max-node-age-minutes, "
               "boot-timeout-seconds, unschedulable-wait-seconds and quota-wait-seconds");
     }
   }
@@ -55,11 +65,31 @@ GroupSettings ReadSettings(GroupSettings settings, const Value& metadata, const 
 GroupSettings ReadTemplateSettings(const GroupSettings& defaults, const Value& group,
                                    const Place& place) {
   const Value& metadata = group["template"]["metadata"];
-  if (metadata["annotations"].Has(kMaxPriceAnnotation)) {
-    (place / "template" / "metadata" / "annotations" / kMaxPriceAnnotation)
+  for (const char* key : {kMaxPriceAnnotation, kProtectedAnnotation}) {
+    if (!metadata["annotations"].Has(key)) continue;
+    (place / "template" / "metadata" / "annotations" / key)
         .Error("limits the whole cluster", "Move it to the RayCluster's own annotations");
   }
   return ReadSettings(defaults, metadata, place / "template" / "metadata");
+}
+
+// A mistake is an error, because an actor that the user meant to protect would be restarted.
+Value ReadProtectedActors(const Value& text, const Place& place) {
+  if (text.IsNull()) return {};
+  Value rules = ParseJson(text.AsString()).value_or(Value());
+  const auto is_valid = [](const auto& entry) {
+    const auto& [key, rule] = entry;
+    if (key == "labels")
+      return rule.IsMap() && std::ranges::all_of(rule.AsMap(), [](const auto& label) {
+               return label.second.IsString();
+             });
+    return (key == "names" || key == "namespaces") && rule.IsList() &&
+           std::ranges::all_of(rule.AsList(), &Value::IsString);
+  };
+  if (rules.IsMap() && std::ranges::all_of(rules.AsMap(), is_valid)) return rules;
+  place.Error("must be JSON with names, namespaces or labels",
+              R"(Write it like '{"names": ["cache-*"], "namespaces": ["prod"]}')");
+  return {};
 }
 
 bool ReadSuspend(const Value& parent, const Place& place) {
@@ -143,6 +173,9 @@ RayCluster ReadRayCluster(const Value& object, Findings& findings) {
         ReadAnnotatedNumber(cluster.annotations[kMaxPriceAnnotation],
                             metadata_place / "annotations" / kMaxPriceAnnotation);
   }
+  cluster.protected_actors =
+      ReadProtectedActors(cluster.annotations[kProtectedAnnotation],
+                          metadata_place / "annotations" / kProtectedAnnotation);
   const bool suspended = ReadSuspend(spec, spec_place);
   const Value& groups = spec["workerGroupSpecs"];
   const Place groups_place = spec_place / "workerGroupSpecs";

@@ -7,6 +7,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "autoscaler/policy.h"
 #include "autoscaler/value.h"
 #include "providers/kuberay/findings.h"
 
@@ -19,6 +20,8 @@ inline constexpr char kHeadGroup[] = "headgroup";
 struct GroupSettings {
   std::optional<double> pod_price_per_hour;
   std::optional<double> boot_timeout_s;
+  std::optional<Consolidation> consolidation;
+  std::optional<double> max_node_age_minutes;
   // Off by default: a GPU Pod makes Kubernetes buy a GPU, or keeps one from other workloads.
   bool launch_for_cpu_work = false;
   // Long, because a Pod is unschedulable for as long as Kubernetes takes to add a machine.
@@ -53,6 +56,8 @@ struct RayCluster {
   int64_t generation = 0;
   Value annotations;
   std::optional<double> max_price_per_hour;
+  // As in a cluster file, or null.
+  Value protected_actors;
   GroupSettings head_settings;
   std::string gcs_port;
   std::vector<WorkerGroup> groups;

@@ -43,7 +43,7 @@ absl::Status LaunchIn(World& world, const wire::LaunchRequest& request, wire::Ma
                            .hosts = std::max(request.hosts(), 1),
                            .boot_time = absl::Seconds(request.boot_seconds())};
   if (wanted.IsHead()) {
-    wanted.tags[tag::kGcsAddress] = world.address;
+    wanted.tags[tag::kGcsAddress] = world.Address();
     // The GCS answers from the first moment, so its node must be there too.
     hardware.boot_time = absl::ZeroDuration();
     if (std::exchange(world.head_lost, false)) {

@@ -45,7 +45,7 @@ Value Summarize(const World& world) {
     ++workers;
     ++by_type[machine.instance.NodeTypeName()];
   }
-  return Value::Map{{"address", world.address},
+  return Value::Map{{"address", world.Address()},
                     {"workers", workers},
                     {"workers_by_type", Value::Map(by_type.begin(), by_type.end())},
                     {"machines_launched", world.cloud.machines_created()},

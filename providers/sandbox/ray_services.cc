@@ -1,30 +1,15 @@
 #include "providers/sandbox/ray_services.h"
 
-#include "absl/strings/escaping.h"
 #include "gcs/codec.h"
 #include "proto/ray/autoscaler.grpc.pb.h"
 #include "proto/ray/gcs.grpc.pb.h"
+#include "providers/sandbox/as_gcs.h"
+#include "providers/sandbox/work_services.h"
 
 namespace autoscaler::sandbox {
 namespace {
 
-namespace rpc = ::ray::rpc;
 namespace scaling = ::ray::rpc::autoscaler;
-
-// Runs `answer` if the GCS would take the call.
-template <typename Answer>
-grpc::Status AsGcs(SharedWorld& shared, const grpc::ServerContext& call, const Answer& answer) {
-  return shared.Visit([&](World& world) -> grpc::Status {
-    if (world.head_lost) return {grpc::StatusCode::UNAVAILABLE, "the head is gone"};
-    const auto id = call.client_metadata().find("ray_cluster_id");
-    if (id != call.client_metadata().end() &&
-        id->second != absl::BytesToHexString(world.gcs.cluster_id)) {
-      return {grpc::StatusCode::UNAUTHENTICATED, "WrongClusterID"};
-    }
-    answer(world);
-    return grpc::Status::OK;
-  });
-}
 
 scaling::ClusterResourceState ResourceState(World& world) {
   scaling::ClusterResourceState state = gcs::EncodeSnapshot(world.ray.Observe());
@@ -111,6 +96,19 @@ class NodeInfoService final : public rpc::NodeInfoGcsService::Service {
     return AsGcs(world_, *call, [&](World& world) { reply->set_cluster_id(world.gcs.cluster_id); });
   }
 
+  grpc::Status GetAllNodeInfo(grpc::ServerContext* call,
+                              const rpc::GetAllNodeInfoRequest* /*request*/,
+                              rpc::GetAllNodeInfoReply* reply) override {
+    return AsGcs(world_, *call, [&](World& world) {
+      for (const auto& [id, raylet] : world.ray.raylets()) {
+        rpc::GcsNodeInfo& node = *reply->add_node_info_list();
+        node.set_node_id(id);
+        node.set_node_manager_address(kSandboxHost);
+        node.set_node_manager_port(world.port);
+      }
+    });
+  }
+
  private:
   SharedWorld& world_;
 };
@@ -149,7 +147,7 @@ class KeyValueService final : public rpc::InternalKVGcsService::Service {
 }  // namespace
 
 std::vector<std::unique_ptr<grpc::Service>> MakeRayServices(SharedWorld& world) {
-  std::vector<std::unique_ptr<grpc::Service>> services;
+  std::vector<std::unique_ptr<grpc::Service>> services = MakeWorkServices(world);
   services.push_back(std::make_unique<StateService>(world));
   services.push_back(std::make_unique<NodeInfoService>(world));
   services.push_back(std::make_unique<KeyValueService>(world));

@@ -30,7 +30,7 @@ absl::Status Serve(const std::filesystem::path& dir, int port,
   std::vector<std::unique_ptr<grpc::Service>> services = MakeRayServices(shared);
   services.push_back(MakeControlService(shared));
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(absl::StrCat("127.0.0.1:", port), grpc::InsecureServerCredentials(),
+  builder.AddListeningPort(absl::StrCat(kSandboxHost, ":", port), grpc::InsecureServerCredentials(),
                            &port);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(-1);
@@ -38,8 +38,10 @@ absl::Status Serve(const std::filesystem::path& dir, int port,
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) return absl::UnavailableError("cannot listen on that loopback port");
 
-  const std::string address = absl::StrCat("127.0.0.1:", port);
-  shared.Visit([&](World& world) { world.address = address; });
+  const std::string address = shared.Visit([&](World& world) {
+    world.port = port;
+    return world.Address();
+  });
   const Value record = Value::Map{{"version", 1}, {"pid", getpid()}, {"address", address}};
   RETURN_IF_ERROR(WriteFileAtomically(dir / kAddressFile, ToJson(record), Durability::kCached));
   on_ready(address);

@@ -6,12 +6,15 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "proto/ray/autoscaler.pb.h"
 #include "simulator/world/cloud.h"
 #include "support/digest.h"
 
 namespace autoscaler::sandbox {
+
+inline constexpr char kSandboxHost[] = "127.0.0.1";
 
 // What a GCS holds besides nodes and work. A new head starts with none of it.
 struct GcsMemory {
@@ -20,7 +23,8 @@ struct GcsMemory {
   ::ray::rpc::autoscaler::AutoscalingState report;
   ::ray::rpc::autoscaler::ClusterResourceConstraint floor;
   // By namespace and key.
-  std::map<std::pair<std::string, std::string>, std::string> store;
+  std::map<std::pair<std::string, std::string>, std::string> store = {
+      {{"cluster", "CLUSTER_METADATA"}, R"({"ray_version": "2.54.0"})"}};
 };
 
 struct World {
@@ -28,12 +32,14 @@ struct World {
   world::Ray ray{agenda};
   world::Cloud cloud{agenda, ray, {.boot_spread = 0.2}};
   GcsMemory gcs;
-  // HOST:PORT of this process.
-  std::string address;
+  // Of this process, which is the GCS, every raylet and every worker.
+  int port = 0;
   // The head was terminated: the GCS is unavailable, but the workers' machines stay.
   bool head_lost = false;
   // The last machine is gone, and the process is about to end.
   bool closed = false;
+
+  std::string Address() const { return absl::StrCat(kSandboxHost, ":", port); }
 };
 
 // The World behind a lock. Each visit first advances the simulation to the wall clock.

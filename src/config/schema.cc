@@ -39,6 +39,11 @@ Value SchemaOf(const Key& key) {
   const Value text = Value::Map{{"type", Value::List{"string", "number", "boolean"}}};
   switch (key.kind) {
     case KeyKind::kString:
+      if (!key.choices.empty()) {
+        Value choices = Value::List(key.choices.begin(), key.choices.end());
+        choices.Append(Value());
+        return Value::Map{{"enum", std::move(choices)}};
+      }
       return Value::Map{{"type", Value::List{"string", "number", "boolean", "object", "null"}},
                         {"maxProperties", 0}};
     case KeyKind::kBool:

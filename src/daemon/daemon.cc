@@ -15,6 +15,7 @@
 #include "daemon/report/reporter.h"
 #include "daemon/setup_slots.h"
 #include "gcs/credentials.h"
+#include "gcs/raylets.h"
 #include "model/status_macros.h"
 #include "store/state_file.h"
 #include "support/digest.h"
@@ -103,6 +104,11 @@ std::unique_ptr<WebServer> ServePlans(const ClusterPaths& paths, const loop::Loo
   return std::move(server).value_or(nullptr);
 }
 
+void OpenCordons(const std::string& gcs_address) {
+  const absl::Status opened = gcs::UncordonAll(gcs_address);
+  if (!opened.ok()) spdlog::warn("Start the daemon again, since {}", std::string(opened.message()));
+}
+
 void RunUntilSignal(loop::Loop& loop, const RealEnvironment& environment, Reporter& reporter,
                     Inbox& inbox) {
   HandleSignals();
@@ -171,7 +177,9 @@ absl::Status Run(const Options& options) {
   // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.
   const absl::Time deadline = absl::Now() + kStopPatience;
   loop.Cancel();
-  if (!environment.Stop(deadline) || !reporter.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);
+  const bool has_stopped = environment.Stop(deadline);
+  if (loop.MayHaveCordons()) OpenCordons(environment.GcsAddress());
+  if (!has_stopped || !reporter.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);
   return absl::OkStatus();
 }
 

@@ -21,14 +21,17 @@ size_t MostThreads(loop::Lane lane) {
     case kConfig:
     case kSnapshot:
     case kSave:
+    case kSurvey:
       return 1;
     case kListing:
     case kTerminate:
       return 4;
     case kDrain:
+    case kCordon:
       return 8;
     case kLaunch:
     case kUpdate:
+    case kRestart:
       return 16;
     case kLookup:
       return 32;

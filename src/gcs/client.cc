@@ -1,12 +1,8 @@
 #include "gcs/client.h"
 
-#include <grpcpp/create_channel.h>
-
-#include <mutex>
-
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "gcs/codec.h"
+#include "gcs/connection.h"
 #include "gcs/credentials.h"
 #include "gcs/wire_names.h"
 #include "model/status_macros.h"
@@ -18,102 +14,8 @@ namespace {
 
 using StateStub = wire::AutoscalerStateService::Stub;
 using KeyValueStub = ::ray::rpc::InternalKVGcsService::Stub;
-using NodeInfoStub = ::ray::rpc::NodeInfoGcsService::Stub;
-
-absl::Status Explain(const grpc::Status& status, absl::string_view address) {
-  const std::string gcs = absl::StrCat("Ray's GCS at ", address);
-  switch (status.error_code()) {
-    case grpc::StatusCode::OK:
-      return absl::OkStatus();
-    case grpc::StatusCode::UNIMPLEMENTED:
-      return absl::FailedPreconditionError(
-          absl::StrCat(gcs, " has no autoscaler service: this Ray is too old; use 2.39 or later"));
-    case grpc::StatusCode::UNAUTHENTICATED:
-      if (absl::StrContains(status.error_message(), "WrongClusterID")) {
-        return absl::UnavailableError(absl::StrCat(gcs, " has restarted"));
-      }
-      return absl::FailedPreconditionError(absl::StrCat(
-          gcs, " wants a valid token: set RAY_AUTH_MODE=token and RAY_AUTH_TOKEN as for Ray"));
-    case grpc::StatusCode::DEADLINE_EXCEEDED:
-      return absl::DeadlineExceededError(absl::StrCat(gcs, " did not answer in time"));
-    case grpc::StatusCode::UNAVAILABLE:
-      return absl::UnavailableError(absl::StrCat(
-          "cannot reach ", gcs, ": is the head running, and is RAY_USE_TLS set as it is there?"));
-    default:
-      return absl::UnknownError(absl::StrCat(gcs, " failed: ", status.error_message()));
-  }
-}
 
 }  // namespace
-
-// Adds the deadline, the token and the cluster id to every call.
-class Client::Connection {
- public:
-  Connection(std::string address, const std::shared_ptr<grpc::ChannelCredentials>& credentials)
-      : address_(std::move(address)), credentials_(credentials), peer_{.channel = OpenChannel()} {}
-
-  template <typename Stub, typename Question, typename Answer>
-  absl::StatusOr<Answer> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Question&,
-                                                           Answer*),
-                              const Question& question, absl::Time deadline) {
-    Peer peer = CurrentPeer();
-    const absl::Status identified = Identify(peer, deadline);
-    absl::StatusOr<Answer> answer =
-        identified.ok() ? Send(method, question, peer, deadline) : identified;
-    // After any error the GCS may have restarted, so drop the cluster id and the channel. A failed
-    // channel would take seconds to reconnect, because blocking calls do not drive that.
-    const std::scoped_lock lock(mutex_);
-    peer_ = answer.ok() ? std::move(peer) : Peer{.channel = OpenChannel()};
-    return answer;
-  }
-
- private:
-  struct Peer {
-    std::shared_ptr<grpc::Channel> channel;
-    std::string cluster_id;
-  };
-
-  std::shared_ptr<grpc::Channel> OpenChannel() const {
-    grpc::ChannelArguments arguments;
-    arguments.SetMaxReceiveMessageSize(-1);
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-    return grpc::CreateCustomChannel(address_, credentials_, arguments);
-  }
-
-  Peer CurrentPeer() {
-    const std::scoped_lock lock(mutex_);
-    return peer_;
-  }
-
-  absl::Status Identify(Peer& peer, absl::Time deadline) {
-    if (!peer.cluster_id.empty()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const auto reply, Send(&NodeInfoStub::GetClusterId, {}, peer, deadline));
-    peer.cluster_id = absl::BytesToHexString(reply.cluster_id());
-    return absl::OkStatus();
-  }
-
-  template <typename Stub, typename Question, typename Answer>
-  absl::StatusOr<Answer> Send(grpc::Status (Stub::*method)(grpc::ClientContext*, const Question&,
-                                                           Answer*),
-                              const Question& question, const Peer& peer, absl::Time deadline) {
-    grpc::ClientContext context;
-    context.set_deadline(absl::ToChronoTime(deadline));
-    // Read each time, since a token in a file may be rotated.
-    ASSIGN_OR_RETURN(const std::string token, TokenFromEnvironment());
-    if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
-    if (!peer.cluster_id.empty()) context.AddMetadata("ray_cluster_id", peer.cluster_id);
-    Answer answer;
-    Stub stub(peer.channel);
-    RETURN_IF_ERROR(Explain((stub.*method)(&context, question, &answer), address_));
-    return answer;
-  }
-
-  const std::string address_;
-  const std::shared_ptr<grpc::ChannelCredentials> credentials_;
-  std::mutex mutex_;
-  Peer peer_;
-};
 
 absl::StatusOr<std::unique_ptr<Client>> Client::Create(std::string address) {
   ASSIGN_OR_RETURN(const auto credentials, ChannelCredentialsFromEnvironment());

@@ -15,6 +15,8 @@
 
 namespace autoscaler::gcs {
 
+class Connection;
+
 // The calls that we make to Ray's GCS. Thread-safe. Reconnects by itself, also to a GCS that came
 // back with a new cluster id. Every error names the address and the likely cause: Unavailable and
 // DeadlineExceeded are worth a retry, FailedPrecondition needs a fix by the user.
@@ -25,6 +27,7 @@ class Client {
   ~Client();
 
   const std::string& address() const { return address_; }
+  Connection& connection() { return *connection_; }
 
   // `reply_bytes`, if given, receives the size of the reply.
   absl::StatusOr<Snapshot> GetSnapshot(absl::Time deadline, size_t* reply_bytes = nullptr);
@@ -43,8 +46,6 @@ class Client {
                    absl::string_view key_namespace = "");
 
  private:
-  class Connection;
-
   Client(std::string address, std::unique_ptr<Connection> connection);
 
   std::string address_;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "autoscaler/instance.h"
 #include "autoscaler/planner.h"
 #include "catalog/renames.h"
@@ -79,6 +80,37 @@ std::vector<std::string> StepsThatEndWork(const status::Status& status, const Po
     steps.push_back(absl::StrCat("drain ", all - kNodesNamed, " more busy nodes in the same way"));
   }
   return steps;
+}
+
+std::string StepThatRollsOut(const status::Status& status, const Policy& policy) {
+  const std::map<std::string, std::string> renames = RenamesSince(status, policy);
+  std::map<std::string, int64_t> by_type;
+  int64_t all = 0;
+  int64_t busy = 0;
+  for (const status::NodeStatus& node : status.nodes) {
+    const auto before =
+        std::ranges::find(status.node_types, node.node_type, &status::TypeStatus::name);
+    const NodeType* type = policy.FindType(
+        renames.contains(node.node_type) ? renames.at(node.node_type) : node.node_type);
+    if (node.kind != status::NodeKind::kWorker || node.state > Phase::kRunning || type == nullptr ||
+        before == status.node_types.end())
+      continue;
+    const LaunchedAs launched_as{.spec_hash = node.outdated ? node.spec : before->spec,
+                                 .image_hash = node.outdated ? node.image : before->image};
+    if (!IsOutdated(launched_as, LaunchedAsOf({*type, nullptr}))) continue;
+    ++by_type[type->name];
+    ++all;
+    busy += node.work ? 1 : 0;
+  }
+  if (all == 0) return "";
+  return absl::StrCat(
+      "replace ", all, " outdated worker", all == 1 ? "" : "s", " (",
+      absl::StrJoin(by_type, ", ",
+                    [](std::string* text, const auto& entry) {
+                      absl::StrAppend(text, entry.second, " ", entry.first);
+                    }),
+      "), a few at a time",
+      busy == 0 ? "" : absl::StrCat("; ", busy, " busy, which `consolidation` governs"));
 }
 
 }  // namespace autoscaler::launcher

@@ -12,4 +12,7 @@ namespace autoscaler::launcher {
 // show. None if the policy ends no work.
 std::vector<std::string> StepsThatEndWork(const status::Status& status, const Policy& policy);
 
+// The step for the workers that are outdated under `policy`. Empty if none is.
+std::string StepThatRollsOut(const status::Status& status, const Policy& policy);
+
 }  // namespace autoscaler::launcher

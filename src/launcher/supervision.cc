@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "gcs/raylets.h"
 #include "launcher/console.h"
 #include "launcher/daemon_status.h"
 #include "launcher/last_good_config.h"
@@ -125,7 +126,14 @@ absl::Status Supervision::Start(const ClusterFile& arguments) const {
 
 absl::Status Supervision::Stop() const {
   RETURN_IF_ERROR(EndHolder(Lock(), "the supervisor", kDaemonGrace + absl::Seconds(5)));
-  return EndHolder(paths_.DaemonLock(), "the daemon", kDaemonGrace);
+  RETURN_IF_ERROR(EndHolder(paths_.DaemonLock(), "the daemon", kDaemonGrace));
+  // A daemon that was killed has left its cordons.
+  const status::Status status = LastStatusOrEmpty(paths_.dir().filename().string());
+  if (!status.gcs.connected) return absl::OkStatus();
+  if (const absl::Status opened = gcs::UncordonAll(status.gcs.address); !opened.ok()) {
+    PrintNote(absl::StrCat("Warning: ", opened.message()));
+  }
+  return absl::OkStatus();
 }
 
 void Supervision::Forget() const {

@@ -29,7 +29,7 @@ class Supervision {
 
   // Replaces any daemon by a supervised one, and returns once that has reported its status.
   absl::Status Start(const ClusterFile& arguments) const;
-  // Returns once the supervisor and the daemon have ended.
+  // Returns once the supervisor and the daemon have ended, and no node is cordoned.
   absl::Status Stop() const;
   // Deletes the state of a daemon that has ended. The next would otherwise resume its launches.
   void Forget() const;

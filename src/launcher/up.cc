@@ -75,7 +75,7 @@ class ClusterStarter {
         const auto on_head,
         OpenSite(cluster)->PlanHead(plan.head ? &*plan.head : nullptr, OptionsFor(cluster)));
     plan.steps.insert(plan.steps.end(), on_head.begin(), on_head.end());
-    if (plan.head) NameEndedWork(cluster, plan);
+    if (plan.head) NameWorkerSteps(cluster, plan);
     auto place = plan.steps.begin();
     for (const std::string& creation : creations) {
       place = plan.steps.insert(place, "create " + creation) + 1;
@@ -84,14 +84,16 @@ class ClusterStarter {
     return plan;
   }
 
-  // Adds a step for each busy node that the file would drain. Without a running daemon nothing is
-  // added or confirmed, so the edit hold applies.
-  static void NameEndedWork(const Cluster& cluster, UpPlan& plan) {
+  // Adds a step for each busy node that the file would drain, and one for the outdated workers.
+  // Without a running daemon nothing is added or confirmed, so the edit hold applies.
+  static void NameWorkerSteps(const Cluster& cluster, UpPlan& plan) {
     const absl::StatusOr<status::Status> status = OpenSite(cluster)->ReadStatus();
     if (!status.ok() || !status->daemon.running) return;
     const std::vector<std::string> steps = StepsThatEndWork(*status, cluster.config.policy);
     plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
     plan.ends_work = !steps.empty();
+    if (std::string step = StepThatRollsOut(*status, cluster.config.policy); !step.empty())
+      plan.steps.push_back(std::move(step));
   }
 
   static UpPlan PlanToKeep(const Cluster& cluster, const Instance& head) {

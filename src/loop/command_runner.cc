@@ -75,9 +75,18 @@ void CommandRunner::Run(reconciler::Command command,
                                            : environment.SetUpWorker(job)};
     });
   } else if (auto* drain = std::get_if<reconciler::Drain>(&command)) {
-    Submit(Lane::kDrain, [gcs, now, order = std::move(*drain)](Environment& /*environment*/) {
+    const bool is_cordoned = cordons_.MayBeCordoned(drain->request.node_id);
+    Submit(Lane::kDrain, [=, order = std::move(*drain)](Environment& /*environment*/) {
+      // A cordon keeps a raylet from being idle. It is lifted at the last moment, so that no work
+      // slips in.
+      if (is_cordoned) gcs->Uncordon(order.request.node_id, now + kDrainTimeout / 2).IgnoreError();
       return reconciler::DrainFinished{order.instance_id, order.request.node_id,
                                        gcs->Drain(order.request, now + kDrainTimeout)};
+    });
+  } else if (auto* restart = std::get_if<reconciler::RestartActor>(&command)) {
+    Submit(Lane::kRestart, [=, order = std::move(*restart)](Environment& /*environment*/) {
+      return reconciler::RestartFinished{
+          order.actor_id, gcs->RestartActor(order.node_id, order.actor_id, now + kDrainTimeout)};
     });
   } else {
     Submit(Lane::kTerminate, [=, ids = std::get<reconciler::Terminate>(command).instance_ids](

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "loop/cordons.h"
 #include "loop/environment.h"
 
 namespace autoscaler::loop {
@@ -9,9 +10,9 @@ namespace autoscaler::loop {
 // Carries out the reconciler's commands, and adds the answer to each to `inputs`.
 class CommandRunner {
  public:
-  CommandRunner(Environment& environment, Observer& observer,
+  CommandRunner(Environment& environment, Observer& observer, const Cordons& cordons,
                 std::vector<reconciler::Input>& inputs)
-      : environment_(environment), observer_(observer), inputs_(inputs) {}
+      : environment_(environment), observer_(observer), cordons_(cordons), inputs_(inputs) {}
 
   void Run(reconciler::Command command, const std::shared_ptr<const ActiveConfig>& active,
            const std::shared_ptr<Gcs>& gcs);
@@ -31,6 +32,7 @@ class CommandRunner {
 
   Environment& environment_;
   Observer& observer_;
+  const Cordons& cordons_;
   std::vector<reconciler::Input>& inputs_;
   // By job number.
   std::map<uint64_t, RunningSetup> running_setups_;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <stop_token>
 
 #include "config/cluster_config.h"
@@ -45,6 +46,23 @@ class Gcs {
   virtual void PrepareReport(const reconciler::State& state, absl::Time now) = 0;
   virtual Reply TakeSnapshot() = 0;
   virtual absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) = 0;
+  virtual absl::StatusOr<Survey> TakeSurvey(const std::vector<std::string>& node_ids,
+                                            absl::Time deadline) = 0;
+  // See reconciler::RestartActor.
+  virtual absl::Status RestartActor(const std::string& node_id, const std::string& actor_id,
+                                    absl::Time deadline) = 0;
+
+  // Gives back the CPUs that an earlier Cordon reserved, looks at the raylet, and reserves all that
+  // are free. `reserved` is the `free_cpus` that the last call returned, if it is known to have
+  // worked.
+  virtual absl::StatusOr<UncordonedView> Cordon(const std::string& node_id,
+                                                std::optional<Amount> reserved,
+                                                absl::Time deadline) = 0;
+  // Succeeds also if the raylet is dead or has no cordon.
+  virtual absl::Status Uncordon(const std::string& node_id, absl::Time deadline) = 0;
+  // The raylets that may have a cordon. The GCS keeps the list, so it lasts as long as they do.
+  virtual absl::StatusOr<std::set<std::string>> LoadCordons(absl::Time deadline) = 0;
+  virtual absl::Status SaveCordons(const std::set<std::string>& node_ids, absl::Time deadline) = 0;
 };
 
 // The kinds of call. Calls of one kind never hold up those of another.
@@ -58,7 +76,10 @@ enum class Lane : uint8_t {
   kSetup,
   kUpdate,
   kDrain,
-  kTerminate
+  kTerminate,
+  kSurvey,
+  kCordon,
+  kRestart,
 };
 
 class Environment {

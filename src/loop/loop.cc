@@ -13,6 +13,9 @@ namespace {
 constexpr absl::Duration kListingTimeout = absl::Seconds(60);
 // While nodes come and go, listings are this many times as frequent.
 constexpr int kListingSpeedUp = 5;
+constexpr int kPausePerReplyTime = 4;
+constexpr absl::Duration kShortestSurveyPause = absl::Milliseconds(500);
+constexpr absl::Duration kSurveyTimeout = absl::Seconds(10);
 
 ProviderInfo InfoOf(const ConfigSource::Accepted& accepted) {
   ProviderInfo info = accepted.provider->Describe();
@@ -40,7 +43,6 @@ void WarnOfUnpricedTypes(const Policy& policy, Observer& observer) {
 
 absl::Duration PollInterval(size_t reply_bytes, absl::Duration reply_time) {
   constexpr double kBytesPerSecond = 500'000;
-  constexpr int kPausePerReplyTime = 4;
   const absl::Duration by_size = absl::Seconds(static_cast<double>(reply_bytes) / kBytesPerSecond);
   return std::clamp(std::max(by_size, reply_time * kPausePerReplyTime), absl::Milliseconds(100),
                     absl::Seconds(5));
@@ -86,6 +88,8 @@ void Loop::Poll() {
   PollConfig(now);
   PollListing(now);
   PollGcs(now);
+  PollSurvey(now);
+  KeepCordons(now);
   node_updater_.Poll(reconciler_.state(), active_, now);
 }
 
@@ -115,6 +119,7 @@ void Loop::Step() {
     commands_.Run(std::move(command), active_, gcs_);
   }
   commands_.CancelAbandonedSetups(state);
+  KeepCordons(now);
   if (has_snapshot) facts_.round_time = environment_.Now() - gcs_poll_.started_at;
   observer_.OnStep(state, now);
 }
@@ -200,10 +205,40 @@ void Loop::PollGcs(absl::Time now) {
       gcs_poll_.End(environment_.Now());
       facts_.poll_interval = taken.snapshot.ok() ? pause : std::max(pause, absl::Milliseconds(500));
       facts_.standing_request.Update(std::move(request), environment_.Now(), observer_);
-      if (taken.snapshot.ok()) facts_.standing_request.AddTo(*taken.snapshot, reconciler_.state());
+      if (taken.snapshot.ok()) {
+        facts_.standing_request.AddTo(*taken.snapshot, reconciler_.state());
+        cordons_.Hide(taken.asked_at, *taken.snapshot);
+      }
       inputs_.emplace_back(std::move(taken));
+      if (survey_) inputs_.emplace_back(*std::exchange(survey_, std::nullopt));
     };
   });
+}
+
+void Loop::PollSurvey(absl::Time now) {
+  if (!gcs_ || survey_ || !survey_poll_.TryStart(survey_pause_, now)) return;
+  std::vector<std::string> node_ids = RayletsToSurvey(reconciler_.state(), now);
+  survey_pause_ = kShortestSurveyPause;
+  if (node_ids.empty()) return survey_poll_.End(now);
+  environment_.Submit(Lane::kSurvey, [this, now, link = gcs_, node_ids = std::move(node_ids)] {
+    return [this, now, survey = link->TakeSurvey(node_ids, now + kSurveyTimeout)]() mutable {
+      survey_poll_.End(environment_.Now());
+      // A survey lists every actor, which is slow on a GCS that has many.
+      survey_pause_ =
+          std::clamp((environment_.Now() - now) * kPausePerReplyTime,
+                     survey.ok() ? kShortestSurveyPause : kSurveyTimeout, kSurveyTimeout);
+      survey_ = {now, std::move(survey)};
+    };
+  });
+}
+
+void Loop::KeepCordons(absl::Time now) {
+  const reconciler::State& state = reconciler_.state();
+  if (!gcs_ || state.settings.observe_only || !state.snapshot_view.asked_at) return;
+  // A cordon is safe only while we would see work wait, and are the ones to remove the node.
+  const bool is_safe = RemovalHold(state, now).empty();
+  cordons_.Keep(is_safe ? state.cordons : std::set<std::string>(), gcs_);
+  facts_.cordon_error = std::string(cordons_.error().message());
 }
 
 }  // namespace autoscaler::loop

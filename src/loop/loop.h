@@ -21,6 +21,8 @@ struct LoopFacts {
   absl::Duration round_time;
   absl::Duration poll_interval;
   StandingRequest standing_request;
+  // Why nodes cannot be cordoned.
+  std::string cordon_error;
 };
 
 // Feeds the reconciler and carries out its commands. One thread calls it and runs the answers to
@@ -31,13 +33,16 @@ class Loop {
   Loop(Environment& environment, Observer& observer, const reconciler::Settings& settings,
        const ConfigSource::Accepted& first, std::optional<Records> records);
 
-  // Starts the regular calls that are due: the config, the listing, the snapshot and the updates.
+  // Starts the regular calls that are due: the config, the listing, the snapshot, the survey, the
+  // cordons and the updates.
   void Poll();
   // Passes the answers so far to the reconciler. Call it without answers too, to notice timeouts.
   void Step();
   bool HasAnswers() const { return !inputs_.empty() || config_may_have_changed_; }
   // Asks the setups and updates that are under way to end.
   void Cancel();
+  // If so, whoever ends the loop must open them.
+  bool MayHaveCordons() const { return cordons_.MayHaveAny(); }
 
   const reconciler::Reconciler& reconciler() const { return reconciler_; }
   const LoopFacts& facts() const { return facts_; }
@@ -62,6 +67,8 @@ class Loop {
   void OnConfigRead(const absl::StatusOr<ConfigSource::Accepted>& read, bool is_confirmed);
   void PollListing(absl::Time now);
   void PollGcs(absl::Time now);
+  void PollSurvey(absl::Time now);
+  void KeepCordons(absl::Time now);
 
   Environment& environment_;
   Observer& observer_;
@@ -74,13 +81,18 @@ class Loop {
   bool config_may_have_changed_ = false;
   bool has_confirmation_ = false;
   reconciler::Reconciler reconciler_;
-  CommandRunner commands_{environment_, observer_, inputs_};
+  Cordons cordons_{environment_};
+  CommandRunner commands_{environment_, observer_, cordons_, inputs_};
   NodeUpdater node_updater_{environment_, inputs_};
   std::shared_ptr<Gcs> gcs_;
   LoopFacts facts_;
   Repeated config_poll_;
   Repeated listing_poll_;
   Repeated gcs_poll_;
+  Repeated survey_poll_;
+  absl::Duration survey_pause_;
+  // It is passed on with the next snapshot, to save a round.
+  std::optional<reconciler::SurveyTaken> survey_;
   absl::Time reported_at_ = absl::InfinitePast();
 };
 

@@ -3,6 +3,10 @@
 namespace autoscaler {
 
 RemovalRules RulesOf(RemovalCause cause) {
+  const auto replacement = [](absl::string_view name) -> RemovalRules {
+    return {
+        .name = name, .is_voluntary = true, .counts_toward_budget = true, .is_replacement = true};
+  };
   switch (cause) {
     case RemovalCause::kIdle:
       return {.name = "idle", .is_voluntary = true};
@@ -27,6 +31,16 @@ RemovalRules RulesOf(RemovalCause cause) {
               .advice = "Look for the cause in the raylet's log on that node."};
     case RemovalCause::kBootFailed:
       return {.name = "boot_failed", .advice = "`autoscaler status` shows what failed."};
+    case RemovalCause::kConsolidated:
+      return replacement("consolidated");
+    case RemovalCause::kLowerPriority:
+      return replacement("lower_priority");
+    case RemovalCause::kOutdated:
+      return replacement("outdated");
+    case RemovalCause::kTooOld:
+      return replacement("too_old");
+    case RemovalCause::kScheduledEvent:
+      return replacement("scheduled_event");
   }
   return {};
 }
@@ -79,6 +93,18 @@ absl::string_view Name(DemandKind kind) {
       return "group";
     case DemandKind::kFloor:
       return "request_resources";
+  }
+  return "";
+}
+
+absl::string_view Name(Consolidation consolidation) {
+  switch (consolidation) {
+    case Consolidation::kNone:
+      return "none";
+    case Consolidation::kWindDown:
+      return "wind_down";
+    case Consolidation::kMove:
+      return "move";
   }
   return "";
 }

@@ -2,6 +2,7 @@
 
 #include "absl/strings/string_view.h"
 #include "autoscaler/plan.h"
+#include "autoscaler/policy.h"
 
 namespace autoscaler {
 
@@ -16,6 +17,8 @@ struct RemovalRules {
   bool counts_toward_budget = false;
   // The cause is a config edit, so running work is not ended until the edit has stood for a while.
   bool waits_for_edit = false;
+  // The node's work is never ended: a busy node is drained with no deadline, and its actors moved.
+  bool is_replacement = false;
   // What the user can do about it. Empty if nothing is wrong.
   absl::string_view advice;
 };
@@ -27,5 +30,7 @@ inline absl::string_view Name(RemovalCause cause) { return RulesOf(cause).name; 
 absl::string_view Name(UnplacedCause cause);
 absl::string_view Name(KeepCause cause);
 absl::string_view Name(DemandKind kind);
+// As in the cluster file.
+absl::string_view Name(Consolidation consolidation);
 
 }  // namespace autoscaler

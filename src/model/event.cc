@@ -30,6 +30,14 @@ absl::string_view Name(EventKind kind) {
       return "warning";
     case EventKind::kRecovered:
       return "recovered";
+    case EventKind::kReplace:
+      return "replace";
+    case EventKind::kReplaceCancelled:
+      return "replace_cancelled";
+    case EventKind::kActorMoved:
+      return "actor_moved";
+    case EventKind::kInterruption:
+      return "interruption";
   }
   return "";
 }
@@ -37,7 +45,7 @@ absl::string_view Name(EventKind kind) {
 bool IsTrouble(EventKind kind) {
   return kind == EventKind::kVanished || kind == EventKind::kLaunchFailed ||
          kind == EventKind::kBootFailed || kind == EventKind::kUpdateFailed ||
-         kind == EventKind::kWarning;
+         kind == EventKind::kWarning || kind == EventKind::kInterruption;
 }
 
 }  // namespace autoscaler

@@ -23,6 +23,11 @@ enum class EventKind : uint8_t {
   kUpdateFailed,
   kWarning,
   kRecovered,
+  // A replacement has begun, or is called off.
+  kReplace,
+  kReplaceCancelled,
+  kActorMoved,
+  kInterruption,
 };
 
 // "launch", "drain_refused"

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "autoscaler/policy.h"
+#include "autoscaler/snapshot.h"
 
 namespace autoscaler {
 
@@ -18,5 +19,9 @@ inline std::string OfferingLabelOf(const OfferingKey& key) { return key.node_typ
 inline constexpr std::array kDetectedTypeLabels = {
     "ray.io/accelerator-type", "ray.io/availability-region", "ray.io/market-type",
     "ray.io/tpu-pod-type", "ray.io/tpu-topology"};
+
+// Ray's syntax for the value of a label selector: "a", "!a", "in(a,b)" or "!in(a,b)".
+LabelConstraint ParseConstraint(const std::string& key, absl::string_view text);
+std::string ConstraintText(const LabelConstraint& constraint);
 
 }  // namespace autoscaler

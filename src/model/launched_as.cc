@@ -11,6 +11,8 @@ namespace {
 
 // A GCP label cannot hold a decimal point.
 constexpr double kPriceTagUnits = 1e6;
+constexpr uint64_t kFnvOffset = 0xcbf29ce484222325;
+constexpr char kFormat1Prefix[] = "format1-";
 
 // FNV-1a. Hashes are stored, so this must never change.
 uint64_t Mix(uint64_t hash, absl::string_view bytes) {
@@ -19,7 +21,7 @@ uint64_t Mix(uint64_t hash, absl::string_view bytes) {
 }
 
 uint64_t Fingerprint(const Value& value) {
-  uint64_t hash = Mix(0xcbf29ce484222325, value.AsString());
+  uint64_t hash = Mix(kFnvOffset, value.AsString());
   hash = Mix(hash, absl::StrCat(value.AsBool(), ",", value.AsInt(), ",", value.AsDouble()));
   for (const Value& item : value.AsList()) hash = Mix(hash, absl::StrCat(Fingerprint(item)));
   // A sum, so that the order of keys does not count.
@@ -43,13 +45,29 @@ std::string SpecHash(const NodeType& type) {
   return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
 }
 
+std::string ImageHash(absl::string_view image) {
+  return absl::StrCat(absl::Hex(Mix(kFnvOffset, image), absl::kZeroPad16));
+}
+
+bool IsOutdated(const LaunchedAs& launched_as, const LaunchedAs& current) {
+  // A spec of format 1 may differ only because the provider's facts do.
+  const std::string& spec = launched_as.spec_hash;
+  if (!spec.empty() && spec != current.spec_hash && !spec.starts_with(kFormat1Prefix)) return true;
+  const std::string& image = launched_as.image_hash;
+  return !image.empty() && !current.image_hash.empty() && image != current.image_hash;
+}
+
 LaunchedAs LaunchedAsOf(const OfferingRef& offering) {
-  return {SpecHash(offering.type()), offering.price_per_hour(), offering.id()};
+  return {SpecHash(offering.type()), offering.price_per_hour(), offering.id(),
+          ImageHash(offering.type().image)};
 }
 
 void AddToTags(const LaunchedAs& launched_as, Tags& tags) {
   if (!launched_as.offering.empty()) tags[tag::kOffering] = launched_as.offering;
   tags[tag::kSpec] = launched_as.spec_hash;
+  if (!launched_as.image_hash.empty() && launched_as.image_hash != ImageHash("")) {
+    tags[tag::kImage] = launched_as.image_hash;
+  }
   if (launched_as.price_per_hour) {
     tags[tag::kPrice] = absl::StrCat(std::llround(*launched_as.price_per_hour * kPriceTagUnits));
   }
@@ -57,14 +75,15 @@ void AddToTags(const LaunchedAs& launched_as, Tags& tags) {
 
 LaunchedAs LaunchedAsInTags(const Instance& instance) {
   LaunchedAs launched_as{.spec_hash = std::string(instance.Tag(tag::kSpec)),
-                         .offering = std::string(instance.Tag(tag::kOffering))};
+                         .offering = std::string(instance.Tag(tag::kOffering)),
+                         .image_hash = std::string(instance.Tag(tag::kImage))};
   if (int64_t price = 0; absl::SimpleAtoi(instance.Tag(tag::kPrice), &price) && price >= 0) {
     launched_as.price_per_hour = static_cast<double>(price) / kPriceTagUnits;
   }
   return launched_as;
 }
 
-std::string Format1Spec(uint64_t fingerprint) { return absl::StrCat("format1-", fingerprint); }
+std::string Format1Spec(uint64_t fingerprint) { return absl::StrCat(kFormat1Prefix, fingerprint); }
 
 std::string Format1Spec(const NodeType& type_with_facts) {
   return Format1Spec(Mix(Fingerprint(type_with_facts.node_config), type_with_facts.resources));

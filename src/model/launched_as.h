@@ -18,6 +18,8 @@ struct LaunchedAs {
   std::optional<double> price_per_hour;
   // Offering::id; empty for a type that lists no offerings.
   std::string offering;
+  // ImageHash of the type's image, or of none. Empty where it is not known.
+  std::string image_hash;
 
   bool operator==(const LaunchedAs&) const = default;
 };
@@ -28,6 +30,11 @@ using TypeSpecs = std::map<std::string, LaunchedAs, std::less<>>;
 // The type's `spec_hash` if set, or else a hash of its node_config, resources, labels and hosts per
 // replica. Its name, limits and price are not hashed.
 std::string SpecHash(const NodeType& type);
+
+std::string ImageHash(absl::string_view image);
+
+// Whether a machine is known to differ from one that is launched as `current`.
+bool IsOutdated(const LaunchedAs& launched_as, const LaunchedAs& current);
 
 // The record for a machine that is launched from this offering now.
 LaunchedAs LaunchedAsOf(const OfferingRef& offering);

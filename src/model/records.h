@@ -56,6 +56,9 @@ struct InstanceRecord {
   // Its raylet died together with many others, which tripped the circuit breaker. Stays set when
   // the dead are no longer many, because replacements have joined or some nodes have come back.
   bool held_by_breaker = false;
+  // Set once work has been moved here. The node is not replaced for its price while its work still
+  // asks for this much, so steady work moves only once.
+  Resources settled_with;
 
   OfferingKey Key() const { return {node_type, launched_as.offering}; }
 

@@ -34,6 +34,10 @@ bool IsGroupResource(absl::string_view resource) {
          std::ranges::all_of(id, absl::ascii_isxdigit);
 }
 
+bool IsImplicitResource(absl::string_view resource) {
+  return absl::StartsWith(resource, "node:__internal_implicit_resource_");
+}
+
 bool IsTypeResource(absl::string_view resource) {
   return !absl::StartsWith(resource, "node:") && !IsGroupResource(resource);
 }
@@ -42,6 +46,21 @@ bool Covers(const Resources& total, const Resources& wanted) {
   return std::ranges::all_of(wanted, [&](const Resources::Entry& entry) {
     return entry.second <= total.Get(entry.first) || !IsTypeResource(entry.first.text());
   });
+}
+
+Resources HeldByWork(const RayNode& raylet) {
+  Resources used;
+  for (const auto& [name, total] : raylet.total) {
+    const Amount amount = total - raylet.available.Get(name);
+    if (amount > Amount() && IsTypeResource(name.text()) && name.text() != "object_store_memory") {
+      used.Set(name, amount);
+    }
+  }
+  return used;
+}
+
+void AddTo(Resources& sum, const Resources& more, int64_t count) {
+  for (const auto& [name, amount] : more) sum.Set(name, sum.Get(name) + amount * count);
 }
 
 double LoadOf(const RayNode& node) {

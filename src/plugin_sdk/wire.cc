@@ -50,6 +50,10 @@ void EncodeInstances(const std::vector<Instance>& instances, WireInstances& out)
     wire.set_running(instance.running);
     wire.set_placeholder(instance.placeholder);
     if (!instance.failure.ok()) *wire.mutable_failure() = Encode(instance.failure);
+    if (instance.interruption) {
+      wire.mutable_interruption()->set_at_unix_ms(absl::ToUnixMillis(instance.interruption->at));
+      wire.mutable_interruption()->set_reason(instance.interruption->reason);
+    }
     for (const Host& host : instance.hosts) {
       v1::Host& wire_host = *wire.add_hosts();
       wire_host.set_id(host.id);
@@ -70,6 +74,11 @@ absl::StatusOr<std::vector<Instance>> DecodeInstances(const WireInstances& wires
     instance.running = wire.running();
     instance.placeholder = wire.placeholder();
     if (wire.has_failure()) instance.failure = Decode(wire.failure());
+    if (wire.has_interruption()) {
+      const std::string& reason = wire.interruption().reason();
+      instance.interruption = {absl::FromUnixMillis(wire.interruption().at_unix_ms()),
+                               reason.empty() ? "the cloud reclaims it" : reason};
+    }
     for (const v1::Host& host : wire.hosts()) {
       instance.hosts.push_back({host.id(), host.internal_ip(), host.external_ip()});
     }
@@ -104,6 +113,7 @@ v1::HandshakeReply Encode(const ProviderInfo& info) {
   reply.set_read_only(info.read_only);
   reply.set_listing_lag_ms(Millis(info.listing_lag));
   reply.set_listing_interval_ms(Millis(info.listing_interval));
+  reply.set_minimum_billed_ms(Millis(info.minimum_billed_time));
   return reply;
 }
 
@@ -112,7 +122,8 @@ ProviderInfo Decode(const v1::HandshakeReply& reply) {
                     .needs_bootstrap = reply.needs_bootstrap(),
                     .stops_instances = reply.stops_instances(),
                     .read_only = reply.read_only(),
-                    .listing_lag = absl::Milliseconds(reply.listing_lag_ms())};
+                    .listing_lag = absl::Milliseconds(reply.listing_lag_ms()),
+                    .minimum_billed_time = absl::Milliseconds(reply.minimum_billed_ms())};
   if (reply.listing_interval_ms() > 0) {
     info.listing_interval = absl::Milliseconds(reply.listing_interval_ms());
   }

@@ -1,1 +1,1 @@
-autoscaler_library(reconciler autoscaler_catalog autoscaler_planner)
+autoscaler_library(reconciler autoscaler_catalog autoscaler_consolidation)

@@ -108,6 +108,8 @@ void RecordJoins(Round& round, Inventory& inventory, Backoffs& backoffs) {
       if (node.is_head || boot_time == absl::ZeroDuration()) continue;
       round.Emit(EventKind::kJoined, node, "Node", "joined after " + BriefDuration(boot_time));
       ResetBackoff(round, node, backoffs);
+      inventory.last_join_at = round.now;
+      if (node.launched) inventory.boot_times[node.record.node_type] = boot_time;
     } else if (node.has_dead_raylet && !node.is_head && !state.settings.provider.needs_bootstrap) {
       if (!node.unhealthy_since) node.unhealthy_since = round.now;
     }

@@ -33,11 +33,17 @@ struct Drain {
   DrainRequest request;
 };
 
+// Ends the actor's process between two calls, if it is still on the raylet. Ray starts it again.
+struct RestartActor {
+  std::string node_id;
+  std::string actor_id;
+};
+
 // Also ends any setup of these instances.
 struct Terminate {
   std::vector<std::string> instance_ids;
 };
 
-using Command = std::variant<Save, Launch, SetUpNode, Drain, Terminate>;
+using Command = std::variant<Save, Launch, SetUpNode, Drain, RestartActor, Terminate>;
 
 }  // namespace autoscaler::reconciler

@@ -5,24 +5,13 @@
 #include "absl/strings/str_cat.h"
 #include "model/resource_kinds.h"
 #include "planner/input/unknowns.h"
+#include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 namespace {
 
 constexpr int64_t kMostPieces = 256;
-
-// The resources in use on the raylet. Omits the object store: objects are rebuilt, not scheduled.
-Resources HeldByWork(const RayNode& raylet) {
-  Resources used;
-  for (const auto& [name, total] : raylet.total) {
-    const Amount amount = total - raylet.available.Get(name);
-    if (amount > Amount() && IsTypeResource(name.text()) && name.text() != "object_store_memory") {
-      used.Set(name, amount);
-    }
-  }
-  return used;
-}
 
 // One of `pieces` equal shares. As in Ray, an accelerator amount above 1 must be a whole number.
 Resources PieceOf(const Resources& used, int64_t pieces) {
@@ -66,7 +55,17 @@ int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resour
   return fewest;
 }
 
-// The work may select any of the user's labels on the type, so prefer nodes that have them all.
+bool IsDisplacing(const Round& round, const Node& node) {
+  const InstanceRecord& record = node.record;
+  if (record.phase != Phase::kDraining) return false;
+  // If the preemption never comes, stop holding a replacement node for the work.
+  const bool is_recent = round.now - record.phase_since <= round.timing().busy_drain_timeout;
+  if (record.cause == RemovalCause::kPreempted) return is_recent;
+  return node.has_stranded_actor && (is_recent || ObstacleToMove(round.state, node).empty());
+}
+
+}  // namespace
+
 std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources& used) {
   if (type == nullptr || HasAccelerator(type->HostResources()) != HasAccelerator(used)) return {};
   LabelSelector same;
@@ -77,18 +76,12 @@ std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources
   return {same, {}};
 }
 
-}  // namespace
-
 void NoteDisplacedWork(const Round& round, DemandHistory& history) {
   const State& state = round.state;
   std::map<std::string, DisplacedWork> before = std::exchange(history.displaced, {});
   for (const auto& [id, node] : state.nodes) {
+    if (!IsDisplacing(round, node)) continue;
     const InstanceRecord& record = node.record;
-    // If the preemption never comes, stop holding a replacement node for the work.
-    if (record.phase != Phase::kDraining || record.cause != RemovalCause::kPreempted ||
-        round.now - record.phase_since > round.timing().busy_drain_timeout) {
-      continue;
-    }
     const NodeType* type = state.policy.FindType(record.node_type);
     const auto held = state.held_launches.find(record.node_type);
     for (const size_t index : node.live) {

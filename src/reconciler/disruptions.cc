@@ -5,22 +5,26 @@
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
+#include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
 
 namespace {
 
-// The disruption budget: one busy node may be draining per this many nodes, and at least one.
-constexpr int64_t kNodesPerBusyDrain = 10;
-
-int64_t BudgetLeft(const State& state) {
-  const auto under_way = std::ranges::count_if(state.nodes, [](const auto& entry) {
+// A drain with no deadline may never end, so it counts only for as long as one with a deadline.
+int64_t BudgetLeft(const Round& round) {
+  const State& state = round.state;
+  const auto under_way = std::ranges::count_if(state.nodes, [&](const auto& entry) {
     const InstanceRecord& record = entry.second.record;
-    return record.phase == Phase::kDraining && record.drain_deadline && record.cause &&
-           RulesOf(*record.cause).counts_toward_budget;
+    if (record.phase != Phase::kDraining || !record.cause) return false;
+    const RemovalRules rules = RulesOf(*record.cause);
+    return rules.is_replacement
+               ? entry.second.occupancy.usage != 0 &&
+                     round.now - record.phase_since <= round.timing().busy_drain_timeout
+               : rules.counts_toward_budget && record.drain_deadline;
   });
-  return std::max<int64_t>(1, std::ssize(state.nodes) / kNodesPerBusyDrain) - under_way;
+  return DisruptionBudget(state) - under_way;
 }
 
 // How many replicas of these launches have yet to join. Those that have failed do not count.
@@ -61,7 +65,12 @@ bool MayStillBeNeeded(const Round& round, const Node& node) {
       round.state.records_were_lost && !node.launched && node.instance.running;
   const absl::Duration delay =
       may_have_run_ray ? round.timing().absent_grace : round.timing().cancel_delay;
-  return round.seen_at() - node.unwanted_since.value_or(round.seen_at()) < delay;
+  if (round.seen_at() - node.unwanted_since.value_or(round.seen_at()) < delay) return true;
+  if (ConsolidationOf(round.state, node) == Consolidation::kNone) return false;
+  // Until the provider's minimum is used up, waiting for the demand to come back costs nothing.
+  return round.now + delay - node.record.created_at <
+             round.state.settings.provider.minimum_billed_time ||
+         ExpectsQueueAgain(round, node);
 }
 
 // Why a healthy node, idle or busy, may not be removed now. Empty if nothing is in the way.
@@ -95,6 +104,7 @@ void BeginToLeave(Round& round, const Disruption& disruption, Node& node) {
     return;
   }
   if (!round.state.IsIdle(node)) node.record.drain_deadline = disruption.deadline;
+  node.is_drained_busy = !round.state.IsIdle(node);
   round.Enter(node, Phase::kDraining);
   round.Emit(EventKind::kDrain, node, "Draining", disruption.reason);
 }
@@ -106,7 +116,7 @@ void Disrupt(Round& round, const Disruption& disruption) {
   const RemovalRules rules = RulesOf(disruption.cause);
   const std::string closed_gate = RemovalGate(state, round.now);
   const int64_t to_join = ReplicasToJoin(state, disruption.replacements);
-  int64_t budget = rules.counts_toward_budget ? BudgetLeft(state) : 0;
+  int64_t budget = rules.counts_toward_budget ? BudgetLeft(round) : 0;
   const auto obstacle_to = [&](const Node& node) -> std::string {
     if (!closed_gate.empty() || !rules.is_voluntary) return closed_gate;
     std::string obstacle = ObstacleToVoluntary(round, rules, node);
@@ -164,6 +174,7 @@ void CancelRemoval(Round& round, Node& node) {
   node.record.reason.clear();
   node.record.drain_deadline.reset();
   node.drains.clear();
+  node.is_drained_busy = node.has_stranded_actor = false;
   node.termination = {};
   round.Enter(node, Phase::kRunning);
 }

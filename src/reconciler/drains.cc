@@ -6,8 +6,13 @@
 namespace autoscaler::reconciler {
 namespace {
 
-bool IsForced(const InstanceRecord& record) {
-  return record.drain_deadline || record.cause == RemovalCause::kPreempted;
+// How long before an interruption the deadline for Ray is. Ray charges tasks a retry unless the
+// deadline has passed when the node dies, and clocks differ.
+constexpr absl::Duration kDeadlineAhead = absl::Seconds(15);
+
+bool IsForced(const Node& node) {
+  return node.record.drain_deadline || node.record.cause == RemovalCause::kPreempted ||
+         node.is_drained_busy;
 }
 
 void Keep(Round& round, Node& node, std::string why) {
@@ -41,10 +46,14 @@ void ResolveSlowIdleDrain(Round& round, Node& node) {
   }
 }
 
-// The deadline sent with DrainNode. For a preempted slice it is already past: the other hosts may
-// be taken at any moment, and a raylet keeps the first deadline that it receives.
-std::optional<absl::Time> DeadlineForRay(const InstanceRecord& record) {
-  return record.cause == RemovalCause::kPreempted ? record.phase_since : record.drain_deadline;
+// The deadline sent with DrainNode. For a slice that is preempted with no notice it is already
+// past: the other hosts may be taken at any moment, and a raylet keeps the first deadline that it
+// receives.
+std::optional<absl::Time> DeadlineForRay(const Node& node) {
+  const InstanceRecord& record = node.record;
+  if (record.cause != RemovalCause::kPreempted) return record.drain_deadline;
+  const std::optional<Interruption>& notice = node.instance.interruption;
+  return notice ? std::max(record.phase_since, notice->at - kDeadlineAhead) : record.phase_since;
 }
 
 void SendDrains(Round& round, Node& node) {
@@ -60,9 +69,9 @@ void SendDrains(Round& round, Node& node) {
     round.result.commands.emplace_back(
         Drain{record.id,
               {.node_id = raylet.node_id,
-               .kind = IsForced(record) ? DrainKind::kForced : DrainKind::kIfIdle,
+               .kind = IsForced(node) ? DrainKind::kForced : DrainKind::kIfIdle,
                .message = record.reason,
-               .deadline = DeadlineForRay(record)}});
+               .deadline = DeadlineForRay(node)}});
   }
 }
 

@@ -13,6 +13,7 @@
 #include "autoscaler/snapshot.h"
 #include "catalog/policy_in_force.h"
 #include "model/drain.h"
+#include "model/survey.h"
 
 // What the reconciler is told. Any input may come late, twice or never.
 namespace autoscaler::reconciler {
@@ -37,6 +38,12 @@ struct SnapshotTaken {
   absl::StatusOr<Snapshot> snapshot;
   // A message if another autoscaler runs on this cluster, else empty. Blocks every change.
   std::string other_autoscaler;
+};
+
+// Of the raylets that RayletsToSurvey named.
+struct SurveyTaken {
+  absl::Time asked_at;
+  absl::StatusOr<Survey> survey;
 };
 
 struct ListingTaken {
@@ -66,12 +73,18 @@ struct DrainFinished {
   absl::StatusOr<DrainReply> reply;
 };
 
+struct RestartFinished {
+  std::string actor_id;
+  absl::Status status;
+};
+
 struct TerminateFinished {
   std::vector<std::string> instance_ids;
   absl::Status status;
 };
 
-using Input = std::variant<PolicyLoaded, EditConfirmed, SnapshotTaken, ListingTaken, SaveFinished,
-                           LaunchFinished, SetupFinished, DrainFinished, TerminateFinished>;
+using Input = std::variant<PolicyLoaded, EditConfirmed, SnapshotTaken, SurveyTaken, ListingTaken,
+                           SaveFinished, LaunchFinished, SetupFinished, DrainFinished,
+                           RestartFinished, TerminateFinished>;
 
 }  // namespace autoscaler::reconciler

@@ -64,15 +64,14 @@ bool MayCall(const Round& round, const PendingLaunch& launch) {
 
 }  // namespace
 
-void RequestLaunch(Round& round, const OfferingRef& offering, int64_t count, std::string reason,
-                   Inventory& inventory) {
+std::string RequestLaunch(Round& round, const OfferingRef& offering, int64_t count,
+                          std::string reason, Inventory& inventory) {
   round.Emit({.kind = EventKind::kLaunch,
               .node_type = offering.type().name,
               .count = count,
               .message = absl::StrCat("Launching ", count, " ", offering.Name(), ": ", reason),
               .offering = offering.id()});
-  const std::string request_id =
-      absl::StrCat(round.state.settings.run_id, "-", ++inventory.last_serial);
+  std::string request_id = absl::StrCat(round.state.settings.run_id, "-", ++inventory.last_serial);
   inventory.launches[request_id].record = {.request_id = request_id,
                                            .node_type = offering.type().name,
                                            .count = count,
@@ -80,6 +79,7 @@ void RequestLaunch(Round& round, const OfferingRef& offering, int64_t count, std
                                            .reason = std::move(reason),
                                            .launched_as = LaunchedAsOf(offering)};
   round.needs_save = true;
+  return request_id;
 }
 
 void SendLaunches(Round& round, Inventory& inventory) {

@@ -129,7 +129,7 @@ void RehomeByOwnSpec(State& state) {
 }
 
 // Records the new specs, and drops the backoffs, misses and learned sizes of types that changed.
-void UpdateSpecs(State& state) {
+void UpdateSpecs(absl::Time now, State& state) {
   std::set<std::string> in_use;
   ForEachRecord(state, [&](const auto& record) { in_use.insert(record.node_type); });
   std::erase_if(state.specs, [&](const auto& entry) {
@@ -137,7 +137,10 @@ void UpdateSpecs(State& state) {
   });
   for (const NodeType& type : state.policy.node_types) {
     const auto before = state.specs.find(type.name);
-    if (before != state.specs.end() && before->second.spec_hash != type.spec_hash) {
+    const LaunchedAs current = LaunchedAsOf({type, nullptr});
+    if (before != state.specs.end() &&
+        (before->second.spec_hash != type.spec_hash || IsOutdated(before->second, current))) {
+      if (!state.settings.observe_only) state.edited_at[type.name] = now;
       const auto is_of_type = [&](const OfferingKey& key) { return key.node_type == type.name; };
       std::erase_if(state.backoffs, [&](const auto& entry) { return is_of_type(entry.first); });
       std::erase_if(state.early_deaths, [&](const auto& entry) { return is_of_type(entry.first); });
@@ -146,7 +149,7 @@ void UpdateSpecs(State& state) {
         return std::ranges::any_of(entry.second.offerings, is_of_type);
       });
     }
-    state.specs[type.name] = LaunchedAsOf({type, nullptr});
+    state.specs[type.name] = current;
   }
   std::erase_if(state.backoffs,
                 [&](const auto& entry) { return !FindOffering(state.policy, entry.first); });
@@ -205,6 +208,9 @@ void MatchToType(const State& state, Node& node) {
   if (type != nullptr && record.launched_as.spec_hash.empty()) {
     record.launched_as.spec_hash = type->spec_hash;
   }
+  if (type != nullptr && record.launched_as.image_hash.empty()) {
+    record.launched_as.image_hash = ImageHash(type->image);
+  }
   FollowPrice(state.policy, record.node_type, record.launched_as);
 }
 
@@ -232,7 +238,7 @@ void Apply(Round& round, PolicyLoaded input, State& state) {
     if (record.abandoned) FollowPrice(state.policy, record.node_type, record.launched_as);
   }
   NoteEdit(round, before, renames, state);
-  UpdateSpecs(state);
+  UpdateSpecs(round.now, state);
   state.policy = catalog::PolicyInForce(state.declared, state.facts, state.learned);
   round.needs_save = true;
 }

@@ -136,8 +136,10 @@ int64_t RequestWithinLimits(Round& round, const NodeType& type, const LaunchTarg
 
 }  // namespace
 
-void RequestPlannedLaunches(Round& round, Inventory& inventory, Decision& decision) {
+void RequestPlannedLaunches(Round& round, Inventory& inventory, DemandHistory& history,
+                            Decision& decision) {
   const State& state = round.state;
+  const std::set<std::string> following = TypesThatFollow(round, history);
   if (state.plan.launch.empty()) return;
   Usage usage = UsageOf(state);
   const int64_t limit = PendingLimit(state.policy, usage);
@@ -149,6 +151,18 @@ void RequestPlannedLaunches(Round& round, Inventory& inventory, Decision& decisi
     decision.held_launches[name] = {
         .is_paced = true,
         .reason = "the nodes for other work join first, so that it does not take this room"};
+  }
+  for (const std::string& name : following) {
+    targets.erase(name);
+    decision.held_launches[name] = {
+        .reason = "smaller nodes get a head start, so that their work does not take this room"};
+  }
+  for (const auto& [name, needless] : LaunchesForPassingQueues(round)) {
+    const auto target = targets.find(name);
+    if (target == targets.end() || target->second.count == target->second.unpaced) continue;
+    target->second.count = std::max(target->second.unpaced, target->second.count - needless);
+    decision.held_launches[name] = {
+        .reason = "the running nodes should start it before a new one could boot"};
   }
   for (const auto& [name, target] : targets) allowance -= target.unpaced;
   const auto shares = ShareOut(state, targets, std::max<int64_t>(0, allowance));

@@ -148,11 +148,22 @@ void SetAsideMissedWork(const State& state, Snapshot& snapshot);
 // Adds what was set aside to the plan's unplaced work.
 void ExplainMissedWork(const Round& round, Plan& plan);
 
+// interruptions.cc
+
+// Disrupts the workers that the cloud is about to take, and has their offerings avoided.
+void HeedInterruptions(Round& round, Inventory& inventory, Backoffs& backoffs);
+// Marks those offerings unavailable in `fleet`, unless a minimum needs them, and returns them.
+std::vector<OfferingKey> AvoidInterruptedOfferings(const State& state, absl::Time now,
+                                                   Fleet& fleet);
+
 // displaced_work.cc
 
 // Fills in `displaced`: the work on preempted nodes, which Ray does not report as demand until the
-// node has gone.
+// node has gone, and on draining nodes whose actors have nowhere to move to.
 void NoteDisplacedWork(const Round& round, DemandHistory& history);
+// Selectors that prefer the nodes with all the user's labels of the type, since the work that uses
+// `used` on a node of that type may select any of them.
+std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources& used);
 // Names that work in the reasons for launches, and keeps it from counting as infeasible.
 void ExplainDisplacedWork(Plan& plan);
 
@@ -160,6 +171,16 @@ void ExplainDisplacedWork(Plan& plan);
 
 // After the plan: marks accelerator shapes that seem to fit on running nodes and yet stay pending.
 void TrackWaitingShapes(const Round& round, DemandHistory& history);
+
+// queues.cc
+
+// Measures how fast the running nodes work off each pending shape.
+void WatchQueues(const Round& round, DemandHistory& history);
+// By node type: how many of the plan's launches are for work that will start before they could
+// join.
+std::map<std::string, int64_t> LaunchesForPassingQueues(const Round& round);
+// Whether the node is the next to join, and a queue that it could serve keeps coming back.
+bool ExpectsQueueAgain(const Round& round, const Node& booting);
 
 // planning.cc and new_nodes.cc
 
@@ -173,19 +194,55 @@ std::set<std::string> JustJoined(const Round& round);
 // Plans with State::fleet, and counts the work on State::counted_empty once.
 Plan PlanAroundNewNodes(const State& state, const Policy& policy, const Snapshot& snapshot);
 
+// launch_order.cc
+
+// The types whose launches wait a moment, so that smaller nodes join before theirs.
+std::set<std::string> TypesThatFollow(const Round& round, DemandHistory& history);
+
 // pacing.cc and launches.cc
 
 // Requests as much of the plan's launches as upscaling_speed, the setup slots and the nodes on
 // their way out leave room for, and records in `held_launches` why the rest waits.
-void RequestPlannedLaunches(Round& round, Inventory& inventory, Decision& decision);
-// Records the intent to launch. The provider is not called before that has been saved.
-void RequestLaunch(Round& round, const OfferingRef& offering, int64_t count, std::string reason,
-                   Inventory& inventory);
+void RequestPlannedLaunches(Round& round, Inventory& inventory, DemandHistory& history,
+                            Decision& decision);
+// Records the intent to launch, and returns its request id. The provider is not called before that
+// has been saved.
+std::string RequestLaunch(Round& round, const OfferingRef& offering, int64_t count,
+                          std::string reason, Inventory& inventory);
 // Commands the launches that are saved and due. Abandons those the plan or config no longer allows.
 void SendLaunches(Round& round, Inventory& inventory);
 void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& backoffs);
 // Fails the calls that are overdue, and drops the launches that can produce no more instances.
 void SettleLaunches(Round& round, Inventory& inventory, Backoffs& backoffs);
+
+// occupancy.cc: what runs on each node.
+
+// Notes which nodes' work has changed since their last survey.
+void NoteUsage(const Round& round, Inventory& inventory, Consolidating& consolidating);
+// Needs matched raylets.
+void Apply(Round& round, SurveyTaken input, Inventory& inventory, Consolidating& consolidating);
+// Records that work was moved to the node: its actors, and what is `arriving`.
+void Settle(Round& round, const Resources& arriving, Node& node);
+
+// proposals.cc and replacements.cc: nodes that are outdated, or cost more than their work needs.
+
+bool IsSearchDue(const Round& round);
+// After the plan: replaces `proposals`, within what the disruption budget has left.
+void ProposeReplacements(const Round& round, Consolidating& consolidating);
+// Requests the launches of the proposals that nothing stands in the way of.
+void BeginReplacements(Round& round, Inventory& inventory, Consolidating& consolidating);
+// Checks each replacement again, and disrupts the old nodes that are ready to go.
+void AdvanceReplacements(Round& round, Inventory& inventory, Consolidating& consolidating);
+// Takes the removals that would undo a replacement out of the plan, which knows nothing of them.
+void KeepNewNodes(const State& state, Plan& plan);
+
+// evacuation.cc and wind_down.cc
+
+// Commands the restart of the next few actors of draining nodes. Needs the removal gate to be open.
+void Evacuate(Round& round, Inventory& inventory, Evacuation& evacuation);
+void Apply(Round& round, const RestartFinished& input, Evacuation& evacuation);
+// Replaces `cordons`. Leaves out every node that waiting work has a use for.
+void ChooseCordons(const Round& round, Inventory& inventory, Consolidating& consolidating);
 
 // disruptions.cc: the one way in which a node starts to leave.
 
@@ -195,7 +252,8 @@ struct Disruption {
   std::vector<Node*> nodes;
   // The request ids of launches whose nodes must have joined before any busy node is drained.
   std::set<std::string> replacements;
-  // When the work on a busy node is ended. Unset for a preemption, whose deadline is not ours.
+  // When the work on a busy node is ended. Unset for a preemption, whose deadline is not ours, and
+  // for a replacement, which ends no work.
   std::optional<absl::Time> deadline;
 };
 

@@ -58,6 +58,30 @@ Fleet FleetOf(const State& state, absl::Time now) {
   return fleet;
 }
 
+// Whether the plan is cheap only if Ray puts different shapes together on new nodes as planned.
+bool CountsOnMixing(const Policy& policy, const Plan& plan) {
+  return !plan.limit_may_bind && plan.unpriced_launches == 0 &&
+         std::ranges::any_of(plan.placements, [&](const Placement& placement) {
+           const NodeType* type = policy.FindType(placement.node_type);
+           return placement.new_nodes > 1 && placement.holds.size() > 1 && type != nullptr &&
+                  type->consolidation != Consolidation::kNone;
+         });
+}
+
+// Small nodes need no particular mix, and each goes when its own work ends. But many more nodes
+// would be a burden on the head.
+bool IsAsGood(const Plan& small, const Plan& plan) {
+  constexpr double kPriceTolerance = 1.005;
+  const auto launches = [](const Plan& of) {
+    int64_t count = 0;
+    for (const auto& [type, target] : of.launch) count += target.count;
+    return count;
+  };
+  return !small.limit_may_bind && small.unplaced.size() <= plan.unplaced.size() &&
+         small.terminate.size() <= plan.terminate.size() && launches(small) <= 2 * launches(plan) &&
+         small.launch_price_per_hour <= plan.launch_price_per_hour * kPriceTolerance;
+}
+
 }  // namespace
 
 std::string RequestedReplicaId(absl::string_view request_id, int64_t index) {
@@ -87,8 +111,26 @@ void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history,
   }
   const std::optional<Policy> with_withdrawn = PolicyWithWithdrawnTypes(round, decision.fleet);
 
-  Plan plan = PlanAroundNewNodes(state, with_withdrawn ? *with_withdrawn : state.policy,
-                                 adjusted ? *adjusted : state.snapshot);
+  const auto make_plan = [&] {
+    return PlanAroundNewNodes(state, with_withdrawn ? *with_withdrawn : state.policy,
+                              adjusted ? *adjusted : state.snapshot);
+  };
+  const std::vector<OfferingKey> avoided =
+      AvoidInterruptedOfferings(state, round.now, decision.fleet);
+  Plan plan = make_plan();
+  // An offering that may be interrupted again is better than none.
+  if (!avoided.empty() && std::ranges::any_of(plan.unplaced, [](const Unplaced& unplaced) {
+        return unplaced.cause != UnplacedCause::kInfeasible;
+      })) {
+    for (const OfferingKey& offering : avoided)
+      decision.fleet.unavailable_offerings.erase(offering);
+    plan = make_plan();
+  }
+  if (CountsOnMixing(state.policy, plan)) {
+    decision.fleet.prefers_small_nodes = true;
+    if (Plan small = make_plan(); IsAsGood(small, plan)) plan = std::move(small);
+  }
+  KeepNewNodes(state, plan);
   if (with_withdrawn) ExplainWithdrawnTypes(round, plan);
   if (adjusted) ExplainDisplacedWork(plan);
   ExplainMissedWork(round, plan);

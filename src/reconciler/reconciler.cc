@@ -32,6 +32,8 @@ struct Passes {
   void operator()(PolicyLoaded& input) { Apply(round, std::move(input), state); }
   void operator()(EditConfirmed& input) { Apply(round, input, edit_hold); }
   void operator()(SnapshotTaken& input) { Apply(round, std::move(input), views, decision); }
+  // A survey waits until the raylets of this Step's snapshot have been matched.
+  void operator()(SurveyTaken& input) { surveys.push_back(std::move(input)); }
   void operator()(ListingTaken& input) {
     Apply(round, std::move(input), views.listing_view, inventory, backoffs);
   }
@@ -39,6 +41,7 @@ struct Passes {
   void operator()(LaunchFinished& input) { Apply(round, std::move(input), inventory, backoffs); }
   void operator()(SetupFinished& input) { Apply(round, std::move(input), inventory); }
   void operator()(DrainFinished& input) { Apply(round, std::move(input), inventory); }
+  void operator()(RestartFinished& input) { Apply(round, input, consolidating.evacuation); }
   void operator()(TerminateFinished& input) { Apply(round, input, inventory); }
 
   bool MayLaunch() const {
@@ -52,22 +55,32 @@ struct Passes {
     CheckHealth(round, inventory);
     NoteSurvivors(round, backoffs);
     LearnResources(round, inventory, config);
+    NoteUsage(round, inventory, consolidating);
+    for (SurveyTaken& survey : surveys) Apply(round, std::move(survey), inventory, consolidating);
     if (may_remove) {
+      HeedInterruptions(round, inventory, backoffs);
       GiveUpOnFailedBoots(round, inventory, backoffs);
       DisruptUnhealthy(round, inventory, backoffs);
     }
 
     MakeRoundPlan(round, /*supposed=*/{}, history, decision);
     TrackWaitingShapes(round, history);
+    WatchQueues(round, history);
     WatchLanding(round, history.landing);
     RetryFullSize(round, config, history.landing);
     MarkUnwanted(round, inventory);
     AnnounceHeldEdit(round, edit_hold);
 
     // Launches come first, since a disruption may have to wait for them.
-    if (MayLaunch()) RequestPlannedLaunches(round, inventory, decision);
+    if (MayLaunch()) RequestPlannedLaunches(round, inventory, history, decision);
     DisruptUnwanted(round, inventory);
+    if (may_remove) AdvanceReplacements(round, inventory, consolidating);
+    if (IsSearchDue(round)) {
+      ProposeReplacements(round, consolidating);
+      if (may_remove && MayLaunch()) BeginReplacements(round, inventory, consolidating);
+    }
     if (may_remove) {
+      Evacuate(round, inventory, consolidating.evacuation);
       AdvanceDrains(round, inventory);
       SendTerminations(round, inventory);
     }
@@ -75,6 +88,7 @@ struct Passes {
       SendLaunches(round, inventory);
       StartSetups(round, inventory);
     }
+    ChooseCordons(round, inventory, consolidating);
   }
 
   State& state;
@@ -86,7 +100,9 @@ struct Passes {
   EditHold& edit_hold = state;
   DemandHistory& history = state;
   Decision& decision = state;
+  Consolidating& consolidating = state;
   Saves& saves = state;
+  std::vector<SurveyTaken> surveys;
 };
 
 // An answer that only confirms a command changes no plan, and a large cluster gives many of them.
@@ -136,8 +152,10 @@ void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> con
   if (config) {
     passes(*config);
     Apply(passes.round, EditConfirmed{}, passes.edit_hold);
+    state.edited_at.clear();
   }
   MakeRoundPlan(passes.round, supposed, passes.history, passes.decision);
+  ProposeReplacements(passes.round, passes.consolidating);
 }
 
 bool Reconciler::AwaitsListing() const {

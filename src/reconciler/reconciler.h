@@ -48,6 +48,9 @@ void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> con
 std::string LaunchHold(const State& state, absl::Time now);
 std::string RemovalHold(const State& state, absl::Time now);
 
+// The node ids of the raylets whose work should be asked about now, the most pressing first.
+std::vector<std::string> RayletsToSurvey(const State& state, absl::Time now);
+
 // False for Timing::edit_hold after an edit of the types, since Ray may cancel infeasible work.
 bool MayReportInfeasible(const State& state, absl::Time now);
 

@@ -52,6 +52,13 @@ bool State::HasDrainingRaylet(const Node& node) const {
   });
 }
 
+const RayNode* State::OnlyRaylet(const Node& node) const {
+  if (node.record.phase != Phase::kRunning || node.live.size() != 1 || node.IsLeaving())
+    return nullptr;
+  const RayNode& raylet = snapshot.nodes[node.live.front()];
+  return raylet.status == NodeStatus::kDraining ? nullptr : &raylet;
+}
+
 double State::PricePerHour() const {
   double price = 0;
   for (const auto& [id, node] : nodes) {

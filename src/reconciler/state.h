@@ -15,6 +15,7 @@
 #include "catalog/policy_in_force.h"
 #include "model/event.h"
 #include "model/records.h"
+#include "reconciler/consolidating.h"
 #include "reconciler/landing.h"
 #include "reconciler/settings.h"
 
@@ -99,6 +100,16 @@ struct Node {
   // The node's resources have been compared with its offering's.
   bool measured = false;
 
+  Occupancy occupancy;
+  WindDown wind_down;
+  // How many replacements of it were called off, and until when no other is begun.
+  int replacements_cancelled = 0;
+  absl::Time left_alone_until = absl::InfinitePast();
+  // This run chose to drain it while it was busy, and with no deadline.
+  bool is_drained_busy = false;
+  // It is draining, and no other node had room for one of its actors.
+  bool has_stranded_actor = false;
+
   std::optional<absl::Time> unwanted_since;
   // Set by the last round, if the node was due to go and stayed.
   std::optional<PassedOver> passed_over;
@@ -128,6 +139,23 @@ struct WaitingShape {
   absl::Time since;
   int64_t count = 0;
   bool stuck = false;
+};
+
+// The queue of one shape, over many snapshots.
+struct QueueWatch {
+  int64_t count = 0;
+  // Since when it has not been empty, when it last got shorter, and when it was last looked at.
+  absl::Time since;
+  absl::Time moved_at;
+  absl::Time seen_at;
+  // By how much it has got shorter, and over how many seconds of one unit's room. Both fade.
+  double served = 0;
+  double unit_seconds = 0;
+  // How often it has formed anew. It fades too.
+  double returns = 0;
+  // By how much it has got shorter since it last grew. A batch only shrinks; a stream keeps
+  // arriving.
+  int64_t served_in_a_row = 0;
 };
 
 // Why some of a type's planned launches have to wait.
@@ -166,6 +194,8 @@ struct ConfigState {
   Learned learned;
   bool awaits_type_facts = false;
   TypeSpecs specs;
+  // By node type: when this run saw an edit that makes its nodes outdated.
+  std::map<std::string, absl::Time> edited_at;
   // How many nodes of each offering in a row joined with clearly less than expected.
   std::map<OfferingKey, int> short_joins;
 };
@@ -199,6 +229,9 @@ struct Inventory {
   // Request ids and setup jobs are numbered from here.
   uint64_t last_serial = 0;
   bool breaker_tripped = false;
+  // By node type: how long its last node took from the launch until it joined, and when that was.
+  std::map<std::string, absl::Duration> boot_times;
+  absl::Time last_join_at = absl::InfinitePast();
   // Dollars, up to `spend_counted_to`.
   double spend = 0;
   std::optional<absl::Time> spend_counted_to;
@@ -208,6 +241,8 @@ struct Backoffs {
   std::map<OfferingKey, Backoff> backoffs;
   // How many nodes of each offering in a row lost Ray just after they had joined.
   std::map<OfferingKey, int> early_deaths;
+  // Until when an offering is bought only as a last resort, because a node of it was interrupted.
+  std::map<OfferingKey, absl::Time> avoided_until;
 };
 
 struct EditHold {
@@ -223,6 +258,9 @@ struct DemandHistory {
   absl::Time work_displaced_at = absl::InfinitePast();
   LandingWatch landing;
   std::map<Shape, WaitingShape> waiting_shapes;
+  std::map<Shape, QueueWatch> queues;
+  // By node type: since when its launches have waited for those of smaller nodes.
+  std::map<std::string, absl::Time> following_since;
   // When the queue was last seen empty. See new_nodes.cc.
   absl::Time queue_empty_at = absl::InfinitePast();
 };
@@ -247,7 +285,15 @@ struct Saves {
   absl::Status save_error;
 };
 
-struct State : ConfigState, Views, Inventory, Backoffs, EditHold, DemandHistory, Decision, Saves {
+struct State : ConfigState,
+               Views,
+               Inventory,
+               Backoffs,
+               EditHold,
+               DemandHistory,
+               Decision,
+               Consolidating,
+               Saves {
   // The latest few failed launches, boots and updates, oldest first.
   std::deque<Event> failures;
 
@@ -255,6 +301,8 @@ struct State : ConfigState, Views, Inventory, Backoffs, EditHold, DemandHistory,
   // Whether every live raylet of the node is idle. True if the node has none.
   bool IsIdle(const Node& node) const;
   bool HasDrainingRaylet(const Node& node) const;
+  // Null unless the node is running, healthy and has one host.
+  const RayNode* OnlyRaylet(const Node& node) const;
   // Over all unreleased nodes, the head included: the sum of the known prices, and the number of
   // nodes without a price.
   double PricePerHour() const;

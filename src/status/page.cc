@@ -61,6 +61,9 @@ std::string Tiles(const Status& status) {
                       tile(count(now.demand), "requests waiting");
   if (HasPrices(status)) {
     tiles += tile(PriceOfCluster(status), "an hour" + UnpricedNote(status)) +
+             (status.ideal_price_per_hour
+                  ? tile(Dollars(*status.ideal_price_per_hour), "an hour on the cheapest fleet")
+                  : "") +
              tile(SpendOfCluster(status), "spent so far");
   }
   return absl::StrCat("<div class=\"tiles\">", tiles, "</div>\n");
@@ -138,6 +141,7 @@ std::string PageHtml(const Status& status, const History& history) {
                   Section("Usage", TableToHtml(UsageTable(status))),
                   Section("Why demand waits", ItemList(DemandItems(status))),
                   Section("Why nodes stay", ItemList(NodeItems(status))), "</div>\n",
+                  Section("Cost and replacements", ItemList(CostItems(status))),
                   Section("Recent events", Events(status)));
   return HtmlPage(name + " - autoscaler", body);
 }

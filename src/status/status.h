@@ -93,13 +93,18 @@ struct TypeStatus {
   std::map<std::string, BackoffStatus> offering_backoffs;
   // Why launches that its minimum or a placement group needs must wait for nodes that are leaving.
   std::string launch_hold;
-  // Replicas. `idle` ones are among the `running`.
+  // What a launch is tagged with besides `spec`. See LaunchedAs.
+  std::string image;
+  // Why its outdated nodes are not being replaced.
+  std::string roll_out_hold;
+  // Replicas. `idle` and `outdated` ones are among the others.
   int64_t requested = 0;
   int64_t booting = 0;
   int64_t running = 0;
   int64_t idle = 0;
   int64_t draining = 0;
   int64_t terminating = 0;
+  int64_t outdated = 0;
 
   int64_t Pending() const { return requested + booting; }
 };
@@ -156,6 +161,12 @@ struct WorkStatus {
   // The largest share of any resource that is in use, averaged over the hosts.
   double load = 0;
   std::string description;
+  // The tasks, actors, placement groups, drivers and objects there, by name.
+  std::string kept_by;
+  // Set if it is wasteful: its share of what the busy workers cost above the ideal.
+  std::optional<double> wasted_per_hour;
+  // Why its work is not moved, if it is wasteful or due to be replaced.
+  std::string obstacle;
 };
 
 struct NodeStatus {
@@ -173,6 +184,27 @@ struct NodeStatus {
   std::string reason;
   // Set if it is leaving, or due to.
   std::optional<RemovalCause> removal;
+  // New work is kept off it.
+  bool cordoned = false;
+  bool outdated = false;
+  // If it is outdated: what it was launched as.
+  std::string spec;
+  std::string image;
+};
+
+// Nodes whose work goes elsewhere.
+struct ReplacementStatus {
+  RemovalCause cause = RemovalCause::kConsolidated;
+  std::vector<std::string> nodes;
+  // By node type.
+  std::map<std::string, int64_t> launch;
+  int64_t actors = 0;
+  std::optional<double> saving_per_hour;
+  bool has_begun = false;
+  // "a, b with 1 small, restarting 2 actors"
+  std::string description;
+  std::string reason;
+  std::string obstacle;
 };
 
 struct Status {
@@ -191,6 +223,9 @@ struct Status {
   std::optional<double> price_per_hour;
   int64_t unpriced_nodes = 0;
   std::optional<double> max_price_per_hour;
+  // Of the head and the cheapest workers for the running work. Unset if one of their prices is
+  // unknown.
+  std::optional<double> ideal_price_per_hour;
   std::optional<double> spend;
   std::vector<TypeStatus> node_types;
   std::map<std::string, ResourceUsage> usage;
@@ -201,6 +236,9 @@ struct Status {
   std::vector<Event> failures;
   std::vector<Event> events;
   std::vector<NodeStatus> nodes;
+  std::vector<ReplacementStatus> replacements;
+  // What consolidation cannot do on this cluster, a sentence each.
+  std::vector<std::string> consolidation_limits;
   // ProviderDescriptor::advice.
   std::map<std::string, std::string> advice;
 };

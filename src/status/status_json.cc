@@ -61,6 +61,8 @@ struct StatusFormat {
     field("labels", type.labels);
     field("price_per_hour", type.price_per_hour);
     field("spec", type.spec, kNull);
+    field("image", type.image, kOmit);
+    field("roll_out_hold", type.roll_out_hold, kOmit);
     field("back_off", type.backoff);
     field("offering_back_offs", type.offering_backoffs, kOmit);
     field("launch_hold", type.launch_hold, kOmit);
@@ -70,6 +72,7 @@ struct StatusFormat {
     field("idle", type.idle);
     field("draining", type.draining);
     field("terminating", type.terminating);
+    field("outdated", type.outdated);
   }
   static void Fields(ResourceUsage& usage, auto field) {
     field("used", usage.used);
@@ -111,6 +114,9 @@ struct StatusFormat {
   static void Fields(WorkStatus& work, auto field) {
     field("load", work.load);
     field("description", work.description);
+    field("kept_by", work.kept_by, kOmit);
+    field("wasted_per_hour", work.wasted_per_hour, kOmit);
+    field("obstacle", work.obstacle, kOmit);
   }
   static void Fields(NodeStatus& node, auto field) {
     field("instance_id", node.instance_id);
@@ -125,6 +131,21 @@ struct StatusFormat {
     field("cause", node.cause);
     field("reason", node.reason);
     field("removal", node.removal, kOmit);
+    field("cordoned", node.cordoned, kOmit);
+    field("outdated", node.outdated, kOmit);
+    field("spec", node.spec, kOmit);
+    field("image", node.image, kOmit);
+  }
+  static void Fields(ReplacementStatus& replacement, auto field) {
+    field("cause", replacement.cause);
+    field("nodes", replacement.nodes);
+    field("launch", replacement.launch);
+    field("actors", replacement.actors);
+    field("saving_per_hour", replacement.saving_per_hour);
+    field("has_begun", replacement.has_begun);
+    field("description", replacement.description);
+    field("reason", replacement.reason);
+    field("obstacle", replacement.obstacle, kNull);
   }
   static void Fields(Event& event, auto field) {
     field("at", event.at);
@@ -150,6 +171,7 @@ struct StatusFormat {
     field("launch_hold", status.launch_hold, kNull);
     field("removal_hold", status.removal_hold, kNull);
     field("price_per_hour", status.price_per_hour);
+    field("ideal_price_per_hour", status.ideal_price_per_hour);
     field("unpriced_nodes", status.unpriced_nodes);
     field("max_price_per_hour", status.max_price_per_hour);
     field("spend", status.spend);
@@ -160,6 +182,8 @@ struct StatusFormat {
     field("unplaced", status.unplaced);
     field("failures", status.failures);
     field("nodes", status.nodes);
+    field("replacements", status.replacements);
+    field("consolidation_limits", status.consolidation_limits, kOmit);
     field("events", status.events);
     field("advice", status.advice, kOmit);
   }
@@ -173,6 +197,7 @@ Value ToValue(const Status& status) { return StatusCodec::Encode(status); }
 Value ToValue(const NodeStatus& node) { return StatusCodec::Encode(node); }
 Value ToValue(const DemandStatus& demand) { return StatusCodec::Encode(demand); }
 Value ToValue(const RequestStatus& request) { return StatusCodec::Encode(request); }
+Value ToValue(const ReplacementStatus& replacement) { return StatusCodec::Encode(replacement); }
 Value ToValue(const Event& event) { return StatusCodec::Encode(event); }
 
 Status StatusFromValue(const Value& value) {

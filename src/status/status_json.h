@@ -14,6 +14,7 @@ Status StatusFromValue(const Value& value);
 Value ToValue(const NodeStatus& node);
 Value ToValue(const DemandStatus& demand);
 Value ToValue(const RequestStatus& request);
+Value ToValue(const ReplacementStatus& replacement);
 Value ToValue(const Event& event);
 
 }  // namespace autoscaler::status

@@ -6,6 +6,7 @@
 #include "model/brief_duration.h"
 #include "status/prices.h"
 #include "status/summary.h"
+#include "status/waste.h"
 #include "support/terminal_text.h"
 
 namespace autoscaler::status {
@@ -13,6 +14,7 @@ namespace {
 
 constexpr size_t kDemandShown = 8;
 constexpr size_t kFailuresShown = 3;
+constexpr size_t kNodesShown = 3;
 constexpr size_t kResourcesShown = 10;
 
 std::string AndMore(size_t total, size_t shown, absl::string_view where) {
@@ -57,6 +59,22 @@ std::string DemandSection(const std::vector<DemandStatus>& demand) {
                       DemandList("In force and met", met));
 }
 
+std::string WasteSection(const Status& status) {
+  const std::string outdated = OutdatedSentence(status);
+  const std::string ideal = IdealSentence(status);
+  std::string text = ideal.empty() ? "" : Paragraph("", ideal);
+  const std::vector<const NodeStatus*> wasteful = WastefulNodes(status);
+  for (size_t i = 0; i < std::min(wasteful.size(), kNodesShown); ++i)
+    text += Paragraph("  ", WasteTitle(*wasteful[i]));
+  text += AndMore(wasteful.size(), kNodesShown, "`autoscaler why`");
+  if (!outdated.empty()) text += Paragraph("", outdated);
+  for (size_t i = 0; i < std::min(status.replacements.size(), kNodesShown); ++i) {
+    text += Paragraph("", ReplacementTitle(status.replacements[i]));
+  }
+  text += AndMore(status.replacements.size(), kNodesShown, "`autoscaler why`");
+  return text.empty() ? "" : "\n" + text;
+}
+
 std::string FailureSection(const std::vector<Event>& failures, absl::Time now) {
   if (failures.empty()) return "";
   std::string text = "\nRecent failures\n";
@@ -75,7 +93,7 @@ std::string StatusText(const Status& status, absl::Time now) {
   for (const std::string& problem : Problems(status)) text += Paragraph("! ", problem);
   const std::string request = status.request ? RequestSentence(*status.request, now) : "";
   return absl::StrCat(text, "\n", FigureTable(NodeTypeTable(status)), UsageSection(status),
-                      DemandSection(status.demand),
+                      DemandSection(status.demand), WasteSection(status),
                       request.empty() ? "" : "\n" + Paragraph("", request),
                       FailureSection(status.failures, now));
 }

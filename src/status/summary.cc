@@ -48,6 +48,7 @@ std::vector<std::string> Problems(const Status& status) {
     if (type.backoff) add_backoff(type.name, *type.backoff);
     for (const auto& [offering, backoff] : type.offering_backoffs) add_backoff(offering, backoff);
     add(type.name + " is not launched yet: ", type.launch_hold);
+    add(type.name + " keeps its old nodes, because ", type.roll_out_hold);
   }
   for (std::string& problem : BudgetProblems(status)) problems.push_back(std::move(problem));
   return problems;

@@ -9,6 +9,7 @@
 #include "status/advice.h"
 #include "status/status_json.h"
 #include "status/summary.h"
+#include "status/waste.h"
 
 namespace autoscaler::status {
 namespace {
@@ -46,6 +47,16 @@ Value WithAdvice(Value entry, const std::string& advice) {
 void AddAdvice(const std::string& advice, WhyItem& item) {
   if (!advice.empty() && std::ranges::count(item.advice, advice) == 0)
     item.advice.push_back(advice);
+}
+
+std::string NotesOn(const NodeStatus& node) {
+  std::string notes;
+  if (node.work && !node.work->kept_by.empty())
+    absl::StrAppend(&notes, "; kept by ", node.work->kept_by);
+  if (node.cordoned) notes += "; new work is kept off it";
+  if (node.work && !node.work->wasted_per_hour && !node.work->obstacle.empty())
+    absl::StrAppend(&notes, "; ", node.work->obstacle);
+  return notes;
 }
 
 std::string ItemsAsText(absl::string_view heading, const std::vector<WhyItem>& items) {
@@ -90,6 +101,14 @@ Value WhyValue(const Status& status, const std::string& node) {
       nodes.push_back(WithAdvice(ToValue(listed), AdviceOn(status, listed)));
   }
   why.Set("nodes", std::move(nodes));
+  why.Set("price_per_hour", status.price_per_hour);
+  why.Set("ideal_price_per_hour", status.ideal_price_per_hour);
+  Value::List replacements;
+  for (const ReplacementStatus& replacement : status.replacements)
+    replacements.push_back(ToValue(replacement));
+  why.Set("replacements", std::move(replacements));
+  why.Set("consolidation_limits",
+          Value::List(status.consolidation_limits.begin(), status.consolidation_limits.end()));
   return why;
 }
 
@@ -127,14 +146,39 @@ std::vector<WhyItem> NodeItems(const Status& status, const std::string& node) {
         WhyItem{.title = absl::StrCat(nodes.size(), " ", TitleFor(nodes.front()->cause))});
     const size_t named = nodes.size() > kNodesNamed + 1 ? kNodesNamed : nodes.size();
     for (const NodeStatus* listed : std::span(nodes).first(named)) {
-      item.reasons.push_back(
-          absl::StrCat(listed->instance_id, " (", listed->node_type, "): ", listed->reason));
+      item.reasons.push_back(absl::StrCat(listed->instance_id, " (", listed->node_type,
+                                          "): ", listed->reason, NotesOn(*listed)));
       AddAdvice(AdviceOn(status, *listed), item);
     }
     if (named < nodes.size()) {
       item.reasons.push_back(absl::StrCat("and ", nodes.size() - named, " more like these"));
     }
   }
+  return items;
+}
+
+std::vector<WhyItem> CostItems(const Status& status, const std::string& node) {
+  constexpr size_t kMostNodes = 10;
+  std::vector<WhyItem> items;
+  std::vector<const NodeStatus*> wasteful = WastefulNodes(status);
+  std::erase_if(wasteful, [&](const NodeStatus* listed) { return !IsSelected(*listed, node); });
+  for (const NodeStatus* listed :
+       std::span(wasteful).first(std::min(wasteful.size(), kMostNodes))) {
+    WhyItem& item = items.emplace_back(WhyItem{.title = WasteTitle(*listed)});
+    if (!listed->work->obstacle.empty()) item.reasons.push_back(listed->work->obstacle);
+  }
+  if (wasteful.size() > kMostNodes) {
+    items.push_back(
+        {.title = absl::StrCat("and ", wasteful.size() - kMostNodes, " more; see `why --json`")});
+  }
+  for (const ReplacementStatus& replacement : status.replacements) {
+    if (!node.empty() && std::ranges::count(replacement.nodes, node) == 0) continue;
+    WhyItem& item = items.emplace_back(WhyItem{.title = ReplacementTitle(replacement)});
+    if (!replacement.obstacle.empty()) item.reasons.push_back(replacement.obstacle);
+  }
+  for (const std::string& limit : status.consolidation_limits) items.push_back({.title = limit});
+  const std::string ideal = node.empty() ? IdealSentence(status) : "";
+  if (!ideal.empty()) items.insert(items.begin(), {.title = ideal});
   return items;
 }
 
@@ -148,7 +192,8 @@ std::string WhyText(const Status& status, const std::string& node) {
                     Paragraph("", RequestSentence(*status.request, status.updated_at)));
   }
   absl::StrAppend(&text, ItemsAsText("Pending demand", demand),
-                  ItemsAsText("Nodes", NodeItems(status, node)));
+                  ItemsAsText("Nodes", NodeItems(status, node)),
+                  ItemsAsText("Cost and replacements", CostItems(status, node)));
   return text.starts_with('\n') ? text.substr(1) : text;
 }
 

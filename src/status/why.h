@@ -28,5 +28,7 @@ struct WhyItem {
 // The lists stay short on a cluster of any size.
 std::vector<WhyItem> DemandItems(const Status& status);
 std::vector<WhyItem> NodeItems(const Status& status, const std::string& node = "");
+// The ideal price, the wasteful nodes and the replacements.
+std::vector<WhyItem> CostItems(const Status& status, const std::string& node = "");
 
 }  // namespace autoscaler::status

@@ -15,7 +15,7 @@
 namespace autoscaler::store {
 namespace {
 
-constexpr int kFormatVersion = 3;
+constexpr int kFormatVersion = 4;
 
 // A map keyed by offering is stored as a list, because JSON keys must be strings.
 template <typename T>
@@ -46,6 +46,7 @@ struct StateFormat {
     field("spec", launched_as.spec_hash);
     field("price_millionths", launched_as.price_per_hour, kOmit);
     field("offering", launched_as.offering, kOmit);
+    field("image", launched_as.image_hash, kOmit);
   }
   static void Fields(LaunchRecord& launch, auto field) {
     field("request_id", launch.request_id);
@@ -67,6 +68,7 @@ struct StateFormat {
     field("reason", instance.reason, kOmit);
     field("drain_deadline_us", instance.drain_deadline, kOmit);
     field("held_by_breaker", instance.held_by_breaker, kOmit);
+    field("settled_ten_thousandths", instance.settled_with, kOmit);
     Fields(instance.launched_as, field);
   }
   static void Fields(Backoff& backoff, auto field) {

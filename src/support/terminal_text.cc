@@ -74,8 +74,6 @@ std::string FigureTable(const TableRows& rows) {
   return table;
 }
 
-std::string Dollars(double amount) { return absl::StrFormat("$%.2f", amount); }
-
 std::string DollarsOrMore(double known, bool is_whole) {
   constexpr double kHalfACent = 0.005;
   if (is_whole) return Dollars(known);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "model/dollars.h"
 
 // Text for a terminal of 80 columns.
 namespace autoscaler {
@@ -21,8 +22,6 @@ using TableRows = std::vector<std::vector<std::string>>;
 // aligned right.
 std::string FigureTable(const TableRows& rows);
 
-// To the cent: "$3.06".
-std::string Dollars(double amount);
 // As Dollars if `is_whole`. Otherwise the sum leaves out unknown prices: "at least $3.06", or "?"
 // if the known part rounds to zero.
 std::string DollarsOrMore(double known, bool is_whole);

@@ -26,10 +26,15 @@ Value InstancesToValue(const std::vector<Instance>& instances) {
   Value::List list;
   list.reserve(instances.size());
   for (const Instance& instance : instances) {
-    list.emplace_back(Value::Map{{"id", instance.id},
-                                 {"running", instance.running},
-                                 {"ip", instance.InternalIp()},
-                                 {"tags", ToValue(instance.tags)}});
+    const std::optional<Interruption>& notice = instance.interruption;
+    list.emplace_back(Value::Map{
+        {"id", instance.id},
+        {"interruption",
+         notice ? Value(absl::FormatTime(notice->at, absl::UTCTimeZone()) + " " + notice->reason)
+                : Value()},
+        {"running", instance.running},
+        {"ip", instance.InternalIp()},
+        {"tags", ToValue(instance.tags)}});
   }
   return list;
 }
@@ -87,7 +92,8 @@ absl::StatusOr<Value> Drive(const std::string& text) {
   ASSIGN_OR_RETURN(const auto provider,
                    aws::MakeProvider({.cluster_name = config.cluster_name,
                                       .config = config.resolved,
-                                      .state_dir = ClusterPaths(config.cluster_name).dir()}));
+                                      .state_dir = ClusterPaths(config.cluster_name).dir(),
+                                      .is_daemon = input["is_daemon"].AsBool()}));
   std::vector<std::future<absl::StatusOr<Value>>> calls;
   for (const Value& call : input["calls"].AsList()) {
     calls.push_back(

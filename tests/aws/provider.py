@@ -49,11 +49,13 @@ class Provider:
         self.config = config
         self.name = config.get("cluster_name", "default")
         self._prepared = False
+        self.is_daemon = False
 
     def at_once(self, *calls):
+        about = {"config": self.config, "prepared": self._prepared, "is_daemon": self.is_daemon}
         done = subprocess.run(
             [BUILD_DIR / "tests/aws/aws_driver"],
-            input=json.dumps({"config": self.config, "prepared": self._prepared, "calls": calls}),
+            input=json.dumps(about | {"calls": calls}),
             stdout=subprocess.PIPE,
             text=True,
             check=True,

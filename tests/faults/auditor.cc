@@ -59,10 +59,11 @@ void Auditor::Trace(absl::string_view line) {
 
 void Auditor::OnStarted(const std::optional<Records>& records) {
   ++daemon_starts_;
+  consolidation_.OnStarted(records.has_value());
   // A drain that is not on record looks like somebody else's.
   std::erase_if(busy_drains_, [&](const std::string& id) {
     return !records || std::ranges::none_of(records->instances, [&](const InstanceRecord& record) {
-      return record.id == id && record.drain_deadline;
+      return record.id == id && record.phase == Phase::kDraining;
     });
   });
 }
@@ -75,6 +76,8 @@ void Auditor::OnInput(const reconciler::Input& event) {
     for (const RayNode& node : taken->snapshot->nodes) {
       if (!node.group_ids.empty()) with_bundles_.insert(node.node_id);
     }
+  } else if (const auto* survey = std::get_if<reconciler::SurveyTaken>(&event)) {
+    consolidation_.OnSurvey(*survey);
   } else if (const auto* listed = std::get_if<reconciler::ListingTaken>(&event)) {
     if (!listed->instances.ok() || listed->asked_at < listing_at_) return;
     listing_at_ = listed->asked_at;
@@ -174,19 +177,35 @@ void Auditor::Check(const reconciler::Drain& drain) {
   const bool is_forced = drain.request.kind == DrainKind::kForced;
   Trace(absl::StrCat("  call: ", is_forced ? "forced" : "idle", " drain of ", drain.instance_id));
   was_drained_.insert(drain.instance_id);
-  if (CheckRemoval(drain.instance_id) == nullptr || !is_forced) return;
+  const world::Vm* machine = CheckRemoval(drain.instance_id);
+  if (machine == nullptr || !is_forced) return;
   const absl::Time deadline = drain.request.deadline.value_or(absl::InfiniteFuture());
+  if (const auto& notice = machine->instance.interruption; notice && scenario_.is_preemption) {
+    if (deadline > notice->at - kClockSkew)
+      Fail("the deadline is before the interruption", drain.instance_id);
+    if (was_force_drained_.contains(drain.instance_id))
+      Fail("a notice drains once", drain.instance_id);
+  }
   deadlines_[drain.request.node_id] = deadline;
   const bool is_first = was_force_drained_.insert(drain.instance_id).second;
-  if (is_first && with_bundles_.contains(drain.request.node_id) && deadline > stage_.now()) {
+  if (is_first && with_bundles_.contains(drain.request.node_id) && deadline > stage_.now() &&
+      !machine->instance.interruption) {
     Fail("no placement group hangs on a draining node", drain.instance_id);
   }
   const world::Raylet* raylet = stage_.ray.Find(drain.request.node_id);
   if (raylet == nullptr || !raylet->IsBusy() || rig_->victims().contains(drain.instance_id)) return;
-  if (scenario_.strangers.empty() && TimeTightened() < kEditHold) {
+  if (!drain.request.deadline) {
+    if (is_first) consolidation_.CheckDrain(*raylet);
+    if (is_first) endless_drains_[drain.request.node_id] = stage_.now() + kGrace;
+  } else if (scenario_.strangers.empty() && TimeTightened() < kEditHold) {
     Fail("a healthy busy node is drained only for an edit that has stood", drain.instance_id);
   }
   CheckPaceOfDrains(drain.instance_id);
+}
+
+void Auditor::Check(const reconciler::RestartActor& restart) {
+  Trace("  call: restart actor " + restart.actor_id);
+  consolidation_.CheckRestart(restart);
 }
 
 absl::Duration Auditor::TimeTightened() const {
@@ -204,7 +223,7 @@ void Auditor::CheckPaceOfDrains(const std::string& instance_id) {
     const world::Raylet* raylet = stage_.ray.Find(node_id);
     if (raylet == nullptr || raylet->IsDraining()) return;
   }
-  std::erase_if(busy_drains_, [&](const std::string& id) { return !IsWindingDown(id); });
+  std::erase_if(busy_drains_, [&](const std::string& id) { return !IsStillDraining(id); });
   busy_drains_.insert(instance_id);
   const int64_t machines = std::max(machines_listed_, std::ssize(stage_.cloud.machines()));
   if (std::ssize(busy_drains_) > std::max<int64_t>(machines / kMachinesPerBusyDrain, 1)) {
@@ -213,13 +232,13 @@ void Auditor::CheckPaceOfDrains(const std::string& instance_id) {
 }
 
 // Whether the machine still runs work that has been given a deadline, and has time left for it.
-bool Auditor::IsWindingDown(const std::string& instance_id) const {
+bool Auditor::IsStillDraining(const std::string& instance_id) const {
   const world::Vm* machine = stage_.cloud.Find(instance_id);
   return machine != nullptr && std::ranges::any_of(machine->node_ids, [&](const std::string& id) {
            const world::Raylet* raylet = stage_.ray.Find(id);
-           const auto deadline = deadlines_.find(id);
-           return raylet != nullptr && raylet->IsBusy() && deadline != deadlines_.end() &&
-                  stage_.now() < deadline->second;
+           const auto& ends = endless_drains_.contains(id) ? endless_drains_ : deadlines_;
+           return raylet != nullptr && raylet->IsBusy() && ends.contains(id) &&
+                  stage_.now() < ends.at(id) && (raylet->IsDraining() || &ends == &deadlines_);
          });
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/faults/consolidation_auditor.h"
 #include "tests/faults/scenario.h"
 
 namespace autoscaler::faults {
@@ -25,6 +26,7 @@ class Auditor final : public harness::Observer {
   void WorkArrived(const world::Work& work);
   void Fail(absl::string_view rule, absl::string_view detail);
   void Trace(absl::string_view line);
+  ConsolidationAuditor& consolidation() { return consolidation_; }
 
   // The first rule that was broken, as "RULE: DETAIL". Empty if none was.
   const std::string& violation() const { return violation_; }
@@ -51,6 +53,7 @@ class Auditor final : public harness::Observer {
   void Check(const reconciler::Launch& launch);
   void Check(const reconciler::SetUpNode& setup);
   void Check(const reconciler::Drain& drain);
+  void Check(const reconciler::RestartActor& restart);
   void Check(const reconciler::Terminate& terminate);
   // Null if it is gone already.
   const world::Vm* CheckRemoval(const std::string& instance_id);
@@ -58,7 +61,7 @@ class Auditor final : public harness::Observer {
   // From the first edit that left workers no place until now, or until the last such one ended.
   absl::Duration TimeTightened() const;
   void CheckPaceOfDrains(const std::string& instance_id);
-  bool IsWindingDown(const std::string& instance_id) const;
+  bool IsStillDraining(const std::string& instance_id) const;
   void CheckRayletMayEnd(const std::string& instance_id, const std::string& node_id);
   bool IsWithinLimits(const Policy& policy, const LaunchRequest& request) const;
 
@@ -66,6 +69,9 @@ class Auditor final : public harness::Observer {
   const Scenario& scenario_;
   const bool keeps_trace_;
   const harness::Rig* rig_ = nullptr;
+  ConsolidationAuditor consolidation_{
+      stage_, scenario_,
+      [this](absl::string_view rule, absl::string_view detail) { Fail(rule, detail); }};
   std::vector<Era> eras_;
   // When the newest good views that the daemon has were asked for.
   absl::Time snapshot_at_ = absl::InfinitePast();
@@ -84,6 +90,8 @@ class Auditor final : public harness::Observer {
   int64_t cheap_machines_ = 0;
   // Of forced drains, by raylet.
   std::map<std::string, absl::Time> deadlines_;
+  // Of those that have no deadline: until when they count toward the budget.
+  std::map<std::string, absl::Time> endless_drains_;
   // Healthy machines that the daemon has begun to drain of running work, and can know so.
   std::set<std::string> busy_drains_;
   // The size of the newest good listing.

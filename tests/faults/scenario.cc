@@ -45,6 +45,7 @@ Policy DrawPolicy(world::Random& random, bool one_type) {
     type.min_workers = !is_head && !one_type && random.Chance(0.2) ? random.Between(1, 2) : 0;
     type.idle_timeout = Seconds(random.Pick(std::vector{0, 5, 30, 60}));
     type.boot_timeout = Minutes(random.Between(2, 4));
+    type.consolidation = static_cast<Consolidation>(random.Between(0, 2));
     policy.max_workers += type.min_workers;
     price_of_minimums += *type.price_per_hour * static_cast<double>(type.min_workers);
     policy.node_types.push_back(std::move(type));
@@ -104,9 +105,13 @@ Shape DrawShape(world::Random& random, const Policy& policy) {
 
 void DrawWork(world::Random& random, Scenario& scenario) {
   for (int64_t left = random.Between(1, 6); left > 0; --left) {
-    const world::Work work{.count = random.Between(1, 12),
-                           .shape = DrawShape(random, scenario.policy),
-                           .duration = Seconds(random.Between(1, 120))};
+    world::Work work{.count = random.Between(1, 12),
+                     .shape = DrawShape(random, scenario.policy),
+                     .strategy = random.Chance(0.3) ? Strategy::kSpread : Strategy::kPack,
+                     .duration = Seconds(random.Between(1, 120)),
+                     .is_actor = random.Chance(0.4)};
+    work.is_restartable = work.is_actor && random.Chance(0.8);
+    if (work.is_actor && work.count < 5) work.duration *= 4;
     scenario.arrivals.push_back({.work = work, .at = DuringStorm(random)});
   }
   // Longer than a forced drain waits.
@@ -266,10 +271,11 @@ void DrawPreemption(world::Random& random, Scenario& scenario) {
   const int64_t workers = random.Between(1, 5);
   scenario.arrivals.push_back(
       {.work = {.count = workers, .shape = {{{"CPU", 4}}}, .duration = Minutes(12)}});
-  scenario.faults.push_back({.kind = FaultKind::kPreemption,
-                             .at = random.Between(Minutes(4), kStormLength),
-                             .duration = Minutes(2),
-                             .count = random.Between(1, workers)});
+  scenario.faults.push_back(
+      {.kind = random.Chance(0.5) ? FaultKind::kPreemption : FaultKind::kInterruption,
+       .at = random.Between(Minutes(4), kStormLength),
+       .duration = Minutes(2),
+       .count = random.Between(1, workers)});
 }
 
 // Long work fills a fleet, perhaps as a placement group. Then an edit that stands renames its type,
@@ -288,6 +294,63 @@ void DrawStandingEdit(world::Random& random, Scenario& scenario) {
   }
   scenario.edits.push_back(std::move(edit));
   if (random.Chance(0.5)) DrawFaults(random, FaultsOfTheDaemon(), scenario);
+}
+
+void DrawKills(world::Random& random, absl::Duration from, absl::Duration to, Scenario& scenario) {
+  for (int64_t left = random.Between(0, 6); left > 0; --left) {
+    scenario.ambushes.push_back(random.Between(from, to));
+    scenario.faults.push_back({.kind = random.Pick(FaultsOfTheDaemon()),
+                               .at = random.Between(from, to),
+                               .duration = random.Between(Seconds(0), Seconds(20))});
+  }
+}
+
+// A burst of actors fills large nodes. Most of them end, and leave a few stragglers.
+void DrawStragglers(world::Random& random, Scenario& scenario) {
+  NodeType& small = scenario.policy.node_types.front();
+  small.consolidation = Consolidation::kMove;
+  NodeType large = Catalogue().front();
+  large.max_workers = small.max_workers;
+  large.idle_timeout = small.idle_timeout;
+  large.consolidation = random.Chance(0.8) ? Consolidation::kMove : Consolidation::kWindDown;
+  const bool is_protected = random.Chance(0.1);
+  if (is_protected) scenario.policy.protected_actors.labels = large.labels;
+  const world::Work burst{.count = random.Between(8, 40),
+                          .shape = {{{"CPU", 2}}},
+                          .duration = Seconds(random.Between(30, 90)),
+                          .is_actor = true};
+  const world::Work stragglers{.count = random.Between(1, 4),
+                               .shape = burst.shape,
+                               .strategy = Strategy::kSpread,
+                               .duration = Minutes(45),
+                               .is_actor = true,
+                               .is_restartable = random.Chance(0.9)};
+  scenario.arrivals = {{.work = burst},
+                       {.work = stragglers, .at = Seconds(random.Between(0, 100))}};
+  scenario.steady_from = Minutes(7);
+  if (stragglers.is_restartable && large.consolidation == Consolidation::kMove && !is_protected) {
+    // Work that has moved once may have settled on a large node, but on no more than one.
+    scenario.settled_price = *large.price_per_hour + *small.price_per_hour;
+  }
+  scenario.policy.node_types.insert(scenario.policy.node_types.begin(), std::move(large));
+  DrawKills(random, Minutes(1), Minutes(12), scenario);
+}
+
+// The idle workers of a minimum get a new image, which may be one that never boots.
+void DrawRollOut(world::Random& random, Scenario& scenario) {
+  NodeType& type = scenario.policy.node_types.front();
+  scenario.workers_kept = type.min_workers = random.Between(1, 4);
+  if (random.Chance(0.3)) {
+    type.max_workers = type.min_workers;
+    --*scenario.workers_kept;
+  }
+  Edit edit{Minutes(3), scenario.policy};
+  edit.policy.node_types.front().node_config.Set("image", "newer");
+  scenario.edits.push_back(std::move(edit));
+  if (random.Chance(0.4))
+    scenario.faults.push_back(
+        {.kind = FaultKind::kNeverJoins, .at = Minutes(3), .duration = Minutes(15)});
+  DrawKills(random, Minutes(3), Minutes(8), scenario);
 }
 
 // The type `cpu` is bought as fixed hosts, or in a few zones that each have room for some of it.
@@ -339,6 +402,8 @@ Scenario DrawScenario(uint64_t seed) {
                     : kind < 0.35 ? DrawMisfit
                     : kind < 0.38 ? DrawPreemption
                     : kind < 0.42 ? DrawStandingEdit
+                    : kind < 0.52 ? DrawStragglers
+                    : kind < 0.57 ? DrawRollOut
                                   : DrawAnything;
   Scenario scenario{.policy = DrawPolicy(random, /*one_type=*/draw != DrawAnything),
                     .rig = DrawRig(random)};

@@ -57,6 +57,13 @@ struct Scenario {
   std::optional<int64_t> bought_in_vain;
   // Set where nothing goes wrong but preemptions of full workers, with time to replace them.
   bool is_preemption = false;
+  // Set where no machine fails, and from this time on only actors run that outlast the storm by
+  // far.
+  std::optional<absl::Duration> steady_from;
+  // With `steady_from`, if the actors may all move: the most that their fleet may then cost.
+  std::optional<double> settled_price;
+  // Set where only idle workers of a minimum are replaced: how many must run at every moment.
+  std::optional<int64_t> workers_kept;
 };
 
 Scenario DrawScenario(uint64_t seed);

@@ -18,6 +18,8 @@ constexpr absl::Duration kLongestStandstill = absl::Minutes(25);
 constexpr absl::Duration kQuietPeriod = absl::Minutes(5);
 // A look at the GCS that a resting daemon may put off, a save and a launch.
 constexpr absl::Duration kTimeToReplace = absl::Seconds(75);
+// From the start, and well before the stragglers end.
+constexpr absl::Duration kTimeToSettle = absl::Minutes(42);
 
 class Storm {
  public:
@@ -67,7 +69,34 @@ class Storm {
       stage_.agenda.After(at, [this] { rig_.driver().KillMidAction([this] { Revive(); }); });
     }
     stage_.ray.RequestResources(scenario_.floor);
+    if (scenario_.settled_price) stage_.agenda.After(kTimeToSettle, [this] { CheckSettled(); });
+    Patrol();
     return length + absl::Seconds(1);
+  }
+
+  // The rules that hold at every moment.
+  void Patrol() {
+    stage_.agenda.After(absl::Seconds(5), [this] { Patrol(); });
+    const harness::ActiveFaults& troubles = stage_.troubles;
+    auditor_.consolidation().CheckCordons(rig_.driver().reconciler() == nullptr ||
+                                          troubles.gcs_down + troubles.calls_flaky > 0);
+    if (scenario_.steady_from && stage_.ray.scheduler().progress().interrupted > 0) {
+      auditor_.Fail("consolidation interrupts no work", "");
+    }
+    const int64_t workers = std::ssize(stage_.ray.raylets()) - 1;
+    most_workers_ = std::max(most_workers_, workers);
+    if (workers < std::min(most_workers_, scenario_.workers_kept.value_or(0))) {
+      auditor_.Fail("a roll-out keeps the minimum", absl::StrCat(workers, " workers"));
+    }
+  }
+
+  void CheckSettled() {
+    double price = 0;
+    for (const auto& [id, machine] : stage_.cloud.machines()) {
+      if (machine.instance.IsWorker()) price += TruePrice(machine.instance.NodeTypeName());
+    }
+    if (price > *scenario_.settled_price)
+      auditor_.Fail("stragglers are brought together", absl::StrCat("$", price));
   }
 
   void CheckReplaced(const harness::Fault& preemption) {
@@ -164,7 +193,11 @@ class Storm {
       ++managed;
       for (const std::string& node_id : machine.node_ids) {
         if (stage_.ray.Find(node_id) == nullptr) return id + " is leaked";
+        if (stage_.ray.Find(node_id)->HasReservation()) return id + " is cordoned";
       }
+      const NodeType& type = *scenario_.policy.FindType(FirstName(machine.instance.NodeTypeName()));
+      if (scenario_.workers_kept && machine.instance.Tag(tag::kSpec) != SpecHash(type))
+        return id + " is outdated";
     }
     for (const NodeType& type : scenario_.policy.node_types) {
       const bool is_scarce = scenario_.rig.capacity.contains(type.name);
@@ -183,6 +216,7 @@ class Storm {
   Auditor auditor_;
   harness::Rig rig_;
   absl::Time deadline_;
+  int64_t most_workers_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,8 @@ import pytest
 from support.google.cluster import GcpCluster
 from support.google.project import Project
 from support.google.server import GoogleServer
+from support.interpreter import Interpreter
+from support.paths import SOURCE_DIR, env_bin
 from support.plugins import broken_rules
 
 
@@ -45,3 +47,35 @@ def test_a_dry_run_creates_nothing(google, tmp_path):
     assert "create a service account for the head" in preview
     project = google.project
     assert not (project.vms or project.accounts or project.ssh_keys)
+
+
+def test_a_spot_vm_that_google_stops_is_listed_with_a_notice(google, tmp_path):
+    cluster = GcpCluster(tmp_path, google)
+    labels = {"ray-cluster-name": "test", "ray-node-type": "worker"}
+    network = [{"networkIP": "127.0.0.9", "accessConfigs": [{"natIP": "127.0.0.9"}]}]
+    for name, model in (("spot", "SPOT"), ("ours", "SPOT"), ("standard", "STANDARD")):
+        google.project.vms[f"{name}-compute"] = {
+            "name": f"{name}-compute",
+            "machineType": "n2-standard-2",
+            "status": "RUNNING",
+            "labels": labels,
+            "networkInterfaces": network,
+            "scheduling": {"provisioningModel": model},
+        }
+    bridge = Interpreter(env_bin("ray-clouds") / "python", cluster.env, tmp_path / "bridge.log")
+    bridge.run(f"""
+        import pathlib, sys
+        sys.path.append({str(SOURCE_DIR / "providers" / "ray_bridge")!r})
+        from autoscaler_ray_bridge.inventory import Inventory
+        from autoscaler_ray_bridge.loading import load_adapter
+        inventory = Inventory(load_adapter({cluster.config!r}, pathlib.Path()))
+    """)
+    notices = "{one.id: one.interruption for one in inventory.instances()}"
+    assert list(bridge.value(notices).values()) == [None] * 3
+    bridge.run("inventory.terminate(['ours-compute'])")
+    for vm in google.project.vms.values():
+        vm["status"] = "STOPPING"
+    assert bridge.value(notices) == {"spot-compute": {"reason": "Google is preempting it"}}
+    google.project.vms["spot-compute"]["status"] = "TERMINATED"
+    assert bridge.value(notices) == {}
+    bridge.close()

@@ -12,33 +12,19 @@ CPU = node_type({"CPU": 4}, price_per_hour=1)
 HOUR_OF_WORK = {"tasks": 8, "seconds": 3600}
 
 
-@pytest.fixture
-def simulate(tmp_path):
-    def run(workload, *configs, args=(), expect=0):
-        paths = []
-        for index, config in enumerate(configs or [sandbox_config(cpu=CPU, idle_seconds=300)]):
-            paths.append(tmp_path / f"cluster{index}.yaml")
-            paths[-1].write_text(json.dumps(config))
-        (tmp_path / "work.yaml").write_text(json.dumps(workload))
-        return autoscaler(
-            "simulate", *paths, "--workload", tmp_path / "work.yaml", *args, expect=expect
-        )
-
-    return run
-
-
-@pytest.fixture
-def results(simulate):
-    return lambda *inputs: json.loads(simulate(*inputs, args=["--json"]).stdout)["results"]
-
-
 def test_machines_are_paid_for_while_they_boot_work_and_idle(results):
     (result,) = results({"work": [HOUR_OF_WORK], "boot_seconds": 100})
     assert result["workers"]["peak"] == result["workers"]["launched"] == 2
     assert result["cost"] == pytest.approx(2 * (100 + 3600 + 300) / 3600, rel=0.01)
     assert result["utilisation"] == {"CPU": pytest.approx(0.9, rel=0.01), "GPU": None}
     assert 90 <= result["wait_seconds"]["median"] <= result["wait_seconds"]["p95"] <= 120
-    assert result["work"] == {"waiting": 0, "running": 0, "finished": 8, "interrupted": 0}
+    assert result["work"] == {
+        "waiting": 0,
+        "running": 0,
+        "finished": 8,
+        "interrupted": 0,
+        "moved": 0,
+    }
     assert result["timeline"][-1]["workers"] == 0
 
 

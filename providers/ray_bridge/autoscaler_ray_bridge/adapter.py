@@ -48,6 +48,7 @@ class Adapter:
     """Fits any class. Subclasses make up for the habits of Ray's own."""
 
     STOPS_BY_DEFAULT = False
+    MINIMUM_BILLED_SECONDS = 0
     # The bridge cannot honour these when a class has its own.
     UNUSED_HOOKS: tuple[str, ...] = ("get_command_runner", "prepare_for_head_node")
 
@@ -116,6 +117,10 @@ class Adapter:
 
     def failure(self, node_id: str) -> ProviderError | None:
         """Why a node without hosts will never have any, if the last listing tells."""
+        return None
+
+    def interruption(self, node_id: str) -> str | None:
+        """Why the cloud is taking a running node away, if the last listing tells."""
         return None
 
     def create(self, node_type: NodeType, tags: Tags, count: int) -> Any:

@@ -16,6 +16,7 @@ from typing import Any
 
 from .adapter import KIND_TAG, Adapter, Config, Host, NodeType, Tags, TypeFacts
 from .errors import Kind, ProviderError, classify
+from .gcp_preemption import Preemptions
 from .tpu_search import HAD_PODS_TAG, TpuSearch
 
 _LISTINGS = {"compute.instances.list": "items", "tpu.projects.locations.nodes.list": "nodes"}
@@ -36,6 +37,7 @@ class _WouldCreate(Exception):
 class GcpAdapter(Adapter):
     # Its command runner does nothing but reach every host of a pod.
     UNUSED_HOOKS = ("prepare_for_head_node",)
+    MINIMUM_BILLED_SECONDS = 60
 
     def __init__(self, cls: Any, config: Config, state_dir: Path) -> None:
         super().__init__(cls, config, state_dir)
@@ -46,6 +48,7 @@ class GcpAdapter(Adapter):
         self._lists_pods = bool(self.section.get("_has_tpus"))
         self._search = TpuSearch(lambda: self._construct(with_pods=True))
         self._unmarked_heads: list[str] = []
+        self._preemptions = Preemptions()
         _intercept_requests()
         # It warns that pods cannot be autoscaled.
         logging.getLogger("ray.autoscaler._private.gcp.config").addFilter(
@@ -84,11 +87,15 @@ class GcpAdapter(Adapter):
             for node_id, tags in nodes.items()
             if tags.get(KIND_TAG) == "head" and HAD_PODS_TAG not in tags
         ]
+        self._preemptions.add_to(nodes, self.provider.cached_nodes)
         return nodes
 
+    def interruption(self, node_id: str) -> str | None:
+        return "Google is preempting it" if node_id in self._preemptions else None
+
     def hosts(self, node_id: str, is_head: bool) -> list[Host]:
-        node = self.provider.cached_nodes[node_id]
-        if not node.is_running():
+        node = self.provider.cached_nodes.get(node_id)
+        if node is None or not node.is_running():
             return []
         if "machineType" in node:
             addresses = [(node.get_internal_ip(), node.get_external_ip())]
@@ -116,6 +123,7 @@ class GcpAdapter(Adapter):
             with self._writer() as writer:
                 writer.terminate_node(node_id)
 
+        self._preemptions.expect_gone(node_ids)
         with ThreadPoolExecutor(_PARALLEL_DELETIONS) as pool:
             deletions = [pool.submit(terminate_one, node_id) for node_id in node_ids]
         for deletion in deletions:

@@ -18,6 +18,7 @@ class Instance:
     running: bool
     hosts: list[Host]
     failure: dict[str, str] | None = None
+    interruption: dict[str, str] | None = None
 
 
 class Inventory:
@@ -84,7 +85,9 @@ class Inventory:
         last = self._last.get(node_id)
         same_launch = last and last.tags.get(REQUEST_TAG) == tags.get(REQUEST_TAG)
         if last and last.running and same_launch and not is_head:
-            return dataclasses.replace(last, tags=tags)
+            reason = self._adapter.interruption(node_id)
+            notice = {"reason": reason} if reason else None
+            return dataclasses.replace(last, tags=tags, interruption=notice)
         if hosts := self._adapter.hosts(node_id, is_head):
             return Instance(node_id, tags, running=True, hosts=hosts)
         failure = self._adapter.failure(node_id)

@@ -48,6 +48,7 @@ class Service:
             "stops_instances": self._adapter.stops_instances(),
             "read_only": self._adapter.is_read_only(),
             "listing_lag_ms": int(lag * 1000),
+            "minimum_billed_ms": self._adapter.MINIMUM_BILLED_SECONDS * 1000,
         }
 
     def list(self, _request: Any, seconds: float) -> Reply:

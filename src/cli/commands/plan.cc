@@ -8,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "daemon/describe_types.h"
+#include "daemon/plan/one_look.h"
 #include "daemon/plan/plan_report.h"
 #include "daemon/plan/plan_request.h"
 #include "daemon/plan/what_if.h"
@@ -94,7 +95,8 @@ class PlanCommand final : public Command {
   absl::StatusOr<int> RunLive() {
     ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::Open(cluster_));
     catalog::Facts facts = cluster.config.StoredFacts();
-    if (!address_) {
+    const bool knows_machines = !address_;
+    if (knows_machines) {
       if (!launcher::OpenSite(cluster)->IsHere()) return HandOverToHead(cluster);
       if (absl::StatusOr<int> asked = AskDaemon(cluster.config);
           !absl::IsUnavailable(asked.status()))
@@ -115,6 +117,13 @@ class PlanCommand final : public Command {
     const auto request = store::LoadRequest(ClusterPaths(cluster.config.cluster_name).Request());
     if (request.ok() && request->IsInForce(absl::Now()))
       AddOperatorRequest(request->bundles, cluster.config.policy, {}, snapshot);
+    if (knows_machines) {
+      auto found =
+          daemon::FindReplacementsOnce(cluster.config, facts, *cluster.provider, *client, snapshot);
+      if (!found.ok())
+        launcher::PrintNote(absl::StrCat("Replacements are left out: ", found.status().message()));
+      if (found.ok()) replacements_ = *std::move(found);
+    }
     return Report(cluster.config.policy, facts, std::move(snapshot), /*is_real=*/true);
   }
 
@@ -162,7 +171,8 @@ class PlanCommand final : public Command {
     std::ranges::move(supposed.replicas, std::back_inserter(fleet.replicas));
     fleet.unavailable_types = std::move(supposed.unavailable_types);
     const Plan plan = MakePlan(policy, snapshot, fleet);
-    const daemon::PlanReport report{policy, snapshot, fleet, plan, absl::Now() - start};
+    const daemon::PlanReport report{policy,       snapshot, fleet, plan, absl::Now() - start,
+                                    replacements_};
     std::cout << (json_ ? ToPrettyJson(report.ToValue()) + "\n" : report.ToText());
     return 0;
   }
@@ -173,6 +183,7 @@ class PlanCommand final : public Command {
   std::optional<std::string> address_;
   std::optional<std::string> save_state_;
   daemon::WhatIf what_if_;
+  std::vector<status::ReplacementStatus> replacements_;
   bool json_ = false;
 };
 

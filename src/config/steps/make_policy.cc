@@ -7,6 +7,8 @@
 #include "config/provider_descriptor.h"
 #include "config/steps/node_types.h"
 #include "config/steps/spot.h"
+#include "model/causes.h"
+#include "model/enum_names.h"
 #include "model/launched_as.h"
 #include "support/json.h"
 
@@ -45,6 +47,26 @@ NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duratio
   return type;
 }
 
+// The keys that a type may set, and otherwise takes from the cluster.
+void AddInheritedKeys(const Value& config, const Value& entry, NodeType& type) {
+  const auto own = [&](const char* key) { return entry.Has(key) ? entry[key] : config[key]; };
+  type.consolidation =
+      FromName<Consolidation>(own("consolidation").AsString()).value_or(type.consolidation);
+  if (const double minutes = own("max_node_age_minutes").AsDouble(); minutes > 0) {
+    type.max_age = absl::Minutes(minutes);
+  }
+  for (const Value& image : {config["docker"]["image"], config["docker"]["worker_image"],
+                             entry["docker"]["worker_image"]}) {
+    if (!image.AsString().empty()) type.image = image.AsString();
+  }
+}
+
+ProtectedActors MakeProtectedActors(const Value& section) {
+  ProtectedActors actors{section["names"].AsStrings(), section["namespaces"].AsStrings()};
+  for (const auto& [key, label] : section["labels"].AsMap()) actors.labels[key] = label.AsString();
+  return actors;
+}
+
 }  // namespace
 
 Policy MakePolicy(const Value& config) {
@@ -53,12 +75,14 @@ Policy MakePolicy(const Value& config) {
       .max_workers = config["max_workers"].AsInt(),
       .max_price_per_hour = DeclaredPrice(config["max_price_per_hour"]),
       .upscaling_speed = config["upscaling_speed"].AsDouble(),
+      .protected_actors = MakeProtectedActors(config["protected_actors"]),
   };
   const absl::Duration idle_timeout = absl::Minutes(config["idle_timeout_minutes"].AsDouble());
   const ProviderDescriptor& provider = ProviderOf(config);
   for (const auto& [name, entry] : config[kNodeTypes].AsMap()) {
     NodeType& type =
         policy.node_types.emplace_back(MakeNodeType(name, entry, idle_timeout, provider));
+    AddInheritedKeys(config, entry, type);
     if (provider.add_offerings != nullptr) provider.add_offerings(config, type);
     type.spec_hash = SpecHash(type);
   }

@@ -158,7 +158,8 @@ void WarnOfUnusedSetup(const Value& config, const ProviderDescriptor& provider,
     warn(config, {}, key);
   }
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
-    for (const char* key : {"docker", "initialization_commands", "worker_setup_commands"}) {
+    // A type's `docker` is not among them: a new image there makes its nodes outdated.
+    for (const char* key : {"initialization_commands", "worker_setup_commands"}) {
       warn(type, {kNodeTypes, name}, key);
     }
   }

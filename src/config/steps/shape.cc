@@ -1,11 +1,13 @@
 #include "config/steps/shape.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "autoscaler/amount.h"
 #include "config/steps/spelling.h"
 #include "config/yaml/scalar.h"
@@ -40,6 +42,14 @@ std::optional<Value> CheckText(const Value& value, const KeyPath& path, Problems
   }
   if (value.AsString().find('\0') == std::string::npos) return value;
   problems.Error(path, "holds a NUL character", "Remove it");
+  return std::nullopt;
+}
+
+std::optional<Value> CheckChoice(const Value& value, const Key& key, const KeyPath& path,
+                                 Problems& problems) {
+  if (std::ranges::count(key.choices, value.AsString()) > 0) return value;
+  problems.Error(path, "must be one of " + absl::StrJoin(key.choices, ", "),
+                 SuggestAmong(value.AsString(), key.choices));
   return std::nullopt;
 }
 
@@ -164,6 +174,7 @@ std::optional<Value> CheckShape(const Value& value, const Key& key, const KeyPat
   if (value.IsNull() && key.kind != KeyKind::kStrings) return std::nullopt;
   switch (key.kind) {
     case KeyKind::kString:
+      if (!key.choices.empty()) return CheckChoice(value, key, path, problems);
       // Ray's own examples write `head_node_type: {}` for none.
       if (value == Value(Value::Map())) return std::nullopt;
       return CheckText(value, path, problems);

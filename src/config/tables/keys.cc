@@ -35,6 +35,24 @@ const std::vector<Key>& DockerKeys() {
   return keys;
 }
 
+Key ConsolidationKey(absl::string_view summary) {
+  return {.name = "consolidation",
+          .kind = kString,
+          .summary = summary,
+          .origin = kOurs,
+          .choices = {"none", "wind_down", "move"}};
+}
+
+const std::vector<Key>& ProtectedActorsKeys() {
+  static const std::vector<Key> keys = {
+      {"names", kStrings, "Patterns for the name of an actor, its class or its Serve deployment",
+       kOurs},
+      {"namespaces", kStrings, "Patterns for an actor's Ray namespace", kOurs},
+      {"labels", kStringMap, "Actors on a node with any of these labels", kOurs},
+  };
+  return keys;
+}
+
 const std::vector<Key>& NodeTypeKeys() {
   static const std::vector<Key> docker = {*FindKey(DockerKeys(), "worker_image"),
                                           *FindKey(DockerKeys(), "worker_run_options"),
@@ -58,6 +76,8 @@ const std::vector<Key>& NodeTypeKeys() {
        nullptr, 1, 100'000},
       {"first_host_resources", kResources, "What a replica's first host has besides", kOurs},
       {"boot_timeout_s", kNumber, "From the launch until Ray must have joined", kOurs, nullptr, 1},
+      ConsolidationKey("Replaces the cluster's for this type"),
+      {"max_node_age_minutes", kNumber, "Replaces the cluster's for this type", kOurs},
   };
   return keys;
 }
@@ -72,6 +92,9 @@ const std::vector<Key>& ClusterKeys() {
       {"max_price_per_hour", kNumber, "No launch takes the hourly price above this", kOurs},
       {"upscaling_speed", kNumber, "Limits pending launches to a multiple of the running nodes"},
       {"idle_timeout_minutes", kNumber, "How long a worker may idle before it is removed"},
+      ConsolidationKey("What is done about busy nodes that cost too much or are outdated"),
+      {"protected_actors", kSection, "Actors that are never moved", kOurs, &ProtectedActorsKeys()},
+      {"max_node_age_minutes", kNumber, "Older workers are replaced; 0 for no limit", kOurs},
       {"available_node_types", kNamedSections, "The kinds of machine", kRay, &NodeTypeKeys()},
       {"head_node_type", kString, "The node type of the head"},
       {"auth", kSection, "How to log in to hosts", kRay, &AuthKeys()},

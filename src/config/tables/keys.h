@@ -49,6 +49,8 @@ struct Key {
   absl::string_view ignored;
   // Only for a provider's keys.
   bool required = false;
+  // If not empty, the only texts that the key may have.
+  std::vector<std::string> choices;
 };
 
 // The top-level keys. For the keys of `provider`, see config/provider_descriptor.h.

@@ -8,10 +8,12 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "model/causes.h"
 #include "model/known_price.h"
 #include "model/offering_ref.h"
 #include "model/operator_request.h"
+#include "status/status_json.h"
 #include "support/json.h"
 #include "support/millionths.h"
 #include "support/terminal_text.h"
@@ -172,6 +174,10 @@ Value PlanReport::ToValue() const {
   value.Set("launch", std::move(launch));
   value.Set("launch_reasons", std::move(launch_reasons));
   value.Set("terminate", std::move(terminate));
+  Value::List replace;
+  for (const status::ReplacementStatus& one : replacements) replace.push_back(status::ToValue(one));
+  value.Set("replace", std::move(replace));
+  value.Set("cordon", Value::List(cordoned.begin(), cordoned.end()));
   value.Set("kept", std::move(kept));
   value.Set("unplaced", std::move(unplaced));
   SetPlacements(*this, value);
@@ -187,8 +193,9 @@ Value PlanReport::ToValue() const {
 }
 
 std::string PlanReport::ToText() const {
-  std::string text =
-      plan.launch.empty() && plan.terminate.empty() ? "Nothing to launch or remove.\n\n" : "";
+  std::string text = plan.launch.empty() && plan.terminate.empty() && replacements.empty()
+                         ? "Nothing to launch or remove.\n\n"
+                         : "";
   TableRows rows = {{"LAUNCH", "COUNT", "PER HOUR", "REASON"}};
   for (const auto& [type, target] : plan.launch) {
     for (const auto& [id, count] : target.offerings) {
@@ -204,6 +211,17 @@ std::string PlanReport::ToText() const {
   for (const Removal& removal : RemovalsByInstance(*this))
     rows.push_back({removal.instance_id, removal.reason});
   AppendPlanTable(text, rows);
+
+  rows = {{"REPLACE", "SAVES", "REASON"}};
+  for (const status::ReplacementStatus& one : replacements) {
+    rows.push_back(
+        {one.description, one.saving_per_hour ? Dollars(*one.saving_per_hour) : "?",
+         one.obstacle.empty() ? one.reason : absl::StrCat(one.reason, "; ", one.obstacle)});
+  }
+  AppendPlanTable(text, rows);
+  if (!cordoned.empty())
+    absl::StrAppend(
+        &text, Paragraph("", "New work is kept off " + absl::StrJoin(cordoned, ", ") + "."), "\n");
 
   rows = {{"KEEP", "COUNT"}};
   for (const auto& [cause, count] : KeptCounts(plan)) {

@@ -5,6 +5,7 @@
 #include "absl/time/time.h"
 #include "autoscaler/planner.h"
 #include "autoscaler/value.h"
+#include "status/status.h"
 
 namespace autoscaler::daemon {
 
@@ -15,6 +16,9 @@ struct PlanReport {
   const Fleet& fleet;
   const Plan& plan;
   absl::Duration planning_time;
+  // Only where the running work is known.
+  std::vector<status::ReplacementStatus> replacements;
+  std::vector<std::string> cordoned;
 
   // As docs/decisions.md describes.
   Value ToValue() const;

@@ -4,6 +4,7 @@
 #include "absl/time/clock.h"
 #include "daemon/describe_types.h"
 #include "daemon/plan/plan_report.h"
+#include "daemon/report/replacement_report.h"
 #include "daemon/web/web_server.h"
 #include "gcs/snapshot_file.h"
 #include "model/status_macros.h"
@@ -41,8 +42,9 @@ absl::StatusOr<PlanReply> PlanAsAsked(const Value& request, reconciler::State& s
 
   const absl::Time start = absl::Now();
   Replan(state, supposed, std::move(other), start);
-  const PlanReport report{state.policy, state.snapshot, state.fleet, state.plan,
-                          absl::Now() - start};
+  const PlanReport report{state.policy,        state.snapshot,      state.fleet,
+                          state.plan,          absl::Now() - start, ReplacementsOf(state),
+                          CordonedNodes(state)};
   PlanReply reply{request["json"].AsBool() ? ToPrettyJson(report.ToValue()) + "\n"
                                            : report.ToText()};
   for (const Removal& removal : state.plan.terminate) {

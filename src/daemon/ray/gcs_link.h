@@ -8,6 +8,7 @@
 #include "daemon/ray/driver_lines.h"
 #include "daemon/ray/other_autoscaler.h"
 #include "gcs/client.h"
+#include "gcs/raylets.h"
 #include "loop/environment.h"
 #include "status/status.h"
 
@@ -39,6 +40,27 @@ class GcsLink final : public loop::Gcs {
   absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) override {
     return client_->Drain(request, deadline);
   }
+  absl::StatusOr<Survey> TakeSurvey(const std::vector<std::string>& node_ids,
+                                    absl::Time deadline) override {
+    return raylets_.TakeSurvey(node_ids, deadline);
+  }
+  absl::Status RestartActor(const std::string& node_id, const std::string& actor_id,
+                            absl::Time deadline) override {
+    return raylets_.RestartActor(node_id, actor_id, deadline);
+  }
+  absl::StatusOr<UncordonedView> Cordon(const std::string& node_id, std::optional<Amount> reserved,
+                                        absl::Time deadline) override {
+    return raylets_.Cordon(node_id, reserved, deadline);
+  }
+  absl::Status Uncordon(const std::string& node_id, absl::Time deadline) override {
+    return raylets_.Uncordon(node_id, deadline);
+  }
+  absl::StatusOr<std::set<std::string>> LoadCordons(absl::Time deadline) override {
+    return raylets_.LoadCordons(deadline);
+  }
+  absl::Status SaveCordons(const std::set<std::string>& node_ids, absl::Time deadline) override {
+    return raylets_.SaveCordons(node_ids, deadline);
+  }
 
  private:
   absl::Status Exchange(const StatusReport& report, absl::Time deadline);
@@ -48,6 +70,7 @@ class GcsLink final : public loop::Gcs {
   absl::Status SwitchClientsToV2(absl::Time deadline);
 
   const std::unique_ptr<gcs::Client> client_;
+  gcs::Raylets raylets_{*client_};
   const MakeReport make_report_;
   std::optional<StatusReport> next_report_;
   bool read_only_ = false;

@@ -11,6 +11,7 @@
 #include "model/causes.h"
 #include "model/operator_request.h"
 #include "model/resource_kinds.h"
+#include "reconciler/eligibility.h"
 #include "reconciler/reconciler.h"
 #include "support/millionths.h"
 
@@ -106,7 +107,13 @@ Reason OfRunning(const State& state, const Node& node, std::optional<KeepCause> 
     return {NodeCause::kDrainRefused,
             absl::StrCat(node.drain_refusal, " (", BriefDuration(since_refusal), " ago)")};
   }
+  if (IsNewNode(state, node) && state.IsIdle(node))
+    return {NodeCause::kDemand, "idle, but it is to take over from another node"};
   if (kept) return OfKept(state, node, *kept);
+  if (!node.passed_over && !state.replacements.empty() && state.IsIdle(node) &&
+      status.removal_hold.empty()) {
+    return {NodeCause::kHeld, "idle, but it stays until a replacement is through"};
+  }
   // No plan is made while the views are stale, so a current hold overrides the recorded obstacle.
   const std::string& hold = status.removal_hold;
   if (!node.passed_over) return {NodeCause::kHeld, hold.empty() ? "it has just joined" : hold};
@@ -166,7 +173,16 @@ void AddNodes(const State& state, status::Status& status) {
   status.nodes.reserve(state.nodes.size());
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
-    const Reason reason = ReasonOf(state, node, kept[id], status);
+    Reason reason = ReasonOf(state, node, kept[id], status);
+    const std::optional<status::WorkStatus> work = WorkOf(state, node, reason);
+    std::optional<RemovalCause> removal =
+        node.passed_over && !record.cause ? node.passed_over->cause : record.cause;
+    if (const auto due = removal ? std::nullopt : DueOf(state, node, status.updated_at)) {
+      removal = due->cause;
+      absl::StrAppend(&reason.text, "; due to be replaced: ", due->reason);
+    }
+    const bool is_outdated = record.phase != Phase::kTerminating && IsOutdated(state, node);
+    const RayNode* raylet = state.OnlyRaylet(node);
     status.nodes.push_back(
         {.instance_id = id,
          .node_type = ShownType(state.policy, record.Key()),
@@ -176,10 +192,14 @@ void AddNodes(const State& state, status::Status& status) {
          .since = record.phase_since,
          .ip = std::string(node.instance.InternalIp()),
          .price_per_hour = record.launched_as.price_per_hour,
-         .work = WorkOf(state, node, reason),
+         .work = work,
          .cause = reason.cause,
          .reason = reason.text,
-         .removal = node.passed_over && !record.cause ? node.passed_over->cause : record.cause});
+         .removal = removal,
+         .cordoned = raylet != nullptr && raylet->is_cordoned,
+         .outdated = is_outdated,
+         .spec = is_outdated ? record.launched_as.spec_hash : "",
+         .image = is_outdated ? record.launched_as.image_hash : ""});
   }
 }
 

@@ -40,7 +40,7 @@ void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {
   }
   // `up` waits for the first status that shows the cluster.
   if (state.snapshot_view.asked_at && !std::exchange(has_seen_ray_, true)) has_news_ = true;
-  if (dry_run_ && RemovalHold(state, began_at).empty()) intent_log_.Update(state.plan);
+  if (dry_run_ && RemovalHold(state, began_at).empty()) intent_log_.Update(state);
 }
 
 void Reporter::OnCallEnded(loop::Lane lane, absl::Duration time, bool ok) {
@@ -69,6 +69,7 @@ void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_addr
   published_at_.reset();
   has_news_ = false;
   status::Status status = MakeStatus(loop.reconciler().state(), loop.facts(), now);
+  waste_meter_.AddTo(loop.reconciler().state(), status);
   status.daemon.pid = getpid();
   status.gcs.address = gcs_address;
   status.events = journal_.Recent();

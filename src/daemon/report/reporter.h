@@ -4,6 +4,7 @@
 #include "daemon/ray/gcs_link.h"
 #include "daemon/report/intent_log.h"
 #include "daemon/report/journal.h"
+#include "daemon/report/waste_meter.h"
 #include "daemon/web/publisher.h"
 #include "loop/loop.h"
 #include "support/cluster_paths.h"
@@ -40,6 +41,7 @@ class Reporter final : public loop::Observer {
   Journal journal_;
   DriverLines driver_lines_;
   IntentLog intent_log_;
+  WasteMeter waste_meter_;
   // The events of the current step, which OnStep writes out.
   std::vector<Event> events_;
   std::optional<absl::Time> snapshot_asked_at_;

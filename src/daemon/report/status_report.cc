@@ -1,9 +1,12 @@
 #include "daemon/report/status_report.h"
 
+#include "absl/strings/str_cat.h"
 #include "daemon/report/demand_reasons.h"
 #include "daemon/report/node_reasons.h"
+#include "daemon/report/replacement_report.h"
 #include "model/known_price.h"
 #include "model/resource_kinds.h"
+#include "reconciler/eligibility.h"
 #include "support/millionths.h"
 
 namespace autoscaler::daemon {
@@ -61,13 +64,21 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
        : phase == Phase::kDraining ? type.draining
                                    : type.terminating);
     if (phase == Phase::kRunning && !node.live.empty() && state.IsIdle(node)) ++type.idle;
+    if (phase == Phase::kTerminating || !IsOutdated(state, node)) continue;
+    ++type.outdated;
+    type.roll_out_hold = RollOutHold(state, node.record.Key(), now);
+  }
+  const auto show = [&](const OfferingKey& offering, status::BackoffStatus backoff) {
+    if (now >= backoff.until) return;
+    TypeStatus& type = types[ShownType(state.policy, offering)];
+    (shows_hosts || offering.id.empty() ? type.backoff.emplace()
+                                        : type.offering_backoffs[offering.id]) = std::move(backoff);
+  };
+  for (const auto& [offering, until] : state.avoided_until) {
+    show(offering, {until, "a node of it was interrupted, so it is only a last resort"});
   }
   for (const auto& [offering, backoff] : state.backoffs) {
-    if (now >= backoff.until) continue;
-    TypeStatus& type = types[ShownType(state.policy, offering)];
-    (shows_hosts || offering.id.empty()
-         ? type.backoff.emplace()
-         : type.offering_backoffs[offering.id]) = {backoff.until, backoff.reason};
+    show(offering, {backoff.until, backoff.reason});
   }
   for (const auto& [name, target] : state.plan.launch) {
     const auto held = state.held_launches.find(name);
@@ -77,7 +88,10 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
   std::vector<TypeStatus> in_order;
   for (auto& [name, type] : types) {
     type.name = name;
-    if (state.specs.contains(name)) type.spec = state.specs.at(name).spec_hash;
+    if (const auto current = state.specs.find(name); current != state.specs.end()) {
+      type.spec = current->second.spec_hash;
+      type.image = current->second.image_hash;
+    }
     in_order.push_back(std::move(type));
   }
   return in_order;
@@ -95,6 +109,25 @@ std::map<std::string, status::ResourceUsage> UsageOf(const Snapshot& snapshot) {
     }
   }
   return usage;
+}
+
+std::vector<std::string> ConsolidationLimits(const State& state, const loop::LoopFacts& facts) {
+  std::vector<std::string> limits;
+  if (!state.survey_error.ok()) {
+    limits.push_back(absl::StrCat("No work is named or moved: ", state.survey_error.message()));
+  }
+  if (!facts.cordon_error.empty() && !state.cordons.empty()) {
+    limits.push_back("New work cannot be kept off nodes: " + facts.cordon_error);
+  }
+  const auto moves = [](const NodeType& type) {
+    return type.consolidation == Consolidation::kMove;
+  };
+  if (state.charges_restarts && std::ranges::any_of(state.policy.node_types, moves)) {
+    limits.emplace_back(
+        "This Ray lacks free restarts on a draining node, which 2.54 has. Each move uses up one of "
+        "the actor's max_restarts, so an actor with fewer than two left is not moved.");
+  }
+  return limits;
 }
 
 }  // namespace
@@ -125,7 +158,9 @@ status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl
       .spend = KnownPrice(ToMillionths(state.spend), unpriced),
       .node_types = TypesOf(state, now),
       .usage = UsageOf(state.snapshot),
-      .failures = {state.failures.begin(), state.failures.end()}};
+      .failures = {state.failures.begin(), state.failures.end()},
+      .replacements = ReplacementsOf(state),
+      .consolidation_limits = ConsolidationLimits(state, facts)};
   for (Event& failure : status.failures)
     failure.node_type = ShownType(state.policy, {failure.node_type, failure.offering});
   if (const OperatorRequest& request = facts.standing_request.request(); request.IsInForce(now)) {

@@ -7,8 +7,10 @@
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "status/status.h"
+#include "status/waste.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -47,6 +49,8 @@ void AddNodeTypeGauges(const status::Status& status, const status::TypeStatus& t
     if (status.updated_at - failure.at < kFailureIsRecentFor) failed += failure.count;
   }
   gauges.Add("recently_failed_nodes", "Nodes that failed to start in the last 30 minutes", failed,
+             labels);
+  gauges.Add("outdated_nodes", "Workers launched before their type was edited", type.outdated,
              labels);
   gauges.Add("back_off_seconds", "Time until the type may be launched again",
              type.backoff ? absl::ToDoubleSeconds(type.backoff->until - status.updated_at) : 0,
@@ -94,6 +98,27 @@ void AddClusterGauges(const status::Status& status, Gauges& gauges) {
              status.config_error.empty() ? 1 : 0);
 }
 
+void AddWasteGauges(const status::Status& status, Gauges& gauges) {
+  // Each node is a series of its own.
+  constexpr size_t kMostNodes = 20;
+  if (status.ideal_price_per_hour) {
+    gauges.Add("ideal_price_per_hour_dollars",
+               "What the running work would cost on the cheapest fleet",
+               *status.ideal_price_per_hour);
+  }
+  for (const status::NodeStatus* node :
+       status::WastefulNodes(status) | std::views::take(kMostNodes)) {
+    gauges.Add("wasted_per_hour_dollars",
+               "What one of the most wasteful nodes costs above the ideal",
+               *node->work->wasted_per_hour,
+               {{"NodeType", node->node_type},
+                {"instance_id", node->instance_id},
+                {"kept_by", node->work->kept_by}});
+  }
+  gauges.Add("cordoned_nodes", "Nodes that new work is kept off",
+             std::ranges::count(status.nodes, true, &status::NodeStatus::cordoned));
+}
+
 }  // namespace
 
 struct Metrics::Tallies {
@@ -117,6 +142,9 @@ struct Metrics::Tallies {
   prometheus::Counter& started =
       Counter("started_nodes", "Nodes that were launched and have joined");
   prometheus::Counter& stopped = Counter("stopped_nodes", "Nodes removed");
+  prometheus::Counter& moved = Counter("moved_actors", "Actors restarted on another node");
+  prometheus::Counter& interrupted =
+      Counter("interrupted_nodes", "Nodes for which the cloud gave notice");
   prometheus::Counter& not_created =
       Counter("failed_create_nodes", "Nodes that the provider refused");
   prometheus::Counter& launch_errors =
@@ -146,6 +174,8 @@ void Metrics::Count(const Event& event) {
   const auto count = static_cast<double>(event.count);
   if (event.kind == EventKind::kJoined) tallies_->started.Increment(count);
   if (event.kind == EventKind::kTerminate) tallies_->stopped.Increment(count);
+  if (event.kind == EventKind::kActorMoved) tallies_->moved.Increment(count);
+  if (event.kind == EventKind::kInterruption) tallies_->interrupted.Increment(count);
   if (event.kind == EventKind::kLaunchFailed) tallies_->not_created.Increment(count);
 }
 
@@ -175,6 +205,7 @@ std::string Metrics::Render(const status::Status& status) const {
   Gauges gauges;
   for (const status::TypeStatus& type : status.node_types) AddNodeTypeGauges(status, type, gauges);
   AddClusterGauges(status, gauges);
+  AddWasteGauges(status, gauges);
   std::vector<prometheus::MetricFamily> families = gauges.Collect();
   std::ranges::move(tallies_->registry.Collect(), std::back_inserter(families));
   for (prometheus::MetricFamily& family : families) {

@@ -209,7 +209,7 @@ class ItemBuilder {
         dimension_index_.try_emplace(name, static_cast<int>(workload_.dimensions.size()));
     if (added) {
       Kind kind = IsAccelerator(name.text()) ? Kind::kDevices : Kind::kPlain;
-      if (name.text().starts_with("node:__internal_implicit_resource_")) kind = Kind::kImplicit;
+      if (IsImplicitResource(name.text())) kind = Kind::kImplicit;
       workload_.dimensions.push_back({name, kind});
     }
     const Kind kind = workload_.dimensions[entry->second].kind;

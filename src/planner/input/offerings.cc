@@ -17,6 +17,8 @@ constexpr double kCustomResourceWeight = 0.01;
 // This share of the cheapest offering's cost is added to every replica, so that of two fleets
 // within 1% of each other the one with fewer replicas wins.
 constexpr double kReplicaOverhead = 0.01;
+// Takes its place for Fleet::prefers_small_nodes.
+constexpr double kReplicaBonus = -0.002;
 // A free offering keeps this share of its weight, so that size still decides among free ones.
 constexpr double kFreeShare = 1e-4;
 // The assumed ratio of the spot price to the on-demand price, where either is missing.
@@ -106,7 +108,8 @@ const std::string* FindBackoff(const Fleet& fleet, const OfferingRef& offering) 
 
 }  // namespace
 
-void SetCosts(Offerings& offerings) {
+void SetCosts(Offerings& offerings, const Fleet& fleet) {
+  const double overhead = fleet.prefers_small_nodes ? kReplicaBonus : kReplicaOverhead;
   EstimateCosts(offerings);
   KeepSpotBelowOnDemand(offerings);
   double cheapest = 0;
@@ -118,7 +121,7 @@ void SetCosts(Offerings& offerings) {
   }
   if (dearest == 0) return;
   for (OfferingInfo& offering : offerings)
-    offering.cost = (offering.cost + cheapest * kReplicaOverhead) / dearest;
+    offering.cost = (offering.cost + cheapest * overhead) / dearest;
 }
 
 Offerings ListOfferings(const Policy& policy, const Fleet& fleet) {
@@ -142,7 +145,7 @@ Offerings ListOfferings(const Policy& policy, const Fleet& fleet) {
     info.backoff = FindBackoff(fleet, info);
     info.lacks_price_for_budget = policy.max_price_per_hour && !info.price_per_hour();
   }
-  SetCosts(offerings);
+  SetCosts(offerings, fleet);
   return offerings;
 }
 

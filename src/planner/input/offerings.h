@@ -38,7 +38,7 @@ using Offerings = std::vector<OfferingInfo>;
 Offerings ListOfferings(const Policy& policy, const Fleet& fleet);
 
 // Sets every `cost`. Offerings with a limit of zero do not count toward the scale.
-void SetCosts(Offerings& offerings);
+void SetCosts(Offerings& offerings, const Fleet& fleet);
 
 // The labels that a new node of the offering will have, if it has `resources`: the file's, over
 // those that Ray adds itself. `sibling` is a live node of the offering, or null.

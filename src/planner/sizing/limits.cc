@@ -31,7 +31,7 @@ class NarrowProblem {
           limit, cluster_.workers[offering].running + paid_for[offering] + allowance[offering]);
     }
     // Recompute costs and values, so that the search runs as if the file had these limits.
-    SetCosts(cluster_.offerings);
+    SetCosts(cluster_.offerings, cluster_.fleet);
     CopyValues(PendingWorkload(cluster_), pending_);
     CopyValues(ConstraintWorkload(cluster_), resource_constraint_);
     if (squatting.IsPossible()) BarSquatters(squatting, pending_);

@@ -29,8 +29,8 @@ void Meter::HoldUntil(absl::Time end) {
   if (end <= stage_.now()) return;
   const double hours = absl::ToDoubleHours(end - stage_.now());
   const Levels levels = CurrentLevels();
-  for (const auto level : {&Levels::workers, &Levels::cpus, &Levels::used_cpus, &Levels::gpus,
-                           &Levels::used_gpus, &Levels::price_per_hour}) {
+  for (const auto level :
+       {&Levels::workers, &Levels::cpus, &Levels::used_cpus, &Levels::gpus, &Levels::used_gpus}) {
     totals_.*level += levels.*level * hours;
   }
   peak_workers_ = std::max(peak_workers_, levels.workers);
@@ -61,14 +61,20 @@ Outcome Meter::Read() const {
                   .mean_workers = Share(totals_.workers, hours).value_or(0),
                   .work = stage_.ray.scheduler().progress(),
                   .timeline = timeline_};
+  double cost = 0;
   for (const auto& [name, type] : types_) {
     if (type.usage.peak == 0) continue;
     TypeUsage& usage = outcome.node_types[name] = type.usage;
+    if (const auto unused = stage_.cloud.unused_billed_time().find(name);
+        unused != stage_.cloud.unused_billed_time().end()) {
+      usage.hours += absl::ToDoubleHours(unused->second);
+    }
     if (type.price_per_hour) usage.cost = usage.hours * *type.price_per_hour;
+    cost += usage.cost.value_or(0);
     if (!type.price_per_hour) outcome.unpriced_nodes += std::max(usage.launched, usage.peak);
     outcome.workers_launched += usage.launched;
   }
-  outcome.cost = KnownPrice(totals_.price_per_hour, outcome.unpriced_nodes);
+  outcome.cost = KnownPrice(cost, outcome.unpriced_nodes);
   return outcome;
 }
 

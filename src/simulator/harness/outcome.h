@@ -47,6 +47,8 @@ struct Outcome {
   // Both leave out the machines whose price is unknown, and are unset if that leaves nothing.
   std::optional<double> cost;
   std::optional<double> final_price_per_hour;
+  // Of the cheapest fleet for what ran at each instant. Unset if a price for that is unknown.
+  std::optional<double> ideal_cost;
   // How many machines had no price over the whole run, the head included.
   int64_t unpriced_nodes = 0;
   // From submission to start, of the work that started.

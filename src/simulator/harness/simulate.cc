@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
+#include "simulator/harness/ideal_meter.h"
 #include "simulator/harness/meter.h"
 #include "simulator/harness/rig/rig.h"
 
@@ -39,8 +40,12 @@ absl::StatusOr<HardwareByType> FindHardware(const Policy& policy, const Workload
 
 RigOptions OptionsFor(const Workload& workload, HardwareByType hardware) {
   RigOptions options{
-      .cloud = {.boot_spread = 0.1, .seed = workload.seed},
-      .driver = {.provider = {.name = "simulated", .listing_interval = absl::Seconds(30)}},
+      .cloud = {.boot_spread = 0.1,
+                .seed = workload.seed,
+                .minimum_billed_time = workload.minimum_billed_time},
+      .driver = {.provider = {.name = "simulated",
+                              .listing_interval = absl::Seconds(30),
+                              .minimum_billed_time = workload.minimum_billed_time}},
       .hardware = [all = std::move(hardware)](const NodeType& type) { return all.at(type.name); }};
   for (const auto& [name, traits] : workload.node_types) {
     if (traits.capacity) options.capacity[name] = *traits.capacity;
@@ -54,7 +59,11 @@ class Trial final : public Observer {
   Trial(const Policy& policy, const Workload& workload, const RigOptions& options)
       : stage_(options.cloud),
         rig_(stage_, policy, options, *this),
-        meter_(stage_, policy, options.hardware) {
+        meter_(stage_, policy, options.hardware),
+        ideal_(policy, options.hardware) {
+    stage_.ray.scheduler().OnRunning([this](const world::Work& work, int64_t change) {
+      ideal_.Count(stage_.elapsed(), work, change);
+    });
     for (const Arrival& arrival : workload.arrivals) {
       stage_.agenda.After(arrival.at, [this, &arrival] { Submit(arrival, arrival.times); });
       busy_until_ = std::max(busy_until_, arrival.Last());
@@ -94,6 +103,7 @@ class Trial final : public Observer {
 
   Outcome Finish(std::vector<std::string> notes) const {
     Outcome outcome = meter_.Read();
+    if (outcome.cost) outcome.ideal_cost = ideal_.CostUntil(stage_.elapsed());
     outcome.notes = std::move(notes);
     for (const auto& [name, usage] : outcome.node_types) {
       if (outcome.cost && !usage.cost) {
@@ -146,6 +156,7 @@ class Trial final : public Observer {
       return std::ranges::any_of(entries, [&](const auto& entry) { return entry.cause == cause; });
     };
     return !reconciler::LaunchHold(state, stage_.now()).empty() || !state.plan.launch.empty() ||
+           !state.replacements.empty() || !state.proposals.empty() ||
            has_cause(state.plan.kept, KeepCause::kNotIdleLongEnough) ||
            has_cause(state.plan.unplaced, UnplacedCause::kBackOff);
   }
@@ -153,6 +164,7 @@ class Trial final : public Observer {
   Stage stage_;
   Rig rig_;
   Meter meter_;
+  IdealMeter ideal_;
   // When the last work known so far arrives or ends, or the last fault begins.
   absl::Duration busy_until_;
   std::string last_failure_;

@@ -123,8 +123,9 @@ absl::Status CheckSize(const std::vector<Arrival>& arrivals) {
 }  // namespace
 
 absl::StatusOr<Workload> ReadWorkload(const Value& file, const std::vector<Policy>& policies) {
-  RETURN_IF_ERROR(world::CheckKeys(
-      file, {"work", "faults", "boot_seconds", "node_types", "until_seconds", "seed"}));
+  RETURN_IF_ERROR(
+      world::CheckKeys(file, {"work", "faults", "boot_seconds", "minimum_billed_seconds",
+                              "node_types", "until_seconds", "seed"}));
   Workload workload;
   RETURN_IF_ERROR(ReadList(file, "work", ReadArrival, workload.arrivals));
   RETURN_IF_ERROR(CheckSize(workload.arrivals));
@@ -133,6 +134,8 @@ absl::StatusOr<Workload> ReadWorkload(const Value& file, const std::vector<Polic
   RETURN_IF_ERROR(ReadNodeTypes(file["node_types"], policies, workload));
   ASSIGN_OR_RETURN(const auto boot_time, world::ReadSeconds(file, "boot_seconds"));
   workload.boot_time = boot_time.value_or(workload.boot_time);
+  ASSIGN_OR_RETURN(const auto minimum, world::ReadSeconds(file, "minimum_billed_seconds"));
+  workload.minimum_billed_time = minimum.value_or(workload.minimum_billed_time);
   ASSIGN_OR_RETURN(workload.until, world::ReadSeconds(file, "until_seconds"));
   if (workload.until) RETURN_IF_ERROR(CheckInRange(*workload.until, "until_seconds"));
   ASSIGN_OR_RETURN(const auto seed,

@@ -38,6 +38,7 @@ struct Workload {
   std::vector<Arrival> arrivals;
   std::vector<Fault> faults;
   absl::Duration boot_time = absl::Seconds(60);
+  absl::Duration minimum_billed_time = absl::Seconds(60);
   std::map<std::string, TypeTraits> node_types;
   std::optional<absl::Duration> until;
   uint64_t seed = 1;

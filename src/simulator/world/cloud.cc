@@ -42,7 +42,10 @@ void Cloud::Terminate(absl::string_view instance_id) {
   const auto found = machines_.find(instance_id);
   if (found == machines_.end()) return;
   StopRay(instance_id);
-  --count_by_type_[std::string(found->second.instance.NodeTypeName())];
+  const std::string type(found->second.instance.NodeTypeName());
+  --count_by_type_[type];
+  const absl::Time billed_until = found->second.launched_at + options_.minimum_billed_time;
+  unused_billed_time_[type] += std::max(billed_until - agenda_.now(), absl::ZeroDuration());
   if (options_.listing_lag > absl::ZeroDuration()) {
     terminated_but_listed_[found->first] = found->second.instance;
     agenda_.After(options_.listing_lag,
@@ -96,6 +99,13 @@ void Cloud::Preempt(absl::string_view instance_id, absl::Duration notice) {
     ray_.Drain(node_id, DrainKind::kForced);
   }
   Later(*machine, notice, [this](const Vm& doomed) { Terminate(doomed.instance.id); });
+}
+
+void Cloud::Interrupt(absl::string_view instance_id, absl::Duration notice) {
+  const auto found = machines_.find(instance_id);
+  if (found == machines_.end() || found->second.instance.interruption) return;
+  found->second.instance.interruption = {agenda_.now() + notice, "the cloud reclaims it"};
+  Later(found->second, notice, [this](const Vm& doomed) { Terminate(doomed.instance.id); });
 }
 
 const Vm* Cloud::Find(absl::string_view instance_id) const {

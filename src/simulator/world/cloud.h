@@ -52,6 +52,7 @@ class Cloud {
     // A terminated machine is only stopped, and a later launch brings it back under its id.
     bool reuses_machines = false;
     uint64_t seed = 0;
+    absl::Duration minimum_billed_time;
   };
 
   Cloud(Agenda& agenda, Ray& ray, const Options& options)
@@ -69,12 +70,18 @@ class Cloud {
   void RestartRay(absl::string_view instance_id);
   // Drains the machine now and terminates it after `notice`, as a spot market does.
   void Preempt(absl::string_view instance_id, absl::Duration notice);
+  // As Preempt, but nothing tells Ray: only List shows the notice.
+  void Interrupt(absl::string_view instance_id, absl::Duration notice);
 
   Market& market(const std::string& node_type) { return markets_[node_type]; }
   // The machines that exist now, by id. List may lag behind this.
   const std::map<std::string, Vm, std::less<>>& machines() const { return machines_; }
   const std::map<std::string, int64_t>& count_by_type() const { return count_by_type_; }
   int64_t machines_created() const { return machines_created_; }
+  // By node type: the time that was billed for machines that ended before the minimum.
+  const std::map<std::string, absl::Duration>& unused_billed_time() const {
+    return unused_billed_time_;
+  }
   // Null if it does not exist.
   const Vm* Find(absl::string_view instance_id) const;
 
@@ -96,6 +103,7 @@ class Cloud {
   std::multimap<std::string, std::string> stopped_;
   std::map<std::string, Market> markets_;
   std::map<std::string, int64_t> count_by_type_;
+  std::map<std::string, absl::Duration> unused_billed_time_;
   std::map<std::string, LaunchResult> result_by_request_;
   int64_t machines_created_ = 0;
   uint32_t addresses_given_ = 0;

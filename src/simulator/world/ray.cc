@@ -15,9 +15,11 @@ constexpr size_t kMostDeadListed = 1000;
 
 }  // namespace
 
-Ray::Ray(Agenda& agenda)
+Ray::Ray(Agenda& agenda, uint64_t seed)
     : agenda_(agenda),
-      scheduler_(agenda, raylets_, [this](const Raylet& raylet) { ExitIfDrained(raylet); }),
+      random_(seed),
+      scheduler_(agenda, raylets_, random_.Bits(),
+                 [this](const Raylet& raylet) { ExitIfDrained(raylet); }),
       session_start_(agenda.now()) {}
 
 std::string Ray::StartNode(RayNode node) {
@@ -26,7 +28,8 @@ std::string Ray::StartNode(RayNode node) {
       absl::StrFormat("%016x%012x", absl::ToUnixMicros(session_start_), ++nodes_started_);
   node.node_id = id;
   node.total.Set(absl::StrCat("node:", node.ip), Amount::Units(1));
-  scheduler_.NodeJoined(raylets_.try_emplace(id, std::move(node), agenda_.now()).first->second);
+  scheduler_.OfferRoom(
+      raylets_.try_emplace(id, std::move(node), random_.Bits(), agenda_.now()).first->second);
   return id;
 }
 
@@ -51,10 +54,22 @@ bool Ray::Drain(absl::string_view node_id, DrainKind kind) {
   const auto found = raylets_.find(node_id);
   if (found == raylets_.end()) return true;
   Raylet& raylet = found->second;
-  if (kind == DrainKind::kIfIdle && raylet.IsBusy()) return false;
+  if (kind == DrainKind::kIfIdle && (raylet.IsBusy() || raylet.HasReservation())) return false;
   raylet.StartDraining();
   ExitIfDrained(raylet);
   return true;
+}
+
+bool Ray::Reserve(absl::string_view node_id, int bundle, Amount cpus) {
+  const auto found = raylets_.find(node_id);
+  return found != raylets_.end() && found->second.Reserve(bundle, cpus);
+}
+
+void Ray::Unreserve(absl::string_view node_id, int bundle) {
+  const auto found = raylets_.find(node_id);
+  if (found == raylets_.end() || !found->second.Unreserve(bundle, agenda_.now())) return;
+  scheduler_.OfferRoom(found->second);
+  ExitIfDrained(found->second);
 }
 
 void Ray::Restart() {
@@ -85,7 +100,7 @@ const Raylet* Ray::Find(absl::string_view node_id) const {
 }
 
 void Ray::ExitIfDrained(const Raylet& raylet) {
-  if (!raylet.IsDraining() || raylet.IsBusy()) return;
+  if (!raylet.IsDraining() || raylet.IsBusy() || raylet.HasReservation()) return;
   agenda_.After(kTimeToExit, [this, id = raylet.node().node_id] { StopNode(id); });
 }
 

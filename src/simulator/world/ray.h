@@ -17,7 +17,7 @@ namespace autoscaler::world {
 // A Ray cluster as an autoscaler sees it: raylets, their work, and the GCS's view of both.
 class Ray {
  public:
-  explicit Ray(Agenda& agenda);
+  explicit Ray(Agenda& agenda, uint64_t seed = 0);
   Ray(const Ray&) = delete;
   Ray& operator=(const Ray&) = delete;
 
@@ -28,6 +28,9 @@ class Ray {
   // False if the raylet refuses, which happens only for kIfIdle on a busy node. Otherwise the node
   // takes no new work and exits once idle. An unknown or dead node accepts.
   bool Drain(absl::string_view node_id, DrainKind kind);
+  // As Raylet::Reserve and Unreserve. Both ignore an unknown node.
+  bool Reserve(absl::string_view node_id, int bundle, Amount cpus);
+  void Unreserve(absl::string_view node_id, int bundle);
   // Starts a new session, which knows none of the old nodes. Drivers submit their work again.
   void Restart();
 
@@ -50,6 +53,7 @@ class Ray {
   void ExitIfDrained(const Raylet& raylet);
 
   Agenda& agenda_;
+  Random random_;
   Raylets raylets_;
   Scheduler scheduler_;
   std::deque<DeadNode> dead_;

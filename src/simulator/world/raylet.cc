@@ -33,8 +33,8 @@ void Lease::GiveBack() {
   raylet = nullptr;
 }
 
-Raylet::Raylet(RayNode node, absl::Time now)
-    : node_(std::move(node)), started_at_(now), idle_since_(now) {
+Raylet::Raylet(RayNode node, uint64_t rank, absl::Time now)
+    : node_(std::move(node)), rank_(rank), started_at_(now), idle_since_(now) {
   node_.available = node_.total;
   for (Amount left = std::min(node_.total.Get(Gpu()), Amount::Units(kMostDevices)); left > Amount();
        left = left - kWholeDevice) {
@@ -44,7 +44,7 @@ Raylet::Raylet(RayNode node, absl::Time now)
 
 RayNode Raylet::View(absl::Time now) const {
   RayNode view = node_;
-  view.status = IsBusy() ? NodeStatus::kBusy : NodeStatus::kIdle;
+  view.status = IsBusy() || HasReservation() ? NodeStatus::kBusy : NodeStatus::kIdle;
   if (draining_) view.status = NodeStatus::kDraining;
   if (view.status == NodeStatus::kIdle) view.idle_for = now - idle_since_;
   if (IsBusy()) view.activity = {"Busy workers."};
@@ -74,14 +74,30 @@ int64_t Raylet::Room(const Shape& shape) const {
   return shape.selectors.empty() || std::ranges::any_of(shape.selectors, matches) ? room : 0;
 }
 
-int64_t Raylet::RoomBelowHalf(const Shape& shape) const {
-  int64_t room = Room(shape);
-  for (const auto& [name, amount] : shape.resources) {
-    if (room == 0 || amount.IsZero()) continue;
-    const int64_t spare = node_.available.Get(name).ticks() - node_.total.Get(name).ticks() / 2;
-    room = spare <= 0 ? 0 : std::min(room, (spare + amount.ticks() - 1) / amount.ticks());
+double Raylet::Utilization(const Resources& each, int64_t count) const {
+  static const auto* const memory = new ResourceName("memory");
+  double most = 0;
+  for (const ResourceName* name : {&Cpu(), memory}) {
+    const double total = node_.total.Get(*name).ToDouble();
+    const double free = (node_.available.Get(*name) - each.Get(*name) * count).ToDouble();
+    if (total > 0) most = std::max(most, 1 - free / total);
   }
-  return room;
+  return most;
+}
+
+bool Raylet::Reserve(int bundle, Amount cpus) {
+  const Amount free = node_.available.Get(Cpu());
+  if (draining_ || free < cpus || !reserved_.emplace(bundle, cpus).second) return false;
+  node_.available.Set(Cpu(), free - cpus);
+  return true;
+}
+
+bool Raylet::Unreserve(int bundle, absl::Time now) {
+  const auto reservation = reserved_.extract(bundle);
+  if (!reservation) return false;
+  node_.available.Set(Cpu(), node_.available.Get(Cpu()) + reservation.mapped());
+  idle_since_ = now;
+  return true;
 }
 
 Lease Raylet::Take(const Resources& each, int64_t count) {

@@ -29,18 +29,21 @@ struct Lease {
 // A live node and its ledger. As in Ray, a fraction of a GPU must fit on a single device.
 class Raylet {
  public:
-  Raylet(RayNode node, absl::Time now);
+  // `rank` stands for the random node id by which Ray orders nodes.
+  Raylet(RayNode node, uint64_t rank, absl::Time now);
 
   // Its status and idle time are only set in View.
   const RayNode& node() const { return node_; }
   absl::Time started_at() const { return started_at_; }
+  uint64_t rank() const { return rank_; }
+  bool is_head() const { return is_head_; }
   // As the GCS reports it.
   RayNode View(absl::Time now) const;
 
   // How many more tasks or bundles of this shape fit. Zero while draining.
   int64_t Room(const Shape& shape) const;
-  // As Room, but only until some resource is half used.
-  int64_t RoomBelowHalf(const Shape& shape) const;
+  // The largest share in use of its CPUs or its memory, were it to take `count` more of `each`.
+  double Utilization(const Resources& each, int64_t count) const;
   bool HasGpus() const { return !free_by_device_.empty(); }
   // There must be room.
   Lease Take(const Resources& each, int64_t count);
@@ -55,6 +58,13 @@ class Raylet {
   void ShowBundle(const std::string& group_id, size_t index, const Resources& bundle);
   void HideBundles(const std::string& group_id);
 
+  // CPUs set aside for a bundle that is prepared and never committed. They keep the node from being
+  // idle. False if they are not free.
+  bool Reserve(int bundle, Amount cpus);
+  // False if there is no such reservation.
+  bool Unreserve(int bundle, absl::Time now);
+  bool HasReservation() const { return !reserved_.empty(); }
+
   void StartDraining() { draining_ = true; }
   bool IsDraining() const { return draining_; }
 
@@ -62,6 +72,9 @@ class Raylet {
   friend Lease;
 
   RayNode node_;
+  uint64_t rank_;
+  bool is_head_ = node_.IsHead();
+  std::map<int, Amount> reserved_;
   std::vector<Amount> free_by_device_;
   std::set<int64_t> runs_;
   std::map<std::string, Resources> bundles_by_group_;

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "model/resource_kinds.h"
 #include "simulator/world/placement.h"
 
 namespace autoscaler::world {
@@ -24,7 +27,8 @@ Value ToValue(const Progress& progress) {
   return Value::Map{{"waiting", progress.waiting},
                     {"running", progress.running},
                     {"finished", progress.finished},
-                    {"interrupted", progress.interrupted}};
+                    {"interrupted", progress.interrupted},
+                    {"moved", progress.moved}};
 }
 
 size_t Scheduler::Submit(Work work) {
@@ -38,7 +42,7 @@ size_t Scheduler::Submit(Work work) {
     }
     new_groups_ = true;
   } else if (added.count > 0) {
-    Enqueue(job, added.count);
+    Enqueue({job, added.count, agenda_.now()});
   }
   PlaceSoon();
   return job;
@@ -67,9 +71,7 @@ void Scheduler::NodeLost(Raylet& node) {
     Run& run = runs_.at(id);
     Release(id, run, &node);
     if (!waiting_groups_.contains(id)) {
-      Count(run.job, &Progress::running, -run.count);
-      Count(run.job, &Progress::waiting, run.count);
-      Count(run.job, &Progress::interrupted, run.count);
+      Interrupt(run);
       run.waiting_since = agenda_.now();
     }
     if (jobs_[run.job].work.IsGroup()) {
@@ -77,11 +79,60 @@ void Scheduler::NodeLost(Raylet& node) {
       waiting_groups_.insert(id);
       new_groups_ = true;
     } else {
-      Enqueue(run.job, run.count);
+      Enqueue({run.job, run.count, agenda_.now()});
       runs_.erase(id);
     }
   }
   PlaceSoon();
+}
+
+bool Scheduler::RestartActor(const Raylet& node, absl::string_view actor_id) {
+  int64_t id = 0;
+  if (!absl::SimpleAtoi(actor_id, &id) || !node.runs().contains(id)) return false;
+  Run& run = runs_.at(id);
+  const Work& work = jobs_[run.job].work;
+  if (!work.is_actor) return false;
+  Release(id, run, nullptr);
+  Queued queued{run.job, run.count, agenda_.now()};
+  if (work.is_restartable) {
+    Count(run.job, &Progress::running, -1);
+    Count(run.job, &Progress::waiting, 1);
+    Count(run.job, &Progress::moved, 1);
+    queued.moved = {id, run.started_at, run.ends_at};
+  } else {
+    Interrupt(run);
+  }
+  Enqueue(queued);
+  runs_.erase(id);
+  PlaceSoon();
+  return true;
+}
+
+std::vector<Occupant> Scheduler::OccupantsOf(const Raylet& node) const {
+  std::vector<Occupant> occupants;
+  for (const int64_t id : node.runs()) {
+    const Run& run = runs_.at(id);
+    const Work& work = jobs_[run.job].work;
+    Occupant one{.id = absl::StrCat(id),
+                 .job = absl::StrCat(run.job + 1),
+                 .shape = work.shape,
+                 .count = run.count};
+    // Ray gives the selector and the start of an actor, but not those of a task.
+    if (!work.is_actor || work.hides_selectors) one.shape.selectors.clear();
+    if (work.IsGroup()) {
+      one.kind = OccupantKind::kGroup;
+      one.id = GroupId(id);
+      for (const Lease& lease : run.leases) {
+        if (lease.raylet == &node) AddTo(one.shape.resources, lease.each);
+      }
+    } else if (work.is_actor) {
+      one.kind = OccupantKind::kActor;
+      one.started_at = run.started_at;
+      one.pin = work.is_restartable ? Pin::kNone : Pin::kNoRestarts;
+    }
+    occupants.push_back(std::move(one));
+  }
+  return occupants;
 }
 
 Demand Scheduler::Waiting() const {
@@ -111,11 +162,17 @@ Demand Scheduler::Waiting() const {
   return demand;
 }
 
-void Scheduler::Enqueue(size_t job, int64_t count) {
-  const Shape& shape = jobs_[job].work.shape;
+void Scheduler::Enqueue(const Queued& queued) {
+  const Shape& shape = jobs_[queued.job].work.shape;
   std::deque<Queued>& queue = queues_[shape];
   if (queue.empty()) new_shapes_.insert(shape);
-  queue.push_back({job, count, agenda_.now()});
+  queue.push_back(queued);
+}
+
+void Scheduler::Interrupt(const Run& run) {
+  Count(run.job, &Progress::running, -run.count);
+  Count(run.job, &Progress::waiting, run.count);
+  Count(run.job, &Progress::interrupted, run.count);
 }
 
 void Scheduler::OfferRoom(const Raylet& node) {
@@ -148,7 +205,7 @@ void Scheduler::Place() {
   for (auto queue = queues_.begin(); queue != queues_.end(); ++queue) order.push_back(queue);
   std::ranges::sort(order, {}, [](const auto& queue) { return queue->second.front().job; });
   for (const auto& queue : order) {
-    PlaceQueue(queue->first, queue->second, new_shapes_.contains(queue->first) ? all : roomier);
+    PlaceQueue(queue->second, new_shapes_.contains(queue->first) ? all : roomier);
     if (queue->second.empty()) queues_.erase(queue);
   }
   roomier_nodes_.clear();
@@ -180,29 +237,50 @@ void Scheduler::PlaceGroups(const std::vector<Raylet*>& all, const std::vector<R
   }
 }
 
-void Scheduler::PlaceQueue(const Shape& shape, std::deque<Queued>& queue,
-                           const std::vector<Raylet*>& nodes) {
+void Scheduler::PlaceQueue(std::deque<Queued>& queue, const std::vector<Raylet*>& nodes) {
   for (; !queue.empty(); queue.pop_front()) {
     Queued& queued = queue.front();
-    for (Lease& lease : PlaceTasks(shape, queued.count, nodes)) {
-      const int64_t id = next_run_++;
+    const Work& work = jobs_[queued.job].work;
+    for (Lease& lease : placer_.Place(work, queued.count, nodes, raylets_.size())) {
       queued.count -= lease.count;
-      Hold(id, lease);
-      Run& run = runs_[id] = {queued.job, lease.count, {}, queued.since};
-      run.leases.push_back(std::move(lease));
-      Start(id, run);
+      if (!work.is_restartable) {
+        StartRun(queued, std::move(lease));
+        continue;
+      }
+      Raylet* node = lease.raylet;
+      lease.GiveBack();
+      for (int64_t i = 0; i < lease.count; ++i) StartRun(queued, node->Take(lease.each, 1));
     }
     if (queued.count > 0) return;
   }
 }
 
+void Scheduler::StartRun(const Queued& queued, Lease lease) {
+  const int64_t id = queued.moved ? queued.moved->run : next_run_++;
+  Hold(id, lease);
+  Run& run = runs_[id] = {queued.job, lease.count, {}, queued.since};
+  run.leases.push_back(std::move(lease));
+  if (queued.moved) {
+    run.was_moved = true;
+    run.started_at = queued.moved->started_at;
+    run.ends_at = std::max(queued.moved->ends_at, agenda_.now());
+  }
+  Start(id, run);
+}
+
 void Scheduler::Start(int64_t id, Run& run) {
+  const Work& work = jobs_[run.job].work;
+  const absl::Time now = agenda_.now();
   Count(run.job, &Progress::waiting, -run.count);
   Count(run.job, &Progress::running, run.count);
-  on_start_(jobs_[run.job].work, agenda_.now() - run.waiting_since, run.count);
-  const absl::Duration duration = jobs_[run.job].work.duration;
-  run.ends_at = agenda_.now() + duration;
-  agenda_.After(duration, [this, id] { Finish(id); });
+  // A move that found room at once is no wait, and must not dilute the real ones.
+  if (!run.was_moved || now > run.waiting_since)
+    on_start_(work, now - run.waiting_since, run.count);
+  if (!run.was_moved) {
+    run.started_at = now;
+    run.ends_at = now + work.duration;
+  }
+  agenda_.After(run.ends_at - now, [this, id] { Finish(id); });
 }
 
 void Scheduler::Finish(int64_t id) {
@@ -238,6 +316,7 @@ void Scheduler::Release(int64_t id, Run& run, const Raylet* only) {
 void Scheduler::Count(size_t job, int64_t Progress::* counter, int64_t change) {
   jobs_[job].progress.*counter += change;
   progress_.*counter += change;
+  if (counter == &Progress::running) on_running_(jobs_[job].work, change);
 }
 
 }  // namespace autoscaler::world

@@ -4,11 +4,14 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "model/survey.h"
 #include "simulator/world/agenda.h"
+#include "simulator/world/placement.h"
 #include "simulator/world/raylet.h"
 #include "simulator/world/work.h"
 
@@ -21,6 +24,8 @@ struct Progress {
   int64_t finished = 0;
   // How often one of them lost its node and had to start again.
   int64_t interrupted = 0;
+  // How often a restartable actor was restarted on purpose.
+  int64_t moved = 0;
 };
 
 Value ToValue(const Progress& progress);
@@ -35,19 +40,25 @@ struct Job {
 class Scheduler {
  public:
   // `on_idle` is called when a node's last work ends.
-  Scheduler(Agenda& agenda, Raylets& raylets, std::function<void(Raylet&)> on_idle)
-      : agenda_(agenda), raylets_(raylets), on_idle_(std::move(on_idle)) {}
+  Scheduler(Agenda& agenda, Raylets& raylets, uint64_t seed, std::function<void(Raylet&)> on_idle)
+      : agenda_(agenda), raylets_(raylets), on_idle_(std::move(on_idle)), placer_(seed) {}
 
   // Gives the job's index in jobs().
   size_t Submit(Work work);
   void Cancel(size_t job);
 
-  void NodeJoined(const Raylet& node) { OfferRoom(node); }
+  // Queues an actor again; false if it is not on the node. One that is not restartable starts over,
+  // as if its node were lost.
+  bool RestartActor(const Raylet& node, absl::string_view actor_id);
+
+  // Call it when a node joins, or gets back resources that no work held.
+  void OfferRoom(const Raylet& node);
   // Call it before the node is destroyed. Its work waits again.
   void NodeLost(Raylet& node);
 
   // The pending tasks, actors and placement groups. Ray::Observe adds `request_resources`.
   Demand Waiting() const;
+  std::vector<Occupant> OccupantsOf(const Raylet& node) const;
   const std::deque<Job>& jobs() const { return jobs_; }
   const Progress& progress() const { return progress_; }
   double used_cpus() const { return used_cpus_.ToDouble(); }
@@ -56,14 +67,25 @@ class Scheduler {
   // Called whenever work starts, with how long the work had waited.
   using StartListener = std::function<void(const Work&, absl::Duration waited, int64_t count)>;
   void OnStart(StartListener listener) { on_start_ = std::move(listener); }
+  // Called whenever more or less of some work runs.
+  using RunningListener = std::function<void(const Work&, int64_t change)>;
+  void OnRunning(RunningListener listener) { on_running_ = std::move(listener); }
 
  private:
+  // What an actor keeps when it is moved.
+  struct Moved {
+    int64_t run;
+    absl::Time started_at;
+    absl::Time ends_at;
+  };
   struct Queued {
     size_t job;
     int64_t count;
     absl::Time since;
+    std::optional<Moved> moved;
   };
-  // A batch of tasks that started together on one node, or one placement group.
+  // A batch of tasks that started together on one node, one restartable actor, or one placement
+  // group.
   struct Run {
     size_t job;
     int64_t count;
@@ -71,14 +93,17 @@ class Scheduler {
     absl::Time waiting_since;
     // The infinite future while a placement group lacks a bundle.
     absl::Time ends_at = absl::InfiniteFuture();
+    absl::Time started_at;
+    bool was_moved = false;
   };
 
-  void Enqueue(size_t job, int64_t count);
-  void OfferRoom(const Raylet& node);
+  void Enqueue(const Queued& queued);
+  void Interrupt(const Run& run);
   void PlaceSoon();
   void Place();
   void PlaceGroups(const std::vector<Raylet*>& all, const std::vector<Raylet*>& roomier);
-  void PlaceQueue(const Shape& shape, std::deque<Queued>& queue, const std::vector<Raylet*>& nodes);
+  void PlaceQueue(std::deque<Queued>& queue, const std::vector<Raylet*>& nodes);
+  void StartRun(const Queued& queued, Lease lease);
   void Start(int64_t id, Run& run);
   void Finish(int64_t id);
   void Hold(int64_t id, const Lease& lease);
@@ -90,6 +115,8 @@ class Scheduler {
   Raylets& raylets_;
   std::function<void(Raylet&)> on_idle_;
   StartListener on_start_ = [](const Work&, absl::Duration, int64_t) {};
+  RunningListener on_running_ = [](const Work&, int64_t) {};
+  TaskPlacer placer_;
 
   std::deque<Job> jobs_;
   std::map<Shape, std::deque<Queued>> queues_;

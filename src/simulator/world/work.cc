@@ -5,27 +5,15 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "model/labels.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::world {
 namespace {
 
 constexpr int64_t kMostTasks = 100'000'000;
-// Lower than kMostTasks, because the GCS lists pending placement groups one by one.
+// Lower than kMostTasks, because placement groups and restartable actors are kept one by one.
 constexpr int64_t kMostBundles = 100'000;
-
-// Ray's syntax: "a", "!a", "in(a,b)" or "!in(a,b)".
-LabelConstraint ReadConstraint(const std::string& key, absl::string_view text) {
-  LabelConstraint constraint{.key = key, .negated = absl::ConsumePrefix(&text, "!")};
-  if (absl::ConsumePrefix(&text, "in(")) absl::ConsumeSuffix(&text, ")");
-  for (const absl::string_view value : absl::StrSplit(text, ',')) {
-    constraint.values.emplace_back(absl::StripAsciiWhitespace(value));
-  }
-  std::ranges::sort(constraint.values);
-  return constraint;
-}
 
 absl::StatusOr<LabelSelector> ReadSelector(const Value& map) {
   const auto is_text = [](const auto& entry) { return entry.second.IsString(); };
@@ -35,7 +23,7 @@ absl::StatusOr<LabelSelector> ReadSelector(const Value& map) {
   }
   LabelSelector selector;
   for (const auto& [key, text] : map.AsMap()) {
-    selector.push_back(ReadConstraint(key, text.AsString()));
+    selector.push_back(ParseConstraint(key, text.AsString()));
   }
   std::ranges::sort(selector);
   return selector;
@@ -83,11 +71,24 @@ absl::StatusOr<Work> ReadGroups(const Value& entry, const LabelSelector& selecto
 
 absl::StatusOr<Work> ReadTasks(const Value& entry, absl::string_view kind,
                                const LabelSelector& selector) {
-  ASSIGN_OR_RETURN(const auto count, ReadCount(entry, kind, kMostTasks));
+  const Value& restartable = entry["restartable"];
+  if (entry.Has("restartable") && !restartable.IsBool()) {
+    return absl::InvalidArgumentError("restartable must be true or false, without quotes");
+  }
+  const std::string strategy = absl::AsciiStrToUpper(entry["strategy"].AsString());
+  if (entry.Has("strategy") && strategy != "DEFAULT" && strategy != "SPREAD") {
+    return absl::InvalidArgumentError("the strategy of tasks and actors must be DEFAULT or SPREAD");
+  }
+  ASSIGN_OR_RETURN(const auto count,
+                   ReadCount(entry, kind, restartable.AsBool() ? kMostBundles : kMostTasks));
   const Value one_cpu = Value::Map{{"CPU", 1}};
   ASSIGN_OR_RETURN(Shape shape,
                    ReadShape(entry.Has("resources") ? entry["resources"] : one_cpu, selector));
-  return Work{.count = *count, .shape = std::move(shape)};
+  return Work{.count = *count,
+              .shape = std::move(shape),
+              .strategy = strategy == "SPREAD" ? Strategy::kSpread : Strategy::kPack,
+              .is_actor = kind == "actors",
+              .is_restartable = restartable.AsBool()};
 }
 
 }  // namespace
@@ -100,7 +101,8 @@ absl::StatusOr<Work> ReadWork(const Value& entry, const Keys& other_keys) {
   }
   const absl::string_view kind = *std::ranges::find_if(kinds, given);
   Keys keys = kind == "groups" ? Keys{kind, "bundles", "strategy", "label_selector", "seconds"}
-                               : Keys{kind, "resources", "label_selector", "seconds"};
+                               : Keys{kind, "resources", "strategy", "label_selector", "seconds"};
+  if (kind == "actors") keys.emplace_back("restartable");
   keys.insert(keys.end(), other_keys.begin(), other_keys.end());
   RETURN_IF_ERROR(CheckKeys(entry, keys));
   ASSIGN_OR_RETURN(const LabelSelector selector, ReadSelector(entry["label_selector"]));

@@ -18,16 +18,20 @@ struct Work {
   Shape shape;
   // Of each placement group; empty for tasks and actors.
   std::vector<Shape> bundles;
+  // For tasks and actors, kSpread is Ray's SPREAD, and anything else its default policy.
   Strategy strategy = Strategy::kPack;
   // Counted from placement. Infinite for work that runs until it is cancelled.
   absl::Duration duration = absl::InfiniteDuration();
   // The GCS reports the demand without its selectors, as it does for NodeLabelSchedulingStrategy.
   bool hides_selectors = false;
+  bool is_actor = false;
+  // An actor that may be restarted on another node, where it runs until the same end.
+  bool is_restartable = false;
 
   bool IsGroup() const { return !bundles.empty(); }
 };
 
-// Reads {tasks | actors: COUNT, resources, label_selector, seconds} or
+// Reads {tasks | actors: COUNT, resources, strategy, label_selector, seconds, restartable} or
 // {groups: COUNT, bundles, strategy, label_selector, seconds}, as docs/simulation.md describes.
 // The entry may also have `other_keys`, which are for the caller to read.
 absl::StatusOr<Work> ReadWork(const Value& entry, const Keys& other_keys = {});

@@ -120,6 +120,21 @@ TEST(ClusterFile, CpuWorkLaunchesAcceleratorsOnlyIfAnAnnotationSaysSo) {
   EXPECT_THAT(ErrorOf(manifest), HasSubstr(R"(must be "true" or "false")"));
 }
 
+TEST(ClusterFile, ReadsConsolidationFromAnnotations) {
+  Value manifest = Manifest(R"("numOfHosts": 1)");
+  manifest.Edit("metadata")
+      .Set("annotations", Value::Map{{"autoscaler/consolidation", "move"},
+                                     {"autoscaler/max-node-age-minutes", "60"},
+                                     {"autoscaler/protected-actors", R"({"names": ["cache-*"]})"}});
+  EXPECT_EQ(TypeOf(manifest)["consolidation"].AsString(), "move");
+  EXPECT_EQ(TypeOf(manifest)["max_node_age_minutes"].AsDouble(), 60);
+  EXPECT_EQ(TreeOf(manifest)["protected_actors"]["names"].AsStrings().at(0), "cache-*");
+  manifest.Edit("metadata").Edit("annotations").Set("autoscaler/protected-actors", "cache-*");
+  EXPECT_THAT(ErrorOf(manifest), HasSubstr("must be JSON with names"));
+  manifest.Edit("metadata").Edit("annotations").Set("autoscaler/consolidation", "Move");
+  EXPECT_THAT(ErrorOf(manifest), HasSubstr("must be none, wind_down or move"));
+}
+
 TEST(ClusterFile, ReadsPricesFromAnnotations) {
   Value manifest = Manifest(R"("numOfHosts": 4)");
   manifest.Edit("metadata")

@@ -41,8 +41,18 @@ void Scenario::Run(absl::Duration duration) {
       if (!unlisted_.contains(id)) listing.instances->push_back(instance);
     }
     if (!listing_error_.ok()) listing.instances = listing_error_;
-    Settle({std::move(snapshot), std::move(listing)});
+    Settle({std::move(snapshot), TakeSurvey(), std::move(listing)});
   }
+}
+
+SurveyTaken Scenario::TakeSurvey() {
+  if (occupants_.empty()) return {now_, absl::UnimplementedError("no surveys")};
+  Survey survey{.deployments = deployments_};
+  for (const std::string& id : RayletsToSurvey(state(), now_)) {
+    const auto raylet = std::ranges::find(ray_.nodes, id, &RayNode::node_id);
+    if (raylet != ray_.nodes.end()) survey.raylets[id] = occupants_[raylet->instance_id];
+  }
+  return {now_, std::move(survey)};
 }
 
 void Scenario::Deliver(Input input) { Settle({std::move(input)}); }
@@ -97,6 +107,13 @@ std::optional<Input> Scenario::Execute(const Drain& drain) {
   if (accepted)
     raylet.status = is_idle && raylets_exit_ ? NodeStatus::kDead : NodeStatus::kDraining;
   return DrainFinished{drain.instance_id, raylet.node_id, DrainReply{accepted, "it is busy"}};
+}
+
+std::optional<Input> Scenario::Execute(const RestartActor& restart) {
+  restarted_.push_back(restart.actor_id);
+  for (auto& [id, occupants] : occupants_)
+    std::erase_if(occupants, [&](const Occupant& one) { return one.id == restart.actor_id; });
+  return RestartFinished{restart.actor_id};
 }
 
 std::optional<Input> Scenario::Execute(const Terminate& terminate) {

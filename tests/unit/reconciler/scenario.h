@@ -22,7 +22,7 @@ class Scenario : public ::testing::Test {
   void ReloadPolicy();
   // As after a kill: with the records of the last good save.
   void Restart();
-  // One snapshot and one listing a second.
+  // One snapshot, one survey and one listing a second.
   void Run(absl::Duration duration = absl::Seconds(1));
   void Deliver(Input input);
 
@@ -47,6 +47,9 @@ class Scenario : public ::testing::Test {
   absl::Time now_ = absl::FromUnixSeconds(1'000'000);
   Snapshot ray_;
   std::map<std::string, Instance> cloud_;
+  // What surveys find, by instance id. Surveys fail while it is empty.
+  std::map<std::string, std::vector<Occupant>> occupants_;
+  std::map<std::string, ServeReplicas> deployments_;
   std::optional<Records> saved_ = Records();
 
   absl::Status gcs_error_;
@@ -65,14 +68,17 @@ class Scenario : public ::testing::Test {
   std::vector<LaunchRequest> launch_calls_;
   std::vector<reconciler::SetUpNode> setups_;
   std::vector<Drain> drains_;
+  std::vector<std::string> restarted_;
   std::vector<std::string> terminated_;
 
  private:
   void Settle(std::vector<Input> inputs);
+  SurveyTaken TakeSurvey();
   std::optional<Input> Execute(const Save& save);
   std::optional<Input> Execute(const Launch& launch);
   std::optional<Input> Execute(const reconciler::SetUpNode& setup);
   std::optional<Input> Execute(const Drain& drain);
+  std::optional<Input> Execute(const RestartActor& restart);
   std::optional<Input> Execute(const Terminate& terminate);
 
   std::optional<Reconciler> reconciler_;

@@ -57,6 +57,15 @@ class StateFile : public ::testing::Test {
     return records;
   }
 
+  static Records FormatFourSample() {
+    Records records = FormatThreeSample();
+    InstanceRecord& instance = records.instances.front();
+    instance.cause = RemovalCause::kConsolidated;
+    instance.launched_as.image_hash = records.specs["cpu"].image_hash = "123";
+    instance.settled_with = {{"CPU", 0}, {"GPU", 0.5}};
+    return records;
+  }
+
   absl::Status LoadEdited(absl::string_view from, absl::string_view to) {
     EXPECT_TRUE(SaveRecords(path_, Sample()).ok());
     EXPECT_TRUE(
@@ -68,8 +77,8 @@ class StateFile : public ::testing::Test {
 };
 
 TEST_F(StateFile, ReadsBackWhatItWrote) {
-  ASSERT_TRUE(SaveRecords(path_, FormatThreeSample()).ok());
-  EXPECT_EQ(*LoadRecords(path_), FormatThreeSample());
+  ASSERT_TRUE(SaveRecords(path_, FormatFourSample()).ok());
+  EXPECT_EQ(*LoadRecords(path_), FormatFourSample());
 }
 
 TEST_F(StateFile, ReadsBackEveryCauseOfRemoval) {
@@ -77,7 +86,7 @@ TEST_F(StateFile, ReadsBackEveryCauseOfRemoval) {
   for (int cause = 0; !Name(static_cast<RemovalCause>(cause)).empty(); ++cause) {
     records.instances.push_back({.cause = static_cast<RemovalCause>(cause)});
   }
-  ASSERT_EQ(records.instances.back().cause, RemovalCause::kBootFailed);
+  ASSERT_EQ(records.instances.back().cause, RemovalCause::kScheduledEvent);
   ASSERT_TRUE(SaveRecords(path_, records).ok());
   EXPECT_EQ(*LoadRecords(path_), records);
 }
@@ -89,6 +98,7 @@ TEST_F(StateFile, OpensEveryFormat) {
   EXPECT_EQ(LoadRecords(folder / "format-1.json").value_or(Records()), FormatOneSample());
   EXPECT_EQ(LoadRecords(folder / "format-2.json").value_or(Records()), Sample());
   EXPECT_EQ(LoadRecords(folder / "format-3.json").value_or(Records()), FormatThreeSample());
+  EXPECT_EQ(LoadRecords(folder / "format-4.json").value_or(Records()), FormatFourSample());
 }
 
 TEST_F(StateFile, SurvivesAReasonThatIsNotUtf8) {
@@ -104,7 +114,7 @@ TEST_F(StateFile, NoticesDamage) {
 }
 
 TEST_F(StateFile, RefusesTheFormatOfALaterRelease) {
-  EXPECT_TRUE(absl::IsFailedPrecondition(LoadEdited("\"version\":3", "\"version\":4")));
+  EXPECT_TRUE(absl::IsFailedPrecondition(LoadEdited("\"version\":4", "\"version\":5")));
 }
 
 }  // namespace

@@ -18,7 +18,9 @@ class SandboxSubmit final : public Command {
         {"--groups", &groups_, "Submit this many placement groups"},
         {"--resources", &resources_, R"(Of each task or actor, as JSON (default: {"CPU": 1}))"},
         {"--bundles", &bundles_, R"(Of each group, as JSON: [{"CPU": 1}, {"GPU": 1}])"},
-        {"--strategy", &strategy_, "PACK (default), SPREAD, STRICT_PACK or STRICT_SPREAD"},
+        {"--strategy", &strategy_,
+         "SPREAD or, for groups, also PACK (default), STRICT_PACK or STRICT_SPREAD"},
+        {"--restartable", &restartable_, "The actors may be restarted on other nodes"},
         {"--label-selector", &label_selector_, R"-(As JSON: {"zone": "in(a,b)"})-"},
         {"--seconds", &seconds_, "How long each runs; actors and groups may run until cancelled"},
         {"--wait", &wait_, "Wait until all have finished or, without --seconds, are running"},
@@ -42,6 +44,7 @@ class SandboxSubmit final : public Command {
     if (actors_) work.Set("actors", actors_);
     if (groups_) work.Set("groups", groups_);
     if (strategy_) work.Set("strategy", strategy_);
+    if (restartable_) work.Set("restartable", true);
     if (seconds_) work.Set("seconds", seconds_);
     RETURN_IF_ERROR(SetFromJson(work, "resources", resources_));
     RETURN_IF_ERROR(SetFromJson(work, "bundles", bundles_));
@@ -74,6 +77,7 @@ class SandboxSubmit final : public Command {
   std::optional<std::string> strategy_;
   std::optional<std::string> label_selector_;
   std::optional<double> seconds_;
+  bool restartable_ = false;
   bool wait_ = false;
   bool json_ = false;
 };

@@ -41,6 +41,7 @@ Value TimelineAsValue(const Outcome& outcome) {
 Value OutcomeAsValue(const Outcome& outcome) {
   return Value::Map{{"config", outcome.name},
                     {"cost", outcome.cost},
+                    {"ideal_cost", outcome.ideal_cost},
                     {"final_price_per_hour", outcome.final_price_per_hour},
                     {"unpriced_nodes", outcome.unpriced_nodes},
                     {"wait_seconds", Value::Map{{"median", SecondsOrNull(outcome.median_wait)},

@@ -33,6 +33,7 @@ std::vector<Measure> Measures() {
     return [counter](const Outcome& outcome) { return outcome.work.*counter; };
   };
   return {
+      {"Ideal cost", &Outcome::ideal_cost, Dollars},
       {"Wait, median", [](const Outcome& o) { return InSeconds(o.median_wait); }, AsWait},
       {"Wait, p95", [](const Outcome& o) { return InSeconds(o.p95_wait); }, AsWait},
       {"Wait, longest", [](const Outcome& o) { return InSeconds(o.longest_wait); }, AsWait},
@@ -45,6 +46,7 @@ std::vector<Measure> Measures() {
       {"Work still running", of_work(&world::Progress::running), AsCount},
       {"Work still waiting", of_work(&world::Progress::waiting), AsCount},
       {"Work interrupted", of_work(&world::Progress::interrupted), AsCount},
+      {"Actors moved", of_work(&world::Progress::moved), AsCount},
   };
 }
 

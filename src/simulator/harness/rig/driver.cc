@@ -73,7 +73,11 @@ void Driver::Submit(loop::Lane lane, Call call) {
                       absl::ZeroDuration());
     case loop::Lane::kSnapshot:
     case loop::Lane::kDrain:
+    case loop::Lane::kSurvey:
+    case loop::Lane::kRestart:
       return SendOverNetwork(std::move(call), reconciler::Timing().gcs_call);
+    case loop::Lane::kCordon:
+      return SendOverNetwork(std::move(call), absl::Seconds(3));
     case loop::Lane::kListing:
     case loop::Lane::kLaunch:
     case loop::Lane::kTerminate:
@@ -146,8 +150,9 @@ void Driver::Wake() {
   const absl::Duration interval = std::clamp(kPollIntervalPerNode * stage_.ray.raylets().size(),
                                              options_.poll_interval, kLongestPollInterval);
   Later(interval, [this] { Wake(); });
-  const bool at_rest =
-      stage_.ray.scheduler().progress().waiting == 0 && !loop_->reconciler().AwaitsListing();
+  const bool at_rest = stage_.ray.scheduler().progress().waiting == 0 &&
+                       !loop_->reconciler().AwaitsListing() &&
+                       loop_->reconciler().state().replacements.empty();
   if (at_rest && stage_.now() - polled_at_ <= interval * kPollsSkippedAtRest) return;
   polled_at_ = stage_.now();
   loop_->Poll();

@@ -16,6 +16,7 @@ enum class FaultKind : uint8_t {
   kNeverJoins,
   kSlowBoot,
   kPreemption,
+  kInterruption,
   kMachineLost,
   kRayDies,
   kRayRestarts,
@@ -30,14 +31,15 @@ enum class FaultKind : uint8_t {
 
 // In the order of FaultKind.
 inline constexpr auto kFaultNames = std::to_array<absl::string_view>(
-    {"sold_out", "quota", "never_joins", "slow_boot", "preemption", "machine_lost", "ray_dies",
-     "ray_restarts", "head_restarts", "gcs_down", "provider_down", "flaky_calls", "disk_full",
-     "daemon_killed", "state_lost"});
+    {"sold_out", "quota", "never_joins", "slow_boot", "preemption", "interruption", "machine_lost",
+     "ray_dies", "ray_restarts", "head_restarts", "gcs_down", "provider_down", "flaky_calls",
+     "disk_full", "daemon_killed", "state_lost"});
 
 struct Fault {
   FaultKind kind = FaultKind::kSoldOut;
   absl::Duration at;
-  // How long the fault lasts; for a preemption, the warning before the machine is taken away.
+  // How long the fault lasts; for a preemption or an interruption, the warning before the machine
+  // is taken away.
   absl::Duration duration;
   // Empty for every type.
   std::string node_type;

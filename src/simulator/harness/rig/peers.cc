@@ -57,6 +57,61 @@ absl::StatusOr<DrainReply> Peers::Drain(const DrainRequest& request, absl::Time 
   });
 }
 
+absl::StatusOr<Survey> Peers::TakeSurvey(const std::vector<std::string>& node_ids,
+                                         absl::Time /*deadline*/) {
+  return Serve(ReachGcs(), [&]() -> absl::StatusOr<Survey> {
+    Survey survey;
+    for (const std::string& id : node_ids) {
+      if (const world::Raylet* raylet = stage_.ray.Find(id))
+        survey.raylets[id] = stage_.ray.scheduler().OccupantsOf(*raylet);
+    }
+    return survey;
+  });
+}
+
+absl::Status Peers::RestartActor(const std::string& node_id, const std::string& actor_id,
+                                 absl::Time deadline) {
+  return Serve(ReachBy(deadline), [&] {
+    const world::Raylet* raylet = stage_.ray.Find(node_id);
+    if (raylet != nullptr && stage_.ray.scheduler().RestartActor(*raylet, actor_id))
+      return absl::OkStatus();
+    return absl::NotFoundError("the actor is no longer there");
+  });
+}
+
+absl::StatusOr<UncordonedView> Peers::Cordon(const std::string& node_id,
+                                             std::optional<Amount> /*reserved*/,
+                                             absl::Time deadline) {
+  return Serve(ReachBy(deadline), [&]() -> absl::StatusOr<UncordonedView> {
+    stage_.ray.Unreserve(node_id, 0);
+    const world::Raylet* raylet = stage_.ray.Find(node_id);
+    if (raylet == nullptr) return absl::NotFoundError("the raylet is dead");
+    UncordonedView view{.free_cpus = raylet->node().available.Get(world::Cpu())};
+    if (!raylet->IsBusy()) view.idle_for = raylet->View(stage_.now()).idle_for;
+    if (!view.free_cpus.IsZero()) stage_.ray.Reserve(node_id, 0, view.free_cpus);
+    return view;
+  });
+}
+
+absl::Status Peers::Uncordon(const std::string& node_id, absl::Time deadline) {
+  return Serve(ReachBy(deadline), [&] {
+    stage_.ray.Unreserve(node_id, 0);
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<std::set<std::string>> Peers::LoadCordons(absl::Time deadline) {
+  return Serve(ReachBy(deadline),
+               [&] { return absl::StatusOr<std::set<std::string>>(cordon_list_); });
+}
+
+absl::Status Peers::SaveCordons(const std::set<std::string>& node_ids, absl::Time deadline) {
+  return Serve(ReachBy(deadline), [&] {
+    cordon_list_ = node_ids;
+    return absl::OkStatus();
+  });
+}
+
 absl::Status Peers::Save(const Records& records) {
   if (stage_.troubles.disk_full > 0) return absl::ResourceExhaustedError("the disk is full");
   observer_.OnSaved(records);
@@ -78,6 +133,10 @@ absl::Status Peers::UpdateWorker() const {
 absl::Status Peers::ReachGcs() const {
   return stage_.troubles.gcs_down > 0 ? absl::UnavailableError("cannot reach Ray's GCS")
                                       : absl::OkStatus();
+}
+
+absl::Status Peers::ReachBy(absl::Time deadline) const {
+  return stage_.now() > deadline ? absl::DeadlineExceededError("no answer") : ReachGcs();
 }
 
 absl::Status Peers::ReachProvider() const {

@@ -30,6 +30,15 @@ class Peers final : public Provider, public loop::Gcs {
   void PrepareReport(const reconciler::State& /*state*/, absl::Time /*now*/) override {}
   Reply TakeSnapshot() override;
   absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) override;
+  absl::StatusOr<Survey> TakeSurvey(const std::vector<std::string>& node_ids,
+                                    absl::Time deadline) override;
+  absl::Status RestartActor(const std::string& node_id, const std::string& actor_id,
+                            absl::Time deadline) override;
+  absl::StatusOr<UncordonedView> Cordon(const std::string& node_id, std::optional<Amount> reserved,
+                                        absl::Time deadline) override;
+  absl::Status Uncordon(const std::string& node_id, absl::Time deadline) override;
+  absl::StatusOr<std::set<std::string>> LoadCordons(absl::Time deadline) override;
+  absl::Status SaveCordons(const std::set<std::string>& node_ids, absl::Time deadline) override;
 
   absl::Status Save(const Records& records);
   absl::Status SetUpWorker(const std::string& instance_id);
@@ -43,6 +52,8 @@ class Peers final : public Provider, public loop::Gcs {
   template <typename Effect>
   auto Serve(const absl::Status& refused, const Effect& effect) const -> decltype(effect());
   absl::Status ReachGcs() const;
+  // As gRPC does, drops a call whose deadline has passed.
+  absl::Status ReachBy(absl::Time deadline) const;
   absl::Status ReachProvider() const;
   bool Flakes() const;
 
@@ -51,6 +62,7 @@ class Peers final : public Provider, public loop::Gcs {
   HardwareSource hardware_;
   Observer& observer_;
   std::optional<Records> disk_ = Records();
+  std::set<std::string> cordon_list_;
 };
 
 }  // namespace autoscaler::harness

@@ -35,6 +35,8 @@ void Rig::Begin(const Fault& fault) {
       return AddMarketFault(fault);
     case FaultKind::kPreemption:
       return Strike(fault, [&](const std::string& id) { cloud.Preempt(id, fault.duration); });
+    case FaultKind::kInterruption:
+      return Strike(fault, [&](const std::string& id) { cloud.Interrupt(id, fault.duration); });
     case FaultKind::kMachineLost:
       return Strike(fault, [&](const std::string& id) { cloud.Terminate(id); });
     case FaultKind::kRayDies:

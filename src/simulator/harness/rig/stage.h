@@ -32,6 +32,7 @@ struct Stage {
   explicit Stage(const world::Cloud::Options& options)
       : random(~options.seed),
         agenda(absl::UnixEpoch() - options.listing_lag),
+        ray(agenda, options.seed),
         cloud(agenda, ray, options) {}
 
   absl::Time now() const { return agenda.now(); }
@@ -39,7 +40,7 @@ struct Stage {
 
   world::Random random;
   world::Agenda agenda;
-  world::Ray ray{agenda};
+  world::Ray ray;
   world::Cloud cloud;
   ActiveFaults troubles;
   CallInFlight call;

@@ -1,0 +1,1 @@
+autoscaler_library(consolidation autoscaler_planner)

@@ -1,0 +1,107 @@
+#include "gcs/connection.h"
+
+#include <grpcpp/create_channel.h>
+
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "gcs/credentials.h"
+#include "gcs/wire_names.h"
+#include "proto/ray/gcs.grpc.pb.h"
+
+namespace autoscaler::gcs {
+
+Connection::Connection(std::string address, std::shared_ptr<grpc::ChannelCredentials> credentials)
+    : address_(std::move(address)),
+      credentials_(std::move(credentials)),
+      gcs_{.channel = OpenChannel(address_)} {}
+
+Process Connection::Reach(absl::string_view kind, const std::string& host, int port,
+                          std::string id) const {
+  const std::string address =
+      absl::StrCat(absl::StrContains(host, ':') ? "[" + host + "]" : host, ":", port);
+  return {absl::StrCat("the ", kind, " at ", address), OpenChannel(address), std::move(id)};
+}
+
+std::shared_ptr<grpc::Channel> Connection::OpenChannel(const std::string& address) const {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  return grpc::CreateCustomChannel(address, credentials_, arguments);
+}
+
+Connection::Gcs Connection::Current() {
+  const std::scoped_lock lock(mutex_);
+  return gcs_;
+}
+
+// After any error the GCS may have restarted, so drop the cluster id and the channel. A failed
+// channel would take seconds to reconnect, because blocking calls do not drive that.
+void Connection::Remember(Gcs gcs, const absl::Status& outcome) {
+  const std::scoped_lock lock(mutex_);
+  gcs_ = outcome.ok() ? std::move(gcs) : Gcs{.channel = OpenChannel(address_)};
+}
+
+absl::Status Connection::Identify(Gcs& gcs, absl::Time deadline) const {
+  if (!gcs.cluster_id.empty()) return absl::OkStatus();
+  grpc::ClientContext context;
+  RETURN_IF_ERROR(Prepare(gcs, deadline, context));
+  rpc::GetClusterIdReply reply;
+  RETURN_IF_ERROR(
+      Explain(rpc::NodeInfoGcsService::Stub(gcs.channel).GetClusterId(&context, {}, &reply)));
+  gcs.cluster_id = absl::BytesToHexString(reply.cluster_id());
+  return absl::OkStatus();
+}
+
+absl::Status Connection::Prepare(const Gcs& gcs, absl::Time deadline,
+                                 grpc::ClientContext& context) {
+  context.set_deadline(absl::ToChronoTime(deadline));
+  // Read each time, since a token in a file may be rotated.
+  ASSIGN_OR_RETURN(const std::string token, TokenFromEnvironment());
+  if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
+  if (!gcs.cluster_id.empty()) context.AddMetadata("ray_cluster_id", gcs.cluster_id);
+  return absl::OkStatus();
+}
+
+absl::Status Connection::Explain(const grpc::Status& status) const {
+  const std::string gcs = absl::StrCat("Ray's GCS at ", address_);
+  switch (status.error_code()) {
+    case grpc::StatusCode::OK:
+      return absl::OkStatus();
+    case grpc::StatusCode::UNIMPLEMENTED:
+      return absl::FailedPreconditionError(
+          absl::StrCat(gcs, " has no autoscaler service: this Ray is too old; use 2.39 or later"));
+    case grpc::StatusCode::UNAUTHENTICATED:
+      if (absl::StrContains(status.error_message(), "WrongClusterID")) {
+        return absl::UnavailableError(absl::StrCat(gcs, " has restarted"));
+      }
+      return absl::FailedPreconditionError(absl::StrCat(
+          gcs, " wants a valid token: set RAY_AUTH_MODE=token and RAY_AUTH_TOKEN as for Ray"));
+    case grpc::StatusCode::DEADLINE_EXCEEDED:
+      return absl::DeadlineExceededError(absl::StrCat(gcs, " did not answer in time"));
+    case grpc::StatusCode::UNAVAILABLE:
+      return absl::UnavailableError(absl::StrCat(
+          "cannot reach ", gcs, ": is the head running, and is RAY_USE_TLS set as it is there?"));
+    default:
+      return absl::UnknownError(absl::StrCat(gcs, " failed: ", status.error_message()));
+  }
+}
+
+absl::Status Connection::Explain(const grpc::Status& status, const Process& process) {
+  switch (status.error_code()) {
+    case grpc::StatusCode::OK:
+      return absl::OkStatus();
+    case grpc::StatusCode::UNIMPLEMENTED:
+      return absl::UnimplementedError(absl::StrCat("this Ray lacks the call to ", process.name));
+    case grpc::StatusCode::DEADLINE_EXCEEDED:
+      return absl::DeadlineExceededError(absl::StrCat(process.name, " did not answer in time"));
+    case grpc::StatusCode::UNAVAILABLE:
+      return absl::UnavailableError(absl::StrCat("cannot reach ", process.name));
+    default:
+      return absl::UnknownError(absl::StrCat(process.name, " failed: ", status.error_message()));
+  }
+}
+
+}  // namespace autoscaler::gcs

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/survey.h"
+#include "proto/ray/work.pb.h"
+
+namespace autoscaler::gcs {
+
+// What the GCS knows of the work in the whole cluster.
+struct ClusterWork {
+  // Those that are alive, and those that are on their way to it.
+  std::vector<::ray::rpc::ActorTableData> actors;
+  // By node id: indexes into `actors`, and the placement groups that have bundles there.
+  std::map<std::string, std::vector<size_t>> actors_by_node;
+  std::map<std::string, std::vector<Occupant>> groups_by_node;
+  // An actor that dies on a draining node is not charged a restart.
+  bool restarts_are_free = false;
+
+  void Add(const ::ray::rpc::ActorTableData& actor);
+  void Add(const ::ray::rpc::PlacementGroupTableData& group);
+};
+
+// "APP#DEPLOYMENT" if the actor is a Serve replica, or else empty.
+std::string DeploymentOf(const ::ray::rpc::ActorTableData& actor);
+
+absl::StatusOr<std::vector<Occupant>> OccupantsOf(const std::string& node_id,
+                                                  const ::ray::rpc::GetNodeStatsReply& stats,
+                                                  const ClusterWork& work);
+
+}  // namespace autoscaler::gcs

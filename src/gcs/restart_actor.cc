@@ -1,0 +1,68 @@
+// Ray has no way to stop an actor that lets its calls finish and then restarts it. So the worker is
+// watched until it is between calls, and is ended at that moment. It is asked directly, because the
+// way through the GCS would leave more time for a call to begin.
+
+#include "absl/time/clock.h"
+#include "gcs/connection.h"
+#include "gcs/raylets.h"
+#include "gcs/worker_stats.h"
+#include "proto/ray/work.grpc.pb.h"
+
+namespace autoscaler::gcs {
+namespace {
+
+using WorkerStub = rpc::CoreWorkerService::Stub;
+
+// Time for the reply of a call that has just ended to leave the worker.
+constexpr absl::Duration kBetweenLooks = absl::Milliseconds(5);
+constexpr absl::Duration kTimeToKill = absl::Seconds(3);
+
+absl::StatusOr<rpc::Address> FindActor(Connection& connection, const std::string& node_id,
+                                       const std::string& actor_id, absl::Time deadline) {
+  rpc::GetAllActorInfoRequest question;
+  question.mutable_filters()->set_actor_id(actor_id);
+  ASSIGN_OR_RETURN(
+      const auto reply,
+      connection.Call(&rpc::ActorInfoGcsService::Stub::GetAllActorInfo, question, deadline));
+  for (const rpc::ActorTableData& actor : reply.actor_table_data()) {
+    if (actor.actor_id() == actor_id && actor.state() == rpc::ActorTableData::ALIVE &&
+        actor.address().node_id() == node_id) {
+      return actor.address();
+    }
+  }
+  return absl::NotFoundError("the actor is no longer there");
+}
+
+absl::Status AwaitQuiet(Connection& connection, const Process& worker, absl::Time deadline) {
+  rpc::GetCoreWorkerStatsRequest question;
+  question.set_intended_worker_id(worker.id);
+  for (int quiet_after = -1; absl::Now() + kTimeToKill < deadline; absl::SleepFor(kBetweenLooks)) {
+    ASSIGN_OR_RETURN(const auto reply,
+                     connection.Call(worker, &WorkerStub::GetCoreWorkerStats, question, deadline));
+    ASSIGN_OR_RETURN(const WorkerStats stats, ReadWorkerStats(reply.core_worker_stats()));
+    if (stats.num_running_tasks() == 0 && stats.num_executed_tasks() == quiet_after)
+      return absl::OkStatus();
+    quiet_after = stats.num_running_tasks() == 0 ? stats.num_executed_tasks() : -1;
+  }
+  return absl::UnavailableError("the actor was never between calls");
+}
+
+}  // namespace
+
+absl::Status Raylets::RestartActor(const std::string& node_id, const std::string& actor_id,
+                                   absl::Time deadline) {
+  Connection& connection = gcs_.connection();
+  ASSIGN_OR_RETURN(const rpc::Address address, FindActor(connection, node_id, actor_id, deadline));
+  const Process worker =
+      connection.Reach("worker", address.ip_address(), address.port(), address.worker_id());
+  RETURN_IF_ERROR(AwaitQuiet(connection, worker, deadline));
+  rpc::KillActorRequest question;
+  question.set_intended_actor_id(actor_id);
+  question.set_force_kill(true);
+  // The worker exits without an answer.
+  const absl::Status killed =
+      connection.Call(worker, &WorkerStub::KillActor, question, deadline).status();
+  return absl::IsUnavailable(killed) ? absl::OkStatus() : killed;
+}
+
+}  // namespace autoscaler::gcs

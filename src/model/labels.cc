@@ -1,0 +1,28 @@
+#include "model/labels.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace autoscaler {
+
+LabelConstraint ParseConstraint(const std::string& key, absl::string_view text) {
+  LabelConstraint constraint{.key = key, .negated = absl::ConsumePrefix(&text, "!")};
+  if (absl::ConsumePrefix(&text, "in(")) absl::ConsumeSuffix(&text, ")");
+  for (const absl::string_view value : absl::StrSplit(text, ',')) {
+    constraint.values.emplace_back(absl::StripAsciiWhitespace(value));
+  }
+  std::ranges::sort(constraint.values);
+  return constraint;
+}
+
+std::string ConstraintText(const LabelConstraint& constraint) {
+  return absl::StrCat(constraint.negated ? "!in(" : "in(", absl::StrJoin(constraint.values, ","),
+                      ")");
+}
+
+}  // namespace autoscaler

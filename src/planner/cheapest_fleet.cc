@@ -1,0 +1,30 @@
+#include "planner/cheapest_fleet.h"
+
+#include <algorithm>
+
+#include "planner/output/placements.h"
+#include "planner/output/prices.h"
+#include "planner/sizing/admission.h"
+
+namespace autoscaler::planner {
+
+CheapestFleet FindCheapestFleet(const Policy& policy, const Snapshot& snapshot,
+                                const Fleet& fleet) {
+  constexpr int64_t kSteps = 10'000'000;
+  const ClusterState cluster(policy, snapshot, fleet);
+  const Workload work = PendingWorkload(cluster);
+  Effort effort(kSteps);
+  const Admission admission = Admit(cluster, work, PendingCounts(cluster.offerings.size()), effort);
+  Plan plan;
+  PricePlan(cluster, admission.packing.used, plan);
+  CheapestFleet cheapest{
+      .holds_all = work.inside_groups.empty() &&
+                   std::ranges::all_of(admission.packing.left, [](int64_t n) { return n == 0; }),
+      .cost = CostOf(cluster, admission.packing.used),
+      .price_per_hour = plan.launch_price_per_hour,
+      .unpriced = plan.unpriced_launches};
+  AppendPlacements(cluster, work, admission, DemandKind::kRequest, cheapest.placements);
+  return cheapest;
+}
+
+}  // namespace autoscaler::planner

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "autoscaler/planner.h"
+
+namespace autoscaler::planner {
+
+struct CheapestFleet {
+  std::vector<Placement> placements;
+  bool holds_all = false;
+  // Of the replicas to launch, in the terms of OfferingInfo::cost.
+  double cost = 0;
+  // Their known prices, and how many have none.
+  double price_per_hour = 0;
+  int64_t unpriced = 0;
+};
+
+// The cheapest launches that hold the snapshot's pending work, if it lands where it is planned.
+// MakePlan differs: it also meets minimums, and allows for Ray placing the work otherwise.
+CheapestFleet FindCheapestFleet(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet);
+
+}  // namespace autoscaler::planner

@@ -1,0 +1,178 @@
+#include "reconciler/eligibility.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "model/brief_duration.h"
+#include "model/causes.h"
+#include "reconciler/usage.h"
+
+namespace autoscaler::reconciler {
+namespace {
+
+constexpr int64_t kNodesPerDisruption = 10;
+// A roll-out stops after this many failures in a row, and is tried once more after a pause.
+constexpr int kFailuresThatStop = 3;
+constexpr absl::Duration kStoppedFor = absl::Hours(1);
+
+bool MatchesAny(const std::vector<std::string>& patterns, const std::string& text) {
+  return !text.empty() && std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+  });
+}
+
+bool IsProtected(const ProtectedActors& rules, const Occupant& actor, const Labels& node_labels) {
+  const std::string deployment = actor.deployment.substr(actor.deployment.find('#') + 1);
+  return MatchesAny(rules.names, actor.name) || MatchesAny(rules.names, actor.class_name) ||
+         MatchesAny(rules.names, deployment) || MatchesAny(rules.namespaces, actor.ray_namespace) ||
+         std::ranges::any_of(rules.labels, [&](const auto& label) {
+           const auto found = node_labels.find(label.first);
+           return found != node_labels.end() && found->second == label.second;
+         });
+}
+
+absl::string_view WhyPinned(const Occupant& actor) {
+  switch (actor.pin) {
+    case Pin::kNoRestarts:
+      return "has max_restarts 0";
+    case Pin::kLastRestart:
+      return "has too few restarts left, and this Ray counts a move as one";
+    case Pin::kOwner:
+      return "owns objects or actors that would be lost";
+    case Pin::kStarting:
+      return "is still starting";
+    case Pin::kNone:
+      break;
+  }
+  return actor.is_in_call ? "has never been seen between calls" : "";
+}
+
+}  // namespace
+
+Consolidation ConsolidationOf(const State& state, const Node& node) {
+  const NodeType* type = state.policy.FindType(node.record.node_type);
+  return type == nullptr || state.settings.provider.read_only ? Consolidation::kNone
+                                                              : type->consolidation;
+}
+
+bool CostsMoney(const State& state, const Node& node) {
+  if (node.is_head || node.record.launched_as.price_per_hour == 0.0) return false;
+  const auto offering = FindOffering(state.policy, node.record.Key());
+  return offering && offering->own_limit() != 1;
+}
+
+bool IsOutdated(const State& state, const Node& node) {
+  const auto current = state.specs.find(node.record.node_type);
+  return !node.is_head && current != state.specs.end() &&
+         IsOutdated(node.record.launched_as, current->second);
+}
+
+std::optional<Due> DueOf(const State& state, const Node& node, absl::Time now) {
+  const NodeType* type = state.policy.FindType(node.record.node_type);
+  if (type == nullptr || node.is_head || state.settings.provider.read_only) return std::nullopt;
+  if (const std::optional<Interruption>& notice = node.instance.interruption) {
+    return Due{RemovalCause::kScheduledEvent,
+               absl::StrCat(notice->reason, absl::FormatTime(" on %Y-%m-%d at %H:%M UTC",
+                                                             notice->at, absl::UTCTimeZone()))};
+  }
+  if (IsOutdated(state, node)) {
+    return Due{RemovalCause::kOutdated, type->name + " has been edited since the launch"};
+  }
+  if (now - node.record.created_at < type->max_age) return std::nullopt;
+  return Due{RemovalCause::kTooOld,
+             "older than the max_node_age_minutes of " + BriefDuration(type->max_age)};
+}
+
+std::string RollOutHold(const State& state, const OfferingKey& offering, absl::Time now) {
+  const auto found = state.backoffs.find(offering);
+  if (found == state.backoffs.end()) return "";
+  const Backoff& backoff = found->second;
+  if (backoff.failures >= kFailuresThatStop && now < backoff.since + kStoppedFor) {
+    return absl::StrCat("the roll-out has stopped for ",
+                        BriefDuration(backoff.since + kStoppedFor - now), " after ",
+                        backoff.failures, " failures: ", backoff.reason);
+  }
+  return now < backoff.until ? "its replacement has failed: " + backoff.reason : "";
+}
+
+std::string ObstacleToMove(const State& state, const Node& node) {
+  const Occupancy& occupancy = node.occupancy;
+  if (!occupancy.error.ok()) return std::string(occupancy.error.message());
+  if (!state.survey_error.ok()) return std::string(state.survey_error.message());
+  if (node.live.size() != 1) return "a slice's work is never moved";
+  const RayNode& raylet = state.snapshot.nodes[node.live.front()];
+  for (const Occupant& one : occupancy.occupants) {
+    if (one.kind == OccupantKind::kTask) continue;
+    if (one.kind != OccupantKind::kActor) return one.ToString() + " cannot be moved";
+    if (const absl::string_view why = WhyPinned(one); !why.empty()) {
+      return absl::StrCat(one.ToString(), " ", why);
+    }
+    if (IsProtected(state.policy.protected_actors, one, raylet.labels)) {
+      return one.ToString() + " is among the protected_actors";
+    }
+  }
+  // The snapshot may be newer than the survey.
+  if (!raylet.group_ids.empty()) return "a placement group cannot be moved";
+  if (raylet.available.Get("object_store_memory") < raylet.total.Get("object_store_memory")) {
+    return "objects cannot be moved";
+  }
+  const Consolidation level = ConsolidationOf(state, node);
+  if (level == Consolidation::kMove || !occupancy.Has(OccupantKind::kActor)) return "";
+  return absl::StrCat("consolidation is ", Name(level),
+                      "; `move` would restart its actors elsewhere");
+}
+
+const Replacement* FindReplacement(const std::vector<Replacement>& replacements, const Node& node) {
+  const auto found = std::ranges::find_if(replacements, [&](const Replacement& replacement) {
+    return std::ranges::count(replacement.nodes, node.record.id) > 0;
+  });
+  return found == replacements.end() ? nullptr : &*found;
+}
+
+bool IsNewNode(const State& state, const Node& node) {
+  return std::ranges::any_of(state.replacements, [&](const Replacement& replacement) {
+    return replacement.request_ids.contains(node.record.request_id) ||
+           std::ranges::count(replacement.new_nodes, node.record.id) > 0;
+  });
+}
+
+consolidation::FreeRoom UnpromisedRoom(const State& state, const Node& node,
+                                       const Replacement* except) {
+  consolidation::FreeRoom room(*state.OnlyRaylet(node), node.occupancy.occupants);
+  for (const Replacement& replacement : state.replacements) {
+    if (&replacement == except) continue;
+    for (const consolidation::Move& move : replacement.moves) {
+      if (move.to == node.record.id && room.Fits(move.piece.shape)) room.Take(move.piece.shape);
+    }
+  }
+  return room;
+}
+
+std::set<std::string> NodesForFloor(const State& state) {
+  std::set<std::string> ids;
+  for (const Placement& placement : state.plan.placements) {
+    if (placement.holds.front().demand.kind != DemandKind::kFloor) continue;
+    ids.insert(placement.instance_ids.begin(), placement.instance_ids.end());
+  }
+  return ids;
+}
+
+std::optional<OfferingRef> LikeForLike(const State& state, const Node& node) {
+  const Usage usage = UsageOf(state);
+  std::optional<OfferingRef> found;
+  for (const OfferingRef& offering : OfferingsOf(state.policy)) {
+    if (offering.type().name != node.record.node_type ||
+        RoomFor(state.policy, offering, usage) == 0)
+      continue;
+    if (!found || offering.key() == node.record.Key()) found = offering;
+  }
+  return found;
+}
+
+int64_t DisruptionBudget(const State& state) {
+  return std::max<int64_t>(1, std::ssize(state.nodes) / kNodesPerDisruption);
+}
+
+}  // namespace autoscaler::reconciler
