@@ -118,6 +118,8 @@ struct Policy {
   std::optional<double> max_price_per_hour;
   double upscaling_speed = 1.0;
   ProtectedActors protected_actors;
+  // No edit of a type makes its workers outdated.
+  bool keeps_edited_workers = false;
 
   // Null if there is no such type.
   const NodeType* FindType(absl::string_view name) const;

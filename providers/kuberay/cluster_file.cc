@@ -61,8 +61,9 @@ Value ToWorkerType(const Value& spec, const WorkerGroup& group, const Place& pla
   if (group.settings.launch_for_cpu_work) type.Set("launch_for_cpu_work", true);
   if (group.settings.boot_timeout_s) type.Set("boot_timeout_s", *group.settings.boot_timeout_s);
   if (group.settings.consolidation) type.Set("consolidation", Name(*group.settings.consolidation));
-  if (const auto minutes = group.settings.max_node_age_minutes)
+  if (const auto minutes = group.settings.max_node_age_minutes) {
     type.Set("max_node_age_minutes", *minutes);
+  }
   // A new image makes the group's Pods outdated.
   if (const Value::List& containers = spec["template"]["spec"]["containers"].AsList();
       !containers.empty() && containers[0]["image"].IsString()) {

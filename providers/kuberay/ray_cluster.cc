@@ -79,10 +79,11 @@ Value ReadProtectedActors(const Value& text, const Place& place) {
   Value rules = ParseJson(text.AsString()).value_or(Value());
   const auto is_valid = [](const auto& entry) {
     const auto& [key, rule] = entry;
-    if (key == "labels")
+    if (key == "labels") {
       return rule.IsMap() && std::ranges::all_of(rule.AsMap(), [](const auto& label) {
                return label.second.IsString();
              });
+    }
     return (key == "names" || key == "namespaces") && rule.IsList() &&
            std::ranges::all_of(rule.AsList(), &Value::IsString);
   };

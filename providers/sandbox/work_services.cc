@@ -46,8 +46,9 @@ void DescribeActor(const Occupant& one, const std::string& worker_id, rpc::Actor
   actor.set_start_time(absl::ToUnixMillis(one.started_at));
   actor.mutable_address()->set_ip_address(kSandboxHost);
   actor.mutable_address()->set_worker_id(worker_id);
-  for (const auto& [name, amount] : one.shape.resources)
+  for (const auto& [name, amount] : one.shape.resources) {
     (*actor.mutable_required_resources())[name.text()] = amount.ToDouble();
+  }
   if (one.shape.selectors.empty()) return;
   for (const LabelConstraint& constraint : one.shape.selectors.front()) {
     (*actor.mutable_label_selector())[constraint.key] = ConstraintText(constraint);
@@ -82,8 +83,9 @@ class ActorService final : public rpc::ActorInfoGcsService::Service {
       for (const auto& entry : world.ray.raylets()) {
         ForEachWorker(world, entry.second, [&](const Occupant& one, const std::string& worker_id) {
           if (one.kind != OccupantKind::kActor ||
-              (filters.has_actor_id() && filters.actor_id() != ActorId(worker_id)))
+              (filters.has_actor_id() && filters.actor_id() != ActorId(worker_id))) {
             return;
+          }
           rpc::ActorTableData& actor = *reply->add_actor_table_data();
           DescribeActor(one, worker_id, actor);
           actor.mutable_address()->set_node_id(entry.first);
@@ -115,8 +117,9 @@ class GroupService final : public rpc::PlacementGroupInfoGcsService::Service {
           group.set_creator_job_id(JobId(one));
           rpc::Bundle& bundle = *group.add_bundles();
           bundle.set_node_id(node_id);
-          for (const auto& [name, amount] : one.shape.resources)
+          for (const auto& [name, amount] : one.shape.resources) {
             (*bundle.mutable_unit_resources())[name.text()] = amount.ToDouble();
+          }
         }
       }
       for (auto& [id, group] : groups) *reply->add_placement_group_table_data() = std::move(group);
@@ -156,10 +159,12 @@ class RayletService final : public rpc::NodeManagerService::Service {
       const RayNode view = raylet.View(world.agenda.now());
       rpc::ResourcesData& data = *reply->mutable_resources();
       data.set_node_id(view.node_id);
-      for (const auto& [name, amount] : view.available)
+      for (const auto& [name, amount] : view.available) {
         (*data.mutable_resources_available())[name.text()] = amount.ToDouble();
-      if (view.status == NodeStatus::kIdle)
+      }
+      if (view.status == NodeStatus::kIdle) {
         data.set_idle_duration_ms(std::max<int64_t>(1, absl::ToInt64Milliseconds(view.idle_for)));
+      }
     });
   }
 
@@ -175,8 +180,9 @@ class RayletService final : public rpc::NodeManagerService::Service {
             return cpus.ok() && world.ray.Reserve(id, bundle.bundle_id().bundle_index(), *cpus);
           }));
       if (reply->success()) return;
-      for (const rpc::Bundle& bundle : request->bundle_specs())
+      for (const rpc::Bundle& bundle : request->bundle_specs()) {
         world.ray.Unreserve(id, bundle.bundle_id().bundle_index());
+      }
     });
   }
 

@@ -49,8 +49,9 @@ const std::optional<Purchase>& Market::Buy(const std::vector<int>& units) {
   Snapshot snapshot;
   std::vector<Request>& requests = snapshot.demand.requests;
   for (int unit = 0; unit < std::ssize(units); ++unit) {
-    if (unit == 0 || units[unit] != units[unit - 1])
+    if (unit == 0 || units[unit] != units[unit - 1]) {
       requests.push_back({shapes_[units[unit]], 0, unit});
+    }
     ++requests.back().count;
   }
   const planner::CheapestFleet fleet = planner::FindCheapestFleet(policy_, snapshot, fleet_);

@@ -140,8 +140,10 @@ class Search {
     };
     std::vector<Nodes> kinds = Kinds();
     for (const Nodes& kind : kinds) {
-      for (size_t i = 0; i < kind.size() && std::cmp_less(i, limits_.nodes) && consider({kind[i]});)
+      for (size_t i = 0;
+           i < kind.size() && std::cmp_less(i, limits_.nodes) && consider({kind[i]});) {
         ++i;
+      }
     }
     std::erase_if(kinds, [&](const Nodes& kind) { return workers_[kind[0]].is_settled; });
     Nodes most_wasteful;
@@ -195,8 +197,10 @@ class Search {
       for (const size_t index : RoomsFor(unit)) {
         const Worker& to = workers_[index];
         if (to.work && !from.is_due && to.age < from.age * kYoungestCompany) continue;
-        if (!to.room || to.priority < from.priority || std::ranges::count(outcome.nodes, index) > 0)
+        if (!to.room || to.priority < from.priority ||
+            std::ranges::count(outcome.nodes, index) > 0) {
           continue;
+        }
         const auto before = used.find(index);
         if (!(before == used.end() ? *to.room : before->second).Fits(unit.piece->shape)) continue;
         used.try_emplace(index, *to.room).first->second.Take(unit.piece->shape);
@@ -299,8 +303,9 @@ class Search {
       workers_[*unit.to].room->Take(unit.piece->shape);
       workers_[*unit.to].work.reset();
     }
-    for (const OfferingKey& offering : option.purchases)
+    for (const OfferingKey& offering : option.purchases) {
       ++limits_.above_minimum[offering.node_type];
+    }
     for (const size_t node : outcome.nodes) {
       option.nodes.push_back(workers_[node].instance_id);
       --limits_.above_minimum[workers_[node].offering.node_type];

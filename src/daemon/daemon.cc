@@ -99,8 +99,9 @@ std::unique_ptr<WebServer> ServePlans(const ClusterPaths& paths, const loop::Loo
     auto [state, provider] = copy.get();
     return WebServer::Reply{.body = AnswerPlanRequest(body, std::move(state), *provider)};
   });
-  if (!server.ok())
+  if (!server.ok()) {
     spdlog::warn("`plan` cannot ask this daemon: {}", std::string(server.status().message()));
+  }
   return std::move(server).value_or(nullptr);
 }
 

@@ -67,13 +67,15 @@ absl::StatusOr<UncordonedView> RenewCordon(Connection& connection, const Process
   if (load.resources().node_id() != raylet.id) return absl::NotFoundError("its raylet is dead");
   UncordonedView view;
   const auto& available = load.resources().resources_available();
-  if (available.contains("CPU"))
+  if (available.contains("CPU")) {
     view.free_cpus = Amount::FromDouble(available.at("CPU")).value_or(Amount());
+  }
 
   // It fails only if work has come in since, or the raylet is draining.
   rpc::PrepareBundleResourcesRequest question;
-  for (rpc::Bundle& bundle : MakeBundles(raylet, BundlesFor(view.free_cpus)))
+  for (rpc::Bundle& bundle : MakeBundles(raylet, BundlesFor(view.free_cpus))) {
     *question.add_bundle_specs() = std::move(bundle);
+  }
   ASSIGN_OR_RETURN(const auto prepared, connection.Call(raylet, &RayletStub::PrepareBundleResources,
                                                         question, deadline));
   if (load.resources().idle_duration_ms() == 0 || !prepared.success()) return view;

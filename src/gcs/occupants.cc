@@ -57,13 +57,16 @@ Occupant AsOccupant(const rpc::ActorTableData& actor, const rpc::CoreWorkerStats
                .deployment = DeploymentOf(actor),
                .pin = PinOf(actor, worker, restarts_are_free),
                .is_in_call = worker == nullptr || worker->num_running_tasks() > 0};
-  if (actor.start_time() > 0)
+  if (actor.start_time() > 0) {
     one.started_at = absl::FromUnixMillis(static_cast<int64_t>(actor.start_time()));
-  for (const auto& [name, units] : actor.required_resources())
+  }
+  for (const auto& [name, units] : actor.required_resources()) {
     AddAmount(name, units, one.shape.resources);
+  }
   LabelSelector selector;
-  for (const auto& [key, text] : actor.label_selector())
+  for (const auto& [key, text] : actor.label_selector()) {
     selector.push_back(ParseConstraint(key, text));
+  }
   std::ranges::sort(selector);
   if (!selector.empty()) one.shape.selectors = {std::move(selector)};
   return one;
@@ -86,8 +89,9 @@ std::optional<Occupant> AsOccupant(const rpc::CoreWorkerStats& worker) {
   }
   absl::StrAppend(&one.id, worker.num_executed_tasks());
   for (const auto& [name, allocations] : worker.used_resources()) {
-    for (const auto& slot : allocations.resource_slots())
+    for (const auto& slot : allocations.resource_slots()) {
       AddAmount(name, slot.allocation(), one.shape.resources);
+    }
   }
   return one;
 }
@@ -108,15 +112,17 @@ void ClusterWork::Add(const rpc::PlacementGroupTableData& group) {
         .id = id,
         .name = group.name().empty() ? absl::BytesToHexString(id.substr(0, 4)) : group.name(),
         .job = absl::BytesToHexString(group.creator_job_id())});
-    for (const auto& [name, units] : bundle.unit_resources())
+    for (const auto& [name, units] : bundle.unit_resources()) {
       AddAmount(name, units, one.shape.resources);
+    }
   }
 }
 
 std::string DeploymentOf(const rpc::ActorTableData& actor) {
   absl::string_view name = actor.name();
-  if (actor.ray_namespace() != kServeNamespace || !absl::ConsumePrefix(&name, "SERVE_REPLICA::"))
+  if (actor.ray_namespace() != kServeNamespace || !absl::ConsumePrefix(&name, "SERVE_REPLICA::")) {
     return "";
+  }
   return std::string(name.substr(0, name.rfind('#')));
 }
 
@@ -132,9 +138,10 @@ absl::StatusOr<std::vector<Occupant>> OccupantsOf(const std::string& node_id,
     for (const size_t index : here->second) {
       const rpc::ActorTableData& actor = work.actors[index];
       const auto worker = workers.extract(actor.address().worker_id());
-      if (!IsServeProxy(actor))
+      if (!IsServeProxy(actor)) {
         occupants.push_back(
             AsOccupant(actor, worker ? worker.mapped() : nullptr, work.restarts_are_free));
+      }
     }
   }
   for (const auto& [id, worker] : workers) {

@@ -40,8 +40,9 @@ absl::Status AwaitQuiet(Connection& connection, const Process& worker, absl::Tim
     ASSIGN_OR_RETURN(const auto reply,
                      connection.Call(worker, &WorkerStub::GetCoreWorkerStats, question, deadline));
     ASSIGN_OR_RETURN(const WorkerStats stats, ReadWorkerStats(reply.core_worker_stats()));
-    if (stats.num_running_tasks() == 0 && stats.num_executed_tasks() == quiet_after)
+    if (stats.num_running_tasks() == 0 && stats.num_executed_tasks() == quiet_after) {
       return absl::OkStatus();
+    }
     quiet_after = stats.num_running_tasks() == 0 ? stats.num_executed_tasks() : -1;
   }
   return absl::UnavailableError("the actor was never between calls");

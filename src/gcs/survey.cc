@@ -47,8 +47,9 @@ absl::StatusOr<ClusterWork> AskGcs(Client& gcs, absl::Time deadline) {
       const auto reply,
       gcs.connection().Call(&rpc::PlacementGroupInfoGcsService::Stub::GetAllPlacementGroup, {},
                             deadline));
-  for (const rpc::PlacementGroupTableData& group : reply.placement_group_table_data())
+  for (const rpc::PlacementGroupTableData& group : reply.placement_group_table_data()) {
     work.Add(group);
+  }
   return work;
 }
 

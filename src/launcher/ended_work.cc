@@ -46,8 +46,9 @@ std::vector<std::string> StepsThatEndWork(const status::Status& status, const Po
   for (const status::NodeStatus& node : status.nodes) {
     const bool is_running =
         node.state == Phase::kRunning && node.cause != status::NodeCause::kUnhealthy;
-    if (node.kind != status::NodeKind::kWorker || !(is_running || node.state == Phase::kBooting))
+    if (node.kind != status::NodeKind::kWorker || !(is_running || node.state == Phase::kBooting)) {
       continue;
+    }
     Replica& replica = fleet.replicas.emplace_back(Replica{
         .instance_id = node.instance_id,
         .node_type = renames.contains(node.node_type) ? renames.at(node.node_type) : node.node_type,
@@ -83,6 +84,7 @@ std::vector<std::string> StepsThatEndWork(const status::Status& status, const Po
 }
 
 std::string StepThatRollsOut(const status::Status& status, const Policy& policy) {
+  if (policy.keeps_edited_workers) return "";
   const std::map<std::string, std::string> renames = RenamesSince(status, policy);
   std::map<std::string, int64_t> by_type;
   int64_t all = 0;
@@ -93,8 +95,9 @@ std::string StepThatRollsOut(const status::Status& status, const Policy& policy)
     const NodeType* type = policy.FindType(
         renames.contains(node.node_type) ? renames.at(node.node_type) : node.node_type);
     if (node.kind != status::NodeKind::kWorker || node.state > Phase::kRunning || type == nullptr ||
-        before == status.node_types.end())
+        before == status.node_types.end()) {
       continue;
+    }
     const LaunchedAs launched_as{.spec_hash = node.outdated ? node.spec : before->spec,
                                  .image_hash = node.outdated ? node.image : before->image};
     if (!IsOutdated(launched_as, LaunchedAsOf({*type, nullptr}))) continue;

@@ -42,8 +42,9 @@ class ClusterStarter {
     RETURN_IF_ERROR(config::CheckLocalFiles(cluster.config));
     prices_ = LookUpPrices(cluster);
     ASSIGN_OR_RETURN(const UpPlan preview, Preview(cluster));
-    for (const std::string& warning : UnknownPriceWarnings(cluster, prices_))
+    for (const std::string& warning : UnknownPriceWarnings(cluster, prices_)) {
       PrintNote("warning: " + warning);
+    }
     if (request_.show_steps) Show(cluster, preview);
     if (request_.dry_run) return UpOutcome{std::move(cluster), preview.steps, preview.head};
     if (!preview.steps.empty()) RETURN_IF_ERROR(Confirm("Go ahead?", request_.yes));
@@ -92,8 +93,9 @@ class ClusterStarter {
     const std::vector<std::string> steps = StepsThatEndWork(*status, cluster.config.policy);
     plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
     plan.ends_work = !steps.empty();
-    if (std::string step = StepThatRollsOut(*status, cluster.config.policy); !step.empty())
+    if (std::string step = StepThatRollsOut(*status, cluster.config.policy); !step.empty()) {
       plan.steps.push_back(std::move(step));
+    }
   }
 
   static UpPlan PlanToKeep(const Cluster& cluster, const Instance& head) {

@@ -40,8 +40,9 @@ Value SeenByProvider(const config::ClusterConfig& config) {
   if (config.provider().follows_edits) return Value::Map{{"provider", seen["provider"]}};
   for (const char* key :
        {"max_workers", "max_price_per_hour", "upscaling_speed", "idle_timeout_minutes",
-        "consolidation", "protected_actors", "max_node_age_minutes"})
+        "consolidation", "protected_actors", "max_node_age_minutes"}) {
     seen.Erase(key);
+  }
   config::EditNodeTypes(seen, [](const std::string& /*name*/, Value& type) {
     for (const char* key :
          {"min_workers", "max_workers", "idle_timeout_s", "boot_timeout_s", "price_per_hour",

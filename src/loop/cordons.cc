@@ -21,8 +21,9 @@ bool HoldsOnlyCpus(const RayNode& raylet) {
 void ShowView(const UncordonedView& view, absl::Duration idle_for, RayNode& raylet) {
   raylet.available.Set("CPU", std::min(view.free_cpus, raylet.total.Get("CPU")));
   if (raylet.status == NodeStatus::kDraining || idle_for < absl::ZeroDuration() ||
-      !HoldsOnlyCpus(raylet))
+      !HoldsOnlyCpus(raylet)) {
     return;
+  }
   raylet.status = NodeStatus::kIdle;
   raylet.idle_for = idle_for;
   raylet.activity.clear();
@@ -62,8 +63,9 @@ void Cordons::Keep(const std::set<std::string>& wanted, const std::shared_ptr<Gc
 
 void Cordons::Hide(absl::Time asked_at, Snapshot& snapshot) {
   // A new Ray has a new list.
-  if (std::exchange(session_, snapshot.session_name) != snapshot.session_name && !is_list_in_use_)
+  if (std::exchange(session_, snapshot.session_name) != snapshot.session_name && !is_list_in_use_) {
     listed_.reset();
+  }
   if (cordons_.empty()) return;
   std::set<std::string> still_needed;
   for (RayNode& raylet : snapshot.nodes) {

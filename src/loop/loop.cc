@@ -160,8 +160,9 @@ void Loop::OnConfigRead(const absl::StatusOr<ConfigSource::Accepted>& read, bool
 
 void Loop::PollListing(absl::Time now) {
   // Stop waiting for a listing that is far past its deadline, and start another beside it.
-  if (listing_poll_.under_way && now - listing_poll_.started_at > 2 * kListingTimeout)
+  if (listing_poll_.under_way && now - listing_poll_.started_at > 2 * kListingTimeout) {
     listing_poll_.End(now);
+  }
   const reconciler::State& state = reconciler_.state();
   const bool hurries = state.listing_view.error.ok() && (!gcs_ || reconciler_.AwaitsListing());
   const absl::Duration pause =

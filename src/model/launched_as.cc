@@ -30,8 +30,9 @@ uint64_t Fingerprint(const Value& value) {
 }
 
 uint64_t Mix(uint64_t hash, const Resources& resources) {
-  for (const auto& [name, amount] : resources)
+  for (const auto& [name, amount] : resources) {
     hash = Mix(Mix(hash, name.text()), amount.ToString());
+  }
   return hash;
 }
 

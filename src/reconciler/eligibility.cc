@@ -65,7 +65,7 @@ bool CostsMoney(const State& state, const Node& node) {
 
 bool IsOutdated(const State& state, const Node& node) {
   const auto current = state.specs.find(node.record.node_type);
-  return !node.is_head && current != state.specs.end() &&
+  return !node.is_head && !state.policy.keeps_edited_workers && current != state.specs.end() &&
          IsOutdated(node.record.launched_as, current->second);
 }
 
@@ -164,8 +164,9 @@ std::optional<OfferingRef> LikeForLike(const State& state, const Node& node) {
   std::optional<OfferingRef> found;
   for (const OfferingRef& offering : OfferingsOf(state.policy)) {
     if (offering.type().name != node.record.node_type ||
-        RoomFor(state.policy, offering, usage) == 0)
+        RoomFor(state.policy, offering, usage) == 0) {
       continue;
+    }
     if (!found || offering.key() == node.record.Key()) found = offering;
   }
   return found;

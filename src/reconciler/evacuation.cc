@@ -39,8 +39,9 @@ bool MayLoseReplica(const Round& round, const std::string& deployment) {
   if (replicas == state.deployments.end() || replicas->second.starting > 0) return false;
   const auto last = state.evacuation.serve_moves.find(deployment);
   // An earlier daemon may have just restarted one.
-  if (last == state.evacuation.serve_moves.end())
+  if (last == state.evacuation.serve_moves.end()) {
     return state.surveyed_at - state.first_surveyed_at > kTransitWait;
+  }
   const auto& [moved_at, ready] = last->second;
   return state.surveyed_at > moved_at && !state.evacuation.in_transit.contains(deployment) &&
          (replicas->second.ready >= ready || state.surveyed_at - moved_at > kServeRecovery);
@@ -76,8 +77,10 @@ std::vector<std::string> RivalsOf(const State& state, const ActorBatch& batch) {
   std::vector<std::string> rivals;
   for (const auto& [id, node] : state.nodes) {
     const RayNode* raylet = state.OnlyRaylet(node);
-    if (raylet == nullptr || id == batch.to || ConsolidationOf(state, node) == Consolidation::kNone)
+    if (raylet == nullptr || id == batch.to ||
+        ConsolidationOf(state, node) == Consolidation::kNone) {
       continue;
+    }
     if (std::ranges::any_of(batch.actors, [&](const Occupant& actor) {
           return NeedsCpu(actor) && consolidation::MayFit(*raylet, actor.shape);
         })) {
@@ -104,8 +107,10 @@ std::optional<ActorBatch> ChooseBatch(const Round& round, Node& node) {
     }
     const Node* target = ChooseTarget(round, node, actor);
     node.has_stranded_actor |= target == nullptr;
-    if (target == nullptr || (room && (target->record.id != batch.to || !room->Fits(actor.shape))))
+    if (target == nullptr ||
+        (room && (target->record.id != batch.to || !room->Fits(actor.shape)))) {
       continue;
+    }
     if (!room) room.emplace(*state.OnlyRaylet(*target), target->occupancy.occupants);
     room->Take(actor.shape);
     batch.to = target->record.id;
@@ -203,8 +208,9 @@ void Evacuate(Round& round, Inventory& inventory, Evacuation& evacuation) {
   });
 
   std::optional<ActorBatch>& batch = evacuation.batch;
-  if (batch && (batch->sent_at ? HasArrived(round, *batch) : !StillHolds(state, *batch)))
+  if (batch && (batch->sent_at ? HasArrived(round, *batch) : !StillHolds(state, *batch))) {
     batch.reset();
+  }
   for (auto& [id, node] : inventory.nodes) {
     if (!batch && MayEvacuate(state, node)) batch = ChooseBatch(round, node);
   }

@@ -35,15 +35,19 @@ std::set<std::string> TypesThatFollow(const Round& round, DemandHistory& history
   std::set<std::string> types;
   for (const auto& [name, target] : state.plan.launch) {
     const NodeType& large = *state.policy.FindType(name);
-    if (large.consolidation == Consolidation::kNone || target.unpaced > 0 || !large.price_per_hour)
+    if (large.consolidation == Consolidation::kNone || target.unpaced > 0 ||
+        !large.price_per_hour) {
       continue;
+    }
     const Resources room = large.HostResources();
     const auto might_take = [&](const Placement& placement) {
       if (placement.new_nodes == 0 && !placement.booting) return false;
       const NodeType* small = state.policy.FindType(placement.node_type);
       if (small == nullptr || !small->price_per_hour ||
-          *small->price_per_hour >= *large.price_per_hour || AgeOf(round, placement) >= head_start)
+          *small->price_per_hour >= *large.price_per_hour ||
+          AgeOf(round, placement) >= head_start) {
         return false;
+      }
       return std::ranges::any_of(placement.holds, [&](const Holding& holding) {
         const std::vector<const Shape*> shapes = ShapesOf(state.snapshot.demand, holding.demand);
         return holding.demand.kind == DemandKind::kRequest && !shapes.empty() &&

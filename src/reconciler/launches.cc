@@ -29,8 +29,9 @@ void RecordFailedCall(Round& round, PendingLaunch& launch, const absl::Status& e
   const bool may_pass = kind == ErrorKind::kOutcomeUnknown || kind == ErrorKind::kTransient;
   if (launch.record.abandoned || (may_pass && launch.attempts.failures < kMaxLaunchCalls)) return;
   launch.record.abandoned = true;
-  if (launch.Outstanding() > 0)
+  if (launch.Outstanding() > 0) {
     RecordRefusal(round, launch.record, launch.Outstanding(), error, backoffs);
+  }
 }
 
 // Whether the launch can produce no more instances, so that its record may be dropped.
@@ -117,8 +118,9 @@ void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& b
   }
   const int64_t missing = launch.record.count - std::ssize(input.result->instances);
   for (Instance& instance : input.result->instances) {
-    if (!launch.seen.contains(instance.id))
+    if (!launch.seen.contains(instance.id)) {
       Track(round, std::move(instance), &launch.record, inventory);
+    }
   }
   if (missing > 0 && !input.result->shortfall.ok()) {
     RecordRefusal(round, launch.record, missing, input.result->shortfall, backoffs);

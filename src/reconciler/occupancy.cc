@@ -89,8 +89,9 @@ void Record(Round& round, absl::Time at, std::vector<Occupant> occupants, Node& 
     if (one->kind != OccupantKind::kActor) continue;
     const double change = was_moved ? 1 : -kMovesPerActor * static_cast<double>(one->count);
     consolidating.excess_moves = std::max(consolidating.excess_moves + change, -kMostMovesSaved);
-    if (!was_moved)
+    if (!was_moved) {
       consolidating.actors_changed_at = std::max(consolidating.actors_changed_at, one->started_at);
+    }
   }
   occupancy.occupants = std::move(occupants);
   FollowStream(occupancy.occupants, at, WindowOf(round.state, node), occupancy.stream);
@@ -110,8 +111,9 @@ absl::Duration SurveyInterval(const State& state, const Node& node) {
   const bool is_in_flux = std::ranges::any_of(occupancy.occupants, [](const Occupant& one) {
     return one.is_in_call || one.pin == Pin::kStarting || one.pin == Pin::kOwner;
   });
-  if (has_changed || is_in_flux)
+  if (has_changed || is_in_flux) {
     return std::clamp(window / 30, absl::Seconds(1), absl::Seconds(10));
+  }
   return occupancy.Has(OccupantKind::kTask) ? window / 4 : window;
 }
 
@@ -125,9 +127,10 @@ void NoteUsage(const Round& round, Inventory& inventory, Consolidating& consolid
   for (auto& [id, node] : inventory.nodes) {
     Occupancy& occupancy = node.occupancy;
     const uint64_t usage = UsageHash(round.state, node);
-    if (usage == 0)
+    if (usage == 0) {
       std::erase_if(occupancy.occupants,
                     [](const Occupant& one) { return one.kind != OccupantKind::kDriver; });
+    }
     if (std::exchange(occupancy.usage, usage) == usage) continue;
     occupancy.changed_at = round.seen_at();
     consolidating.work_changed_at = round.now;

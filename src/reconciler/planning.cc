@@ -122,8 +122,9 @@ void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history,
   if (!avoided.empty() && std::ranges::any_of(plan.unplaced, [](const Unplaced& unplaced) {
         return unplaced.cause != UnplacedCause::kInfeasible;
       })) {
-    for (const OfferingKey& offering : avoided)
+    for (const OfferingKey& offering : avoided) {
       decision.fleet.unavailable_offerings.erase(offering);
+    }
     plan = make_plan();
   }
   if (CountsOnMixing(state.policy, plan)) {

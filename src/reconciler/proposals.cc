@@ -80,11 +80,13 @@ void CountMinimums(const Round& round, Findings& findings) {
   const State& state = round.state;
   consolidation::SearchLimits& limits = findings.limits;
   limits.above_cluster_minimum = -state.policy.min_workers;
-  for (const NodeType& type : state.policy.node_types)
+  for (const NodeType& type : state.policy.node_types) {
     limits.above_minimum[type.name] = -type.min_workers;
+  }
   limits.nodes = DisruptionBudget(state);
-  for (const Replacement& replacement : state.replacements)
+  for (const Replacement& replacement : state.replacements) {
     limits.nodes -= std::ssize(replacement.nodes);
+  }
   for (const auto& [id, node] : state.nodes) {
     if (node.is_head || node.record.phase != Phase::kRunning || node.IsLeaving()) continue;
     if (FindReplacement(state.replacements, node) != nullptr || IsNewNode(state, node)) continue;
@@ -105,8 +107,9 @@ bool MayRollOut(const Round& round, const Node& node, const Findings& findings) 
   const absl::Duration wait = std::min(Patience(type), kLongestWaitAfterEdit);
   if (edit != state.edited_at.end() && round.now - edit->second < wait) return false;
   if (round.now - node.joined_at < wait ||
-      !RollOutHold(state, node.record.Key(), round.now).empty())
+      !RollOutHold(state, node.record.Key(), round.now).empty()) {
     return false;
+  }
   bool is_proven = false;
   bool is_tried = state.plan.launch.contains(type.name);
   for (const auto& [id, launch] : state.launches) is_tried |= launch.record.node_type == type.name;
@@ -157,8 +160,9 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
   Worker worker{.instance_id = record.id, .offering = record.Key(), .priority = type->priority};
   const bool may_go = !node.is_head && round.now >= node.left_alone_until &&
                       findings.limits.nodes > 0 && FindOffering(state.policy, record.Key());
-  if (may_go && state.OnlyRaylet(node) != nullptr)
+  if (may_go && state.OnlyRaylet(node) != nullptr) {
     worker.work = MovableWork(round, node, worker.age);
+  }
   if (due) {
     if (!may_go || (!is_idle && !worker.work) || !MayRollOut(round, node, findings)) return;
     findings.due[record.id] = *due;
@@ -256,8 +260,9 @@ std::string Replacement::Describe() const {
   }
   const int64_t actors = Actors();
   if (counts.empty()) absl::StrAppend(&text, " with no new node");
-  if (actors > 0)
+  if (actors > 0) {
     absl::StrAppend(&text, ", restarting ", actors, actors == 1 ? " actor" : " actors");
+  }
   return text;
 }
 
@@ -289,14 +294,17 @@ void ProposeReplacements(const Round& round, Consolidating& consolidating) {
   for (Worker& worker : findings.workers) {
     if (is_unsteady && !worker.is_due) worker.work.reset();
   }
-  if (std::ranges::none_of(findings.workers, [](const Worker& w) { return w.work.has_value(); }))
+  if (std::ranges::none_of(findings.workers, [](const Worker& w) { return w.work.has_value(); })) {
     return;
+  }
   findings.limits.boot_time = state.boot_times.empty() ? kAssumedBootTime : absl::ZeroDuration();
-  for (const auto& [type, time] : state.boot_times)
+  for (const auto& [type, time] : state.boot_times) {
     findings.limits.boot_time = std::max(findings.limits.boot_time, time);
+  }
   findings.limits.excess_moves = state.excess_moves;
-  for (const Replacement& replacement : state.replacements)
+  for (const Replacement& replacement : state.replacements) {
     findings.limits.excess_moves += static_cast<double>(replacement.Actors());
+  }
   consolidating.market.Open(state.policy, UnavailableOfferings(round));
   for (consolidation::Option& option :
        FindOptions(std::move(findings.workers), findings.limits, consolidating.market)) {

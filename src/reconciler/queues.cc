@@ -146,16 +146,18 @@ std::map<std::string, int64_t> LaunchesForPassingQueues(const Round& round) {
   const State& state = round.state;
   if (state.queues.empty()) return {};
   std::map<int, const Shape*> shapes;
-  for (const Request& request : state.snapshot.demand.requests)
+  for (const Request& request : state.snapshot.demand.requests) {
     shapes[request.index] = &request.shape;
+  }
   std::map<Shape, int64_t> served_soon;
   std::map<std::string, int64_t> needless;
   for (const Placement& placement : state.plan.placements) {
     const NodeType* type =
         placement.new_nodes == 0 ? nullptr : state.policy.FindType(placement.node_type);
     if (type == nullptr || type->consolidation == Consolidation::kNone ||
-        type->hosts_per_replica > 1 || state.boot_times.empty())
+        type->hosts_per_replica > 1 || state.boot_times.empty()) {
       continue;
+    }
     const auto own = state.boot_times.find(type->name);
     const absl::Duration boot_time = own != state.boot_times.end()
                                          ? own->second

@@ -176,8 +176,9 @@ std::string RecheckRoom(const State& state, const Node& node, const Replacement&
   for (const Move& move : replacement.moves) {
     if (move.piece.actor_id.empty()) continue;
     const Node* to = FindNode(state, move.to);
-    if (to == nullptr || state.OnlyRaylet(*to) == nullptr)
+    if (to == nullptr || state.OnlyRaylet(*to) == nullptr) {
       return move.to + " cannot take the work any more";
+    }
     if (state.IsIdle(*to) && CostsMoney(state, *to) && !IsNewNode(state, *to) &&
         MayDoWithout(state, *to, replacement)) {
       return move.to + " would stay only for this work";
@@ -230,8 +231,9 @@ void DropWhatIsDone(const State& state, Replacement& replacement) {
     if (std::ranges::count(replacement.nodes, move.from) == 0) return true;
     const std::optional<ActorBatch>& batch = state.evacuation.batch;
     if (batch && batch->sent_at &&
-        std::ranges::count(batch->actors, move.piece.actor_id, &Occupant::id) > 0)
+        std::ranges::count(batch->actors, move.piece.actor_id, &Occupant::id) > 0) {
       return true;
+    }
     return !move.piece.actor_id.empty() &&
            std::ranges::count(state.nodes.at(move.from).occupancy.occupants, move.piece.actor_id,
                               &Occupant::id) == 0;
@@ -310,8 +312,9 @@ void KeepNewNodes(const State& state, Plan& plan) {
   if (state.replacements.empty()) return;
   const auto is_counted_on = [&](const Removal& removal) {
     const Node* node = FindNode(state, removal.instance_id);
-    if (removal.cause != RemovalCause::kNotNeeded && removal.cause != RemovalCause::kIdle)
+    if (removal.cause != RemovalCause::kNotNeeded && removal.cause != RemovalCause::kIdle) {
       return false;
+    }
     return std::ranges::any_of(state.replacements, [&](const Replacement& replacement) {
       if (node == nullptr) {
         return replacement.request_ids.contains(

@@ -53,8 +53,9 @@ bool State::HasDrainingRaylet(const Node& node) const {
 }
 
 const RayNode* State::OnlyRaylet(const Node& node) const {
-  if (node.record.phase != Phase::kRunning || node.live.size() != 1 || node.IsLeaving())
+  if (node.record.phase != Phase::kRunning || node.live.size() != 1 || node.IsLeaving()) {
     return nullptr;
+  }
   const RayNode& raylet = snapshot.nodes[node.live.front()];
   return raylet.status == NodeStatus::kDraining ? nullptr : &raylet;
 }

@@ -57,11 +57,13 @@ std::vector<Ranked> RankNodes(const Round& round, Inventory& inventory) {
     const RayNode* raylet = state.OnlyRaylet(node);
     const NodeType* type = state.policy.FindType(node.record.node_type);
     if (raylet == nullptr || type == nullptr ||
-        FindReplacement(state.replacements, node) != nullptr)
+        FindReplacement(state.replacements, node) != nullptr) {
       continue;
+    }
     absl::Duration oldest;
-    for (const Occupant& one : node.occupancy.occupants)
+    for (const Occupant& one : node.occupancy.occupants) {
       oldest = std::max(oldest, round.now - one.started_at);
+    }
     const bool is_due =
         DueOf(state, node, round.now) && RollOutHold(state, node.record.Key(), round.now).empty();
     const bool must_stay_open =
@@ -146,8 +148,9 @@ void OpenForWaitingWork(const Round& round, std::vector<Node*>& closed) {
                  : 0;
     };
     if (std::ranges::none_of(
-            closed, [&](const Node* node) { return room_on(*state.OnlyRaylet(*node)) > 0; }))
+            closed, [&](const Node* node) { return room_on(*state.OnlyRaylet(*node)) > 0; })) {
       continue;
+    }
     const auto queue = state.queues.find(request.shape);
     const bool has_waited = queue == state.queues.end() ||
                             round.seen_at() - queue->second.since >= round.timing().demand_lag;
@@ -173,8 +176,9 @@ void OpenForWaitingWork(const Round& round, std::vector<Node*>& closed) {
 absl::Duration ChoiceInterval(const State& state) {
   absl::Duration shortest = absl::InfiniteDuration();
   for (const NodeType& type : state.policy.node_types) {
-    if (type.consolidation != Consolidation::kNone && type.max_workers > 0)
+    if (type.consolidation != Consolidation::kNone && type.max_workers > 0) {
       shortest = std::min(shortest, Patience(type) / 3);
+    }
   }
   return std::max(std::min(shortest, absl::Seconds(10)),
                   absl::Milliseconds(200) + absl::Milliseconds(50) * state.nodes.size());
@@ -204,8 +208,9 @@ void ChooseCordons(const Round& round, Inventory& inventory, Consolidating& cons
     Node& node = found->second;
     const RayNode* raylet = state.OnlyRaylet(node);
     if (raylet != nullptr && !raylet->total.Get("CPU").IsZero() &&
-        ConsolidationOf(state, node) != Consolidation::kNone)
+        ConsolidationOf(state, node) != Consolidation::kNone) {
       closed.push_back(&node);
+    }
   }
   std::ranges::stable_sort(closed, {}, [&](const Node* node) {
     return std::pair(FindReplacement(state.replacements, *node) != nullptr, node->wind_down.rank);

@@ -64,8 +64,9 @@ std::string WasteSection(const Status& status) {
   const std::string ideal = IdealSentence(status);
   std::string text = ideal.empty() ? "" : Paragraph("", ideal);
   const std::vector<const NodeStatus*> wasteful = WastefulNodes(status);
-  for (size_t i = 0; i < std::min(wasteful.size(), kNodesShown); ++i)
+  for (size_t i = 0; i < std::min(wasteful.size(), kNodesShown); ++i) {
     text += Paragraph("  ", WasteTitle(*wasteful[i]));
+  }
   text += AndMore(wasteful.size(), kNodesShown, "`autoscaler why`");
   if (!outdated.empty()) text += Paragraph("", outdated);
   for (size_t i = 0; i < std::min(status.replacements.size(), kNodesShown); ++i) {

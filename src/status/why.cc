@@ -45,17 +45,20 @@ Value WithAdvice(Value entry, const std::string& advice) {
 }
 
 void AddAdvice(const std::string& advice, WhyItem& item) {
-  if (!advice.empty() && std::ranges::count(item.advice, advice) == 0)
+  if (!advice.empty() && std::ranges::count(item.advice, advice) == 0) {
     item.advice.push_back(advice);
+  }
 }
 
 std::string NotesOn(const NodeStatus& node) {
   std::string notes;
-  if (node.work && !node.work->kept_by.empty())
+  if (node.work && !node.work->kept_by.empty()) {
     absl::StrAppend(&notes, "; kept by ", node.work->kept_by);
+  }
   if (node.cordoned) notes += "; new work is kept off it";
-  if (node.work && !node.work->wasted_per_hour && !node.work->obstacle.empty())
+  if (node.work && !node.work->wasted_per_hour && !node.work->obstacle.empty()) {
     absl::StrAppend(&notes, "; ", node.work->obstacle);
+  }
   return notes;
 }
 
@@ -97,15 +100,17 @@ Value WhyValue(const Status& status, const std::string& node) {
   }
   Value::List nodes;
   for (const NodeStatus& listed : status.nodes) {
-    if (IsSelected(listed, node))
+    if (IsSelected(listed, node)) {
       nodes.push_back(WithAdvice(ToValue(listed), AdviceOn(status, listed)));
+    }
   }
   why.Set("nodes", std::move(nodes));
   why.Set("price_per_hour", status.price_per_hour);
   why.Set("ideal_price_per_hour", status.ideal_price_per_hour);
   Value::List replacements;
-  for (const ReplacementStatus& replacement : status.replacements)
+  for (const ReplacementStatus& replacement : status.replacements) {
     replacements.push_back(ToValue(replacement));
+  }
   why.Set("replacements", std::move(replacements));
   why.Set("consolidation_limits",
           Value::List(status.consolidation_limits.begin(), status.consolidation_limits.end()));

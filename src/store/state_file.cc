@@ -38,8 +38,9 @@ struct StateFormat {
     return ticks;
   }
   static void Decode(const Value& value, Resources& resources) {
-    for (const auto& [name, ticks] : value.AsMap())
+    for (const auto& [name, ticks] : value.AsMap()) {
       resources.Set(name, Amount::FromTicks(ticks.AsInt()));
+    }
   }
 
   static void Fields(LaunchedAs& launched_as, auto field) {
@@ -133,8 +134,9 @@ void MigrateFromFormat1(Value& records) {
     for (const Value& entry : entries.AsList()) records.Edit(key).Append(migrated(entry));
   }
   const Value learned = records["learned"];
-  for (const auto& [type, entry] : learned.AsMap())
+  for (const auto& [type, entry] : learned.AsMap()) {
     records.Edit("learned").Set(type, migrated(entry));
+  }
 }
 
 // Format 2 has maps by node type where later formats have lists by offering.

@@ -181,10 +181,12 @@ void Auditor::Check(const reconciler::Drain& drain) {
   if (machine == nullptr || !is_forced) return;
   const absl::Time deadline = drain.request.deadline.value_or(absl::InfiniteFuture());
   if (const auto& notice = machine->instance.interruption; notice && scenario_.is_preemption) {
-    if (deadline > notice->at - kClockSkew)
+    if (deadline > notice->at - kClockSkew) {
       Fail("the deadline is before the interruption", drain.instance_id);
-    if (was_force_drained_.contains(drain.instance_id))
+    }
+    if (was_force_drained_.contains(drain.instance_id)) {
       Fail("a notice drains once", drain.instance_id);
+    }
   }
   deadlines_[drain.request.node_id] = deadline;
   const bool is_first = was_force_drained_.insert(drain.instance_id).second;

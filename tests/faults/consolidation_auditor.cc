@@ -24,8 +24,9 @@ void ConsolidationAuditor::OnStarted(bool has_records) {
 
 void ConsolidationAuditor::OnSurvey(const reconciler::SurveyTaken& taken) {
   if (!taken.survey.ok()) return;
-  for (const auto& [id, occupants] : taken.survey->raylets)
+  for (const auto& [id, occupants] : taken.survey->raylets) {
     surveys_[id] = {taken.asked_at, *occupants};
+  }
 }
 
 // No edit changes it.
@@ -42,8 +43,9 @@ void ConsolidationAuditor::CheckMovable(const world::Raylet& raylet,
   }
   for (const Occupant& one : occupants) {
     if (one.kind == OccupantKind::kTask ||
-        (one.kind == OccupantKind::kActor && one.pin == Pin::kNone))
+        (one.kind == OccupantKind::kActor && one.pin == Pin::kNone)) {
       continue;
+    }
     fail_("no node is emptied that has a bundle, or an actor that cannot restart", id);
   }
 }
@@ -59,8 +61,9 @@ void ConsolidationAuditor::CheckDrain(const world::Raylet& raylet) {
 void ConsolidationAuditor::CheckRestart(const reconciler::RestartActor& restart) {
   const world::Raylet* raylet = stage_.ray.Find(restart.node_id);
   if (raylet == nullptr) return;
-  if (!raylet->IsDraining())
+  if (!raylet->IsDraining()) {
     fail_("an actor is restarted only on a draining node", restart.actor_id);
+  }
   CheckMovable(*raylet, stage_.ray.scheduler().OccupantsOf(*raylet));
   if (!scenario_.steady_from || stage_.elapsed() < *scenario_.steady_from) return;
   if (moved_from_.try_emplace(restart.actor_id, restart.node_id).first->second != restart.node_id) {
@@ -73,17 +76,21 @@ void ConsolidationAuditor::CheckCordons(bool is_troubled) {
   for (const auto& entry : stage_.ray.raylets()) {
     const auto& [id, raylet] = entry;
     if (!raylet.HasReservation()) continue;
-    if (LevelOf(raylet) == Consolidation::kNone)
+    if (LevelOf(raylet) == Consolidation::kNone) {
       fail_("`none` cordons nothing", raylet.node().instance_id);
+    }
     const auto is_kept_off = [&](const Request& request) {
       return FitsBehindCordon(entry.second, request);
     };
-    if (is_troubled || std::ranges::none_of(stage_.ray.scheduler().Waiting().requests, is_kept_off))
+    if (is_troubled ||
+        std::ranges::none_of(stage_.ray.scheduler().Waiting().requests, is_kept_off)) {
       continue;
+    }
     const absl::Time since = blocking_since_[id] =
         before.contains(id) ? before.at(id) : stage_.now();
-    if (stage_.now() - since > kTimeToOpen)
+    if (stage_.now() - since > kTimeToOpen) {
       fail_("a cordon opens when work waits", raylet.node().instance_id);
+    }
   }
 }
 

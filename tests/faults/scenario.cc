@@ -347,9 +347,10 @@ void DrawRollOut(world::Random& random, Scenario& scenario) {
   Edit edit{Minutes(3), scenario.policy};
   edit.policy.node_types.front().node_config.Set("image", "newer");
   scenario.edits.push_back(std::move(edit));
-  if (random.Chance(0.4))
+  if (random.Chance(0.4)) {
     scenario.faults.push_back(
         {.kind = FaultKind::kNeverJoins, .at = Minutes(3), .duration = Minutes(15)});
+  }
   DrawKills(random, Minutes(3), Minutes(8), scenario);
 }
 

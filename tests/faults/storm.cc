@@ -95,8 +95,9 @@ class Storm {
     for (const auto& [id, machine] : stage_.cloud.machines()) {
       if (machine.instance.IsWorker()) price += TruePrice(machine.instance.NodeTypeName());
     }
-    if (price > *scenario_.settled_price)
+    if (price > *scenario_.settled_price) {
       auditor_.Fail("stragglers are brought together", absl::StrCat("$", price));
+    }
   }
 
   void CheckReplaced(const harness::Fault& preemption) {
@@ -196,8 +197,9 @@ class Storm {
         if (stage_.ray.Find(node_id)->HasReservation()) return id + " is cordoned";
       }
       const NodeType& type = *scenario_.policy.FindType(FirstName(machine.instance.NodeTypeName()));
-      if (scenario_.workers_kept && machine.instance.Tag(tag::kSpec) != SpecHash(type))
+      if (scenario_.workers_kept && machine.instance.Tag(tag::kSpec) != SpecHash(type)) {
         return id + " is outdated";
+      }
     }
     for (const NodeType& type : scenario_.policy.node_types) {
       const bool is_scarce = scenario_.rig.capacity.contains(type.name);

@@ -1,4 +1,4 @@
-"""Real Ray clusters on which a burst leaves a little work on nodes that are too many or too large."""
+"""Real Ray clusters where a burst leaves a little work on too many or too large nodes."""
 
 from support.cluster import cluster_config, node_type
 from support.program import wait_for

@@ -99,8 +99,9 @@ class PlanCommand final : public Command {
     if (knows_machines) {
       if (!launcher::OpenSite(cluster)->IsHere()) return HandOverToHead(cluster);
       if (absl::StatusOr<int> asked = AskDaemon(cluster.config);
-          !absl::IsUnavailable(asked.status()))
+          !absl::IsUnavailable(asked.status())) {
         return asked;
+      }
       const absl::StatusOr<Instance> head = cluster.Head();
       if (absl::IsNotFound(head.status())) {
         return absl::NotFoundError(absl::StrCat(
@@ -112,16 +113,19 @@ class PlanCommand final : public Command {
     }
     ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(*address_));
     ASSIGN_OR_RETURN(Snapshot snapshot, client->GetSnapshot(launcher::CallDeadline()));
-    for (const std::string& problem : snapshot.problems)
+    for (const std::string& problem : snapshot.problems) {
       launcher::PrintNote("Malformed: " + problem);
+    }
     const auto request = store::LoadRequest(ClusterPaths(cluster.config.cluster_name).Request());
-    if (request.ok() && request->IsInForce(absl::Now()))
+    if (request.ok() && request->IsInForce(absl::Now())) {
       AddOperatorRequest(request->bundles, cluster.config.policy, {}, snapshot);
+    }
     if (knows_machines) {
       auto found =
           daemon::FindReplacementsOnce(cluster.config, facts, *cluster.provider, *client, snapshot);
-      if (!found.ok())
+      if (!found.ok()) {
         launcher::PrintNote(absl::StrCat("Replacements are left out: ", found.status().message()));
+      }
       if (found.ok()) replacements_ = *std::move(found);
     }
     return Report(cluster.config.policy, facts, std::move(snapshot), /*is_real=*/true);

@@ -76,6 +76,7 @@ Policy MakePolicy(const Value& config) {
       .max_price_per_hour = DeclaredPrice(config["max_price_per_hour"]),
       .upscaling_speed = config["upscaling_speed"].AsDouble(),
       .protected_actors = MakeProtectedActors(config["protected_actors"]),
+      .keeps_edited_workers = config["provider"]["disable_launch_config_check"].AsBool(),
   };
   const absl::Duration idle_timeout = absl::Minutes(config["idle_timeout_minutes"].AsDouble());
   const ProviderDescriptor& provider = ProviderOf(config);

@@ -129,11 +129,6 @@ void WarnOfRemovedRayFlags(const Value& config, Problems& problems) {
 void WarnOfUnusedSwitches(const Value& config, const ProviderDescriptor& provider,
                           Problems& problems) {
   const Value& section = config["provider"];
-  if (section["disable_launch_config_check"] == Value(false)) {
-    problems.Warn({"provider", "disable_launch_config_check"},
-                  "false has no effect: a running worker is kept when its node_config changes",
-                  "Replace such workers with `autoscaler down --workers-only`");
-  }
   if (section["disable_node_updaters"].AsBool() && !WorkersStartRayThemselves(config)) {
     problems.Warn(
         {"provider", "disable_node_updaters"},

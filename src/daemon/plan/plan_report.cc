@@ -208,8 +208,9 @@ std::string PlanReport::ToText() const {
   AppendPlanTable(text, rows);
 
   rows = {{"REMOVE", "REASON"}};
-  for (const Removal& removal : RemovalsByInstance(*this))
+  for (const Removal& removal : RemovalsByInstance(*this)) {
     rows.push_back({removal.instance_id, removal.reason});
+  }
   AppendPlanTable(text, rows);
 
   rows = {{"REPLACE", "SAVES", "REASON"}};
@@ -219,9 +220,10 @@ std::string PlanReport::ToText() const {
          one.obstacle.empty() ? one.reason : absl::StrCat(one.reason, "; ", one.obstacle)});
   }
   AppendPlanTable(text, rows);
-  if (!cordoned.empty())
+  if (!cordoned.empty()) {
     absl::StrAppend(
         &text, Paragraph("", "New work is kept off " + absl::StrJoin(cordoned, ", ") + "."), "\n");
+  }
 
   rows = {{"KEEP", "COUNT"}};
   for (const auto& [cause, count] : KeptCounts(plan)) {
@@ -230,11 +232,13 @@ std::string PlanReport::ToText() const {
   AppendPlanTable(text, rows);
 
   std::map<std::pair<std::string, std::string>, int64_t> unplaced;
-  for (const Unplaced& entry : plan.unplaced)
+  for (const Unplaced& entry : plan.unplaced) {
     unplaced[{UnplacedLabel(entry), entry.reason}] += entry.count;
+  }
   rows = {{"UNPLACED", "COUNT", "REASON"}};
-  for (const auto& [key, count] : unplaced)
+  for (const auto& [key, count] : unplaced) {
     rows.push_back({key.first, absl::StrCat(count), key.second});
+  }
   AppendPlanTable(text, rows);
 
   text += UndescribedNote(policy, plan);

@@ -85,9 +85,10 @@ std::string AnswerPlanRequest(const std::string& body, reconciler::State state,
                               Provider& provider) {
   const absl::StatusOr<PlanReply> reply =
       PlanAsAsked(ParseJson(body).value_or(Value()), state, provider);
-  if (!reply.ok())
+  if (!reply.ok()) {
     return ToJson(
         Value::Map{{"code", reply.status().raw_code()}, {"error", reply.status().message()}});
+  }
   return ToJson(
       Value::Map{{"report", reply->report}, {"note", reply->note}, {"snapshot", reply->snapshot}});
 }

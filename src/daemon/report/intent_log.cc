@@ -15,8 +15,9 @@ void IntentLog::Update(const reconciler::State& state) {
   const std::string cordoned = absl::StrJoin(CordonedNodes(state), ", ");
   // Reasons hold running timers, so they are not compared.
   std::string intent = cordoned;
-  for (const auto& one : replacements)
+  for (const auto& one : replacements) {
     absl::StrAppend(&intent, one.obstacle.empty() ? "!" : "?", one.description);
+  }
   for (const auto& [type, target] : plan.launch) absl::StrAppend(&intent, "+", target.count, type);
   for (const Removal& removal : plan.terminate) absl::StrAppend(&intent, "-", removal.instance_id);
   if (intent == last_intent_) return;

@@ -52,8 +52,9 @@ std::string DescribeWork(const State& state, const Node& node) {
       const Amount taken = total - raylet.available.Get(name);
       if (taken > Amount() && !IsGroupResource(name.text())) used.Set(name, used.Get(name) + taken);
     }
-    for (const std::string& id : raylet.group_ids)
+    for (const std::string& id : raylet.group_ids) {
       notes.insert("placement group " + id.substr(0, 8));
+    }
     for (const std::string& activity : raylet.activity) {
       // Ray's activity notes add nothing once the resources in use are shown.
       if (used.empty()) notes.insert(activity);
@@ -107,8 +108,9 @@ Reason OfRunning(const State& state, const Node& node, std::optional<KeepCause> 
     return {NodeCause::kDrainRefused,
             absl::StrCat(node.drain_refusal, " (", BriefDuration(since_refusal), " ago)")};
   }
-  if (IsNewNode(state, node) && state.IsIdle(node))
+  if (IsNewNode(state, node) && state.IsIdle(node)) {
     return {NodeCause::kDemand, "idle, but it is to take over from another node"};
+  }
   if (kept) return OfKept(state, node, *kept);
   if (!node.passed_over && !state.replacements.empty() && state.IsIdle(node) &&
       status.removal_hold.empty()) {
@@ -168,8 +170,9 @@ absl::string_view BootStage(const Node& node) {
 
 void AddNodes(const State& state, status::Status& status) {
   absl::flat_hash_map<absl::string_view, std::optional<KeepCause>> kept;
-  for (const Kept& entry : state.plan.kept)
+  for (const Kept& entry : state.plan.kept) {
     kept[state.fleet.replicas[entry.replica].instance_id] = entry.cause;
+  }
   status.nodes.reserve(state.nodes.size());
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;

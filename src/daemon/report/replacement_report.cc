@@ -17,8 +17,9 @@ std::vector<status::ReplacementStatus> ReplacementsOf(const reconciler::State& s
                                     .reason = replacement.reason,
                                     .obstacle = replacement.obstacle});
       for (const OfferingKey& offering : replacement.purchases) ++shown.launch[offering.node_type];
-      if (replacement.saving_per_hour)
+      if (replacement.saving_per_hour) {
         shown.saving_per_hour = ToMillionths(*replacement.saving_per_hour);
+      }
     }
   }
   return all;

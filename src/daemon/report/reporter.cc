@@ -19,8 +19,9 @@ Reporter::Reporter(const Options& options, const ClusterPaths& paths, Publisher&
                                                     : std::optional(paths.Events())) {}
 
 void Reporter::OnInput(const reconciler::Input& input) {
-  if (const auto* taken = std::get_if<reconciler::SnapshotTaken>(&input))
+  if (const auto* taken = std::get_if<reconciler::SnapshotTaken>(&input)) {
     snapshot_asked_at_ = taken->asked_at;
+  }
 }
 
 void Reporter::OnEvent(const Event& event) { events_.push_back(event); }

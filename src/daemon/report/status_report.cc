@@ -161,12 +161,14 @@ status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl
       .failures = {state.failures.begin(), state.failures.end()},
       .replacements = ReplacementsOf(state),
       .consolidation_limits = ConsolidationLimits(state, facts)};
-  for (Event& failure : status.failures)
+  for (Event& failure : status.failures) {
     failure.node_type = ShownType(state.policy, {failure.node_type, failure.offering});
+  }
   if (const OperatorRequest& request = facts.standing_request.request(); request.IsInForce(now)) {
     status.request = {.expires_at = request.expires_at};
-    for (const Request& entry : request.bundles)
+    for (const Request& entry : request.bundles) {
       status.request->bundles.push_back({entry.shape.resources, entry.count});
+    }
   }
   AddDemand(state, facts.standing_request.covered(), status);
   AddNodes(state, status);

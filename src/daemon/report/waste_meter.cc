@@ -41,9 +41,10 @@ std::map<Shape, int64_t> WorkOn(const State& state, const Node& node) {
     for (const auto& [name, amount] : rest) {
       // As in Ray, more than one device is a whole number of them.
       const bool is_rounded = IsAccelerator(name.text()) && amount > Amount::Units(1);
-      if (!amount.IsZero())
+      if (!amount.IsZero()) {
         remainder.resources.Set(
             name, is_rounded ? Amount::Units(std::llround(std::ceil(amount.ToDouble()))) : amount);
+      }
     }
     if (!remainder.resources.empty()) ++work[remainder];
   }
@@ -55,8 +56,9 @@ std::optional<double> IdealWorkersPrice(const State& state, const std::map<Shape
   const RayNode* raylet =
       head == nullptr || head->live.empty() ? nullptr : &state.snapshot.nodes[head->live.front()];
   Demand demand;
-  for (const auto& [shape, count] : work)
+  for (const auto& [shape, count] : work) {
     demand.requests.push_back({shape, count, static_cast<int>(demand.requests.size())});
+  }
   if (const auto price = consolidation::IdealPrice(state.policy, demand, raylet)) return price;
   // A selector may name a single node.
   for (Request& request : demand.requests) request.shape.selectors.clear();
@@ -64,12 +66,15 @@ std::optional<double> IdealWorkersPrice(const State& state, const std::map<Shape
 }
 
 std::string WhyWorkStays(const State& state, const Node& node, absl::Time now) {
-  if (node.record.phase == Phase::kRunning && FindReplacement(state.replacements, node) != nullptr)
+  if (node.record.phase == Phase::kRunning &&
+      FindReplacement(state.replacements, node) != nullptr) {
     return "";
+  }
   if (FindReplacement(state.proposals, node) != nullptr) return "";
   if (std::string obstacle = ObstacleToMove(state, node); !obstacle.empty()) return obstacle;
-  if (node.occupancy.Has(OccupantKind::kTask))
+  if (node.occupancy.Has(OccupantKind::kTask)) {
     return "tasks are never moved; it can go once they have ended";
+  }
   if (node.record.phase != Phase::kRunning || node.occupancy.occupants.empty()) return "";
   if (DueOf(state, node, now)) return "it waits for its turn, or for room within the limits";
   return node.record.settled_with.empty()
@@ -133,8 +138,9 @@ void WasteMeter::AddTo(const State& state, status::Status& status) {
     listed.work->kept_by = reading->second.kept_by;
     listed.work->wasted_per_hour = reading->second.wasted_per_hour;
     const bool is_due = listed.removal && RulesOf(*listed.removal).is_replacement;
-    if (listed.work->wasted_per_hour || is_due)
+    if (listed.work->wasted_per_hour || is_due) {
       listed.work->obstacle = WhyWorkStays(state, state.nodes.at(listed.instance_id), now);
+    }
   }
 }
 

@@ -88,8 +88,9 @@ void AddClusterGauges(const status::Status& status, Gauges& gauges) {
     gauges.Add("price_per_hour_dollars", "What the machines of known price cost now",
                *status.price_per_hour);
   }
-  if (status.spend)
+  if (status.spend) {
     gauges.Add("spend_dollars", "What the machines of known price have cost so far", *status.spend);
+  }
   gauges.Add("unpriced_nodes", "Machines whose price is unknown", status.unpriced_nodes);
   constexpr char kHeldHelp[] = "1 while nothing can be launched, or removed";
   gauges.Add("held", kHeldHelp, !status.launch_hold.empty(), {{"action", "launch"}});

@@ -74,8 +74,9 @@ void EstimateCosts(Offerings& offerings) {
   }
   for (OfferingInfo& offering : offerings) {
     if (prices > 0) offering.cost *= prices / priced_weight;
-    if (offering.price_per_hour())
+    if (offering.price_per_hour()) {
       offering.cost = offering.price > 0 ? offering.price : offering.cost * kFreeShare;
+    }
   }
 }
 
@@ -120,8 +121,9 @@ void SetCosts(Offerings& offerings, const Fleet& fleet) {
     dearest = std::max(dearest, offering.cost);
   }
   if (dearest == 0) return;
-  for (OfferingInfo& offering : offerings)
+  for (OfferingInfo& offering : offerings) {
     offering.cost = (offering.cost + cheapest * overhead) / dearest;
+  }
 }
 
 Offerings ListOfferings(const Policy& policy, const Fleet& fleet) {
@@ -130,8 +132,9 @@ Offerings ListOfferings(const Policy& policy, const Fleet& fleet) {
   for (int index = 0; index < std::ssize(policy.node_types); ++index) {
     const NodeType& type = policy.node_types[index];
     if (type.offerings.empty()) offerings.emplace_back(OfferingRef(type, nullptr), index);
-    for (const Offering& each : type.offerings)
+    for (const Offering& each : type.offerings) {
       offerings.emplace_back(OfferingRef(type, &each), index);
+    }
   }
   for (OfferingInfo& info : offerings) {
     const NodeType& type = info.type();

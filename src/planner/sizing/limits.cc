@@ -172,8 +172,9 @@ class LimitSpender {
   bool IsBetter(const RatedSizing& roomy, const RatedSizing& cheap) const {
     if (roomy.shortfall < cheap.shortfall) return true;
     if (!cheap.MayStrand()) return false;
-    if (roomy.shortfall == cheap.shortfall)
+    if (roomy.shortfall == cheap.shortfall) {
       return !roomy.MayStrand() || LeavesFewerWaiting(roomy, cheap);
+    }
     if (roomy.shortfall.minimums > cheap.shortfall.minimums ||
         roomy.shortfall.floor > cheap.shortfall.floor) {
       return false;
@@ -190,8 +191,9 @@ class LimitSpender {
   RatedSizing Economized(RatedSizing best) {
     if (best.MayStrand() || best.IsShort()) return best;
     PendingCounts bought = UnionOf(best.sizing.counts, paid_for_);
-    for (size_t offering = 0; offering < bought.size(); ++offering)
+    for (size_t offering = 0; offering < bought.size(); ++offering) {
       bought[offering] -= paid_for_[offering];
+    }
     const int64_t all = std::accumulate(bought.begin(), bought.end(), int64_t{0});
     int64_t too_few = 0;
     int64_t enough = all;

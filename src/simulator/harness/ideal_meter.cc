@@ -34,7 +34,8 @@ void IdealMeter::Count(absl::Duration at, const world::Work& work, int64_t chang
       {work.shape, work.bundles, work.IsGroup() ? work.strategy : Strategy::kPack}, kinds_.size());
   if (is_new) kinds_.push_back(&entry->first);
   if (!changes_.empty() && changes_.back().at == at && changes_.back().kind == entry->second) {
-    if ((changes_.back().count += change) == 0) changes_.pop_back();
+    changes_.back().count += change;
+    if (changes_.back().count == 0) changes_.pop_back();
   } else {
     changes_.push_back({at, entry->second, change});
   }
@@ -45,10 +46,12 @@ void IdealMeter::Replay(absl::Duration end, const Visit& visit) const {
   Running running;
   for (size_t index = 0; index < changes_.size(); ++index) {
     const Change& change = changes_[index];
-    if ((running[change.kind] += change.count) == 0) running.erase(change.kind);
+    running[change.kind] += change.count;
+    if (running[change.kind] == 0) running.erase(change.kind);
     const absl::Duration until = index + 1 < changes_.size() ? changes_[index + 1].at : end;
-    if (until > change.at && !running.empty())
+    if (until > change.at && !running.empty()) {
       visit(running, absl::ToDoubleHours(until - change.at));
+    }
   }
 }
 
@@ -62,8 +65,9 @@ std::optional<double> IdealMeter::PriceOf(const Running& running) const {
     }
     std::vector<Request> bundles;
     for (const Shape& bundle : kind.bundles) {
-      if (bundles.empty() || bundles.back().shape != bundle)
+      if (bundles.empty() || bundles.back().shape != bundle) {
         bundles.push_back({bundle, 0, static_cast<int>(bundles.size())});
+      }
       ++bundles.back().count;
     }
     for (int64_t i = 0; i < count; ++i) {

@@ -274,8 +274,9 @@ void Scheduler::Start(int64_t id, Run& run) {
   Count(run.job, &Progress::waiting, -run.count);
   Count(run.job, &Progress::running, run.count);
   // A move that found room at once is no wait, and must not dilute the real ones.
-  if (!run.was_moved || now > run.waiting_since)
+  if (!run.was_moved || now > run.waiting_since) {
     on_start_(work, now - run.waiting_since, run.count);
+  }
   if (!run.was_moved) {
     run.started_at = now;
     run.ends_at = now + work.duration;

@@ -84,7 +84,6 @@ TEST(Problems, WhatIsAcceptedButDoubtfulGetsAWarning) {
        "below the price"},
       {"cluster_name:", "is blank"},
       {"head_start_ray_commands: [ray start --redis-port=1]", "Write --port"},
-      {"provider: {type: gcp, disable_launch_config_check: false}", "false has no effect"},
       {"provider: {type: aws, region: r, disable_node_updaters: true}", "has no effect"},
       {"metadata: {a: b}", "has no effect"},
       {"setup_commands: [a]", "sandbox sets up no hosts"},

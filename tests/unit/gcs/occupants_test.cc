@@ -22,8 +22,9 @@ std::vector<Occupant> OnNode(const std::string& actor, const std::vector<std::st
       actor));
   ::ray::rpc::GetNodeStatsReply stats;
   stats.mutable_store_stats()->set_object_store_bytes_primary_copy(object_bytes);
-  for (const std::string& worker : workers)
+  for (const std::string& worker : workers) {
     stats.add_core_workers_stats(FromText<Layout>(worker).SerializeAsString());
+  }
   return OccupantsOf("n", stats, work).value();
 }
 

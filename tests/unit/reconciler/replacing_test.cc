@@ -100,7 +100,7 @@ TEST_F(Replacing, ServeReplicasGoOneAtATime) {
   Add("second").deployment = "app#model";
   deployments_["app#model"] = {.ready = 2};
   Run(absl::Minutes(1));
-  const std::string next = LetItJoin();
+  LetItJoin();
   while (restarted_.empty()) Run();
   deployments_["app#model"] = {.ready = 1, .starting = 1};
   Run(absl::Minutes(5));
@@ -128,6 +128,18 @@ TEST_F(Replacing, ARollOutThatKeepsFailingStopsAndKeepsTheOldNodes) {
   LetItJoin();
   Run(absl::Minutes(1));
   EXPECT_THAT(terminated_, ElementsAre("old"));
+}
+
+TEST_F(Replacing, NothingIsRolledOutWithTheLaunchConfigCheckDisabled) {
+  Type("large").min_workers = 1;
+  MakeIdle("old");
+  Run(absl::Minutes(1));
+  Type("large").image = "newer";
+  policy_.keeps_edited_workers = true;
+  ReloadPolicy();
+  Run(absl::Minutes(10));
+  EXPECT_THAT(launch_calls_, IsEmpty());
+  EXPECT_THAT(drains_, IsEmpty());
 }
 
 TEST_F(Replacing, ANoticeDrainsOnceWithADeadlineBeforeTheInterruption) {

@@ -104,15 +104,17 @@ std::optional<Input> Scenario::Execute(const Drain& drain) {
   RayNode& raylet = *std::ranges::find(ray_.nodes, drain.request.node_id, &RayNode::node_id);
   const bool is_idle = raylet.status == NodeStatus::kIdle;
   const bool accepted = is_idle || drain.request.kind == DrainKind::kForced;
-  if (accepted)
+  if (accepted) {
     raylet.status = is_idle && raylets_exit_ ? NodeStatus::kDead : NodeStatus::kDraining;
+  }
   return DrainFinished{drain.instance_id, raylet.node_id, DrainReply{accepted, "it is busy"}};
 }
 
 std::optional<Input> Scenario::Execute(const RestartActor& restart) {
   restarted_.push_back(restart.actor_id);
-  for (auto& [id, occupants] : occupants_)
+  for (auto& [id, occupants] : occupants_) {
     std::erase_if(occupants, [&](const Occupant& one) { return one.id == restart.actor_id; });
+  }
   return RestartFinished{restart.actor_id};
 }
 

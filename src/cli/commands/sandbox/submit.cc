@@ -62,8 +62,9 @@ class SandboxSubmit final : public Command {
       const std::string line =
           absl::StrCat(waiting, " waiting, ", running, " running, ", finished, " finished\n");
       if (std::exchange(shown, line) != line) std::cerr << line;
-      if (waiting + running + finished < total)
+      if (waiting + running + finished < total) {
         return absl::CancelledError("the job was cancelled");
+      }
       if ((seconds_ ? finished : running) == total) return absl::OkStatus();
     }
   }

@@ -52,8 +52,9 @@ void Driver::EditConfig(Policy policy) {
       config::ClusterConfig{.cluster_name = kClusterName, .policy = std::move(policy)});
   if (!loop_) return;
   // The loop accepts an edit after two equal readings a second apart. Wake may skip those polls.
-  for (const int reading : {1, 2})
+  for (const int reading : {1, 2}) {
     Later(reading * absl::Milliseconds(1050), [this] { loop_->Poll(); });
+  }
 }
 
 void Driver::Submit(loop::Lane lane, Call call) {
@@ -135,8 +136,9 @@ void Driver::StepSoon() {
     const bool was_scaling = loop_->reconciler().AwaitsListing();
     has_saved_ = false;
     loop_->Step();
-    if (!after_kill_ || !has_saved_ || !(was_scaling || loop_->reconciler().AwaitsListing()))
+    if (!after_kill_ || !has_saved_ || !(was_scaling || loop_->reconciler().AwaitsListing())) {
       return;
+    }
     // Long enough for a save, the launch that waits for it, and that launch's answer.
     stage_.agenda.After(stage_.random.Between(absl::ZeroDuration(), 4 * options_.latency),
                         [this, then = std::exchange(after_kill_, nullptr)] {

@@ -62,8 +62,9 @@ absl::StatusOr<Survey> Peers::TakeSurvey(const std::vector<std::string>& node_id
   return Serve(ReachGcs(), [&]() -> absl::StatusOr<Survey> {
     Survey survey;
     for (const std::string& id : node_ids) {
-      if (const world::Raylet* raylet = stage_.ray.Find(id))
+      if (const world::Raylet* raylet = stage_.ray.Find(id)) {
         survey.raylets[id] = stage_.ray.scheduler().OccupantsOf(*raylet);
+      }
     }
     return survey;
   });
@@ -73,8 +74,9 @@ absl::Status Peers::RestartActor(const std::string& node_id, const std::string& 
                                  absl::Time deadline) {
   return Serve(ReachBy(deadline), [&] {
     const world::Raylet* raylet = stage_.ray.Find(node_id);
-    if (raylet != nullptr && stage_.ray.scheduler().RestartActor(*raylet, actor_id))
+    if (raylet != nullptr && stage_.ray.scheduler().RestartActor(*raylet, actor_id)) {
       return absl::OkStatus();
+    }
     return absl::NotFoundError("the actor is no longer there");
   });
 }
@@ -120,8 +122,9 @@ absl::Status Peers::Save(const Records& records) {
 }
 
 absl::Status Peers::SetUpWorker(const std::string& instance_id) {
-  if (stage_.cloud.Find(instance_id) == nullptr || Flakes())
+  if (stage_.cloud.Find(instance_id) == nullptr || Flakes()) {
     return absl::UnknownError("a setup command failed");
+  }
   stage_.cloud.RestartRay(instance_id);
   return absl::OkStatus();
 }
