@@ -95,9 +95,7 @@ absl::StatusOr<UncordonedView> Raylets::Cordon(const std::string& node_id,
                                                absl::Time deadline) {
   ASSIGN_OR_RETURN(const auto raylet, Find(node_id, /*keeps_open=*/true, deadline));
   absl::StatusOr<UncordonedView> view = RenewCordon(gcs_.connection(), *raylet, reserved, deadline);
-  if (view.ok()) return view;
-  CancelBundles(gcs_.connection(), *raylet, kAllBundles, deadline).IgnoreError();
-  Forget(node_id);
+  if (!view.ok()) Forget(node_id);
   return view;
 }
 
@@ -130,15 +128,17 @@ absl::Status Raylets::SaveCordons(const std::set<std::string>& node_ids, absl::T
 }
 
 absl::Status UncordonAll(const std::string& gcs_address) {
-  constexpr absl::Duration kEach = absl::Seconds(1);
+  constexpr absl::Duration kEach = absl::Seconds(3);
   ASSIGN_OR_RETURN(const std::unique_ptr<Client> gcs, Client::Create(gcs_address));
   Raylets raylets(*gcs);
+  const auto node_ids = raylets.LoadCordons(absl::Now() + kEach);
   // Raylets do not outlive their GCS for long.
-  const auto node_ids = raylets.LoadCordons(absl::Now() + kEach).value_or(std::set<std::string>());
+  if (absl::IsUnavailable(node_ids.status())) return absl::OkStatus();
+  RETURN_IF_ERROR(WithContext(node_ids.status(), "nodes may still be cordoned"));
   absl::Status status;
-  for (const std::string& id : node_ids) status.Update(raylets.Uncordon(id, absl::Now() + kEach));
+  for (const std::string& id : *node_ids) status.Update(raylets.Uncordon(id, absl::Now() + kEach));
   RETURN_IF_ERROR(WithContext(status, "a node is still cordoned"));
-  return node_ids.empty() ? status : raylets.SaveCordons({}, absl::Now() + kEach);
+  return node_ids->empty() ? status : raylets.SaveCordons({}, absl::Now() + kEach);
 }
 
 }  // namespace autoscaler::gcs

@@ -33,21 +33,22 @@ bool IsServeProxy(const rpc::ActorTableData& actor) {
 }
 
 Pin PinOf(const rpc::ActorTableData& actor, const rpc::CoreWorkerStats* worker,
-          bool restarts_are_free) {
+          const ClusterWork& work) {
   if (actor.state() != rpc::ActorTableData::ALIVE || worker == nullptr) return Pin::kStarting;
   // Serve starts another replica in place of one that has died. What a replica owns are its own
   // calls.
   if (!DeploymentOf(actor).empty()) return Pin::kNone;
   if (actor.max_restarts() == 0) return Pin::kNoRestarts;
-  if (!restarts_are_free && actor.max_restarts() > 0 &&
+  if (!work.restarts_are_free && actor.max_restarts() > 0 &&
       actor.max_restarts() - actor.num_restarts() < 2) {
     return Pin::kLastRestart;
   }
-  return worker->num_owned_objects() + worker->num_owned_actors() > 0 ? Pin::kOwner : Pin::kNone;
+  return IsOwner(*worker) || work.group_creators.contains(actor.actor_id()) ? Pin::kOwner
+                                                                            : Pin::kNone;
 }
 
 Occupant AsOccupant(const rpc::ActorTableData& actor, const rpc::CoreWorkerStats* worker,
-                    bool restarts_are_free) {
+                    const ClusterWork& work) {
   Occupant one{.kind = OccupantKind::kActor,
                .id = actor.actor_id(),
                .name = actor.name(),
@@ -55,7 +56,7 @@ Occupant AsOccupant(const rpc::ActorTableData& actor, const rpc::CoreWorkerStats
                .class_name = actor.class_name(),
                .ray_namespace = actor.ray_namespace(),
                .deployment = DeploymentOf(actor),
-               .pin = PinOf(actor, worker, restarts_are_free),
+               .pin = PinOf(actor, worker, work),
                .is_in_call = worker == nullptr || worker->num_running_tasks() > 0};
   if (actor.start_time() > 0) {
     one.started_at = absl::FromUnixMillis(static_cast<int64_t>(actor.start_time()));
@@ -82,7 +83,7 @@ std::optional<Occupant> AsOccupant(const rpc::CoreWorkerStats& worker) {
   if (worker.worker_type() != rpc::WORKER) return std::nullopt;
   if (worker.num_running_tasks() == 0 && IsNil(worker.actor_id())) {
     // What its tasks have made dies with a worker, wherever it is stored.
-    if (worker.num_owned_objects() + worker.num_owned_actors() == 0) return std::nullopt;
+    if (!IsOwner(worker)) return std::nullopt;
     one.kind = OccupantKind::kObjects;
     one.name = "the owner";
     return one;
@@ -106,6 +107,7 @@ void ClusterWork::Add(const rpc::ActorTableData& actor) {
 void ClusterWork::Add(const rpc::PlacementGroupTableData& group) {
   if (group.state() == rpc::PlacementGroupTableData::REMOVED) return;
   const std::string& id = group.placement_group_id();
+  if (!group.is_detached()) group_creators.insert(group.creator_actor_id());
   for (const rpc::Bundle& bundle : group.bundles()) {
     Occupant& one = groups_by_node[bundle.node_id()].emplace_back(Occupant{
         .kind = OccupantKind::kGroup,
@@ -139,8 +141,7 @@ absl::StatusOr<std::vector<Occupant>> OccupantsOf(const std::string& node_id,
       const rpc::ActorTableData& actor = work.actors[index];
       const auto worker = workers.extract(actor.address().worker_id());
       if (!IsServeProxy(actor)) {
-        occupants.push_back(
-            AsOccupant(actor, worker ? worker.mapped() : nullptr, work.restarts_are_free));
+        occupants.push_back(AsOccupant(actor, worker ? worker.mapped() : nullptr, work));
       }
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct ClusterWork {
   // By node id: indexes into `actors`, and the placement groups that have bundles there.
   std::map<std::string, std::vector<size_t>> actors_by_node;
   std::map<std::string, std::vector<Occupant>> groups_by_node;
+  // The ids of the actors that have made a placement group which may end with them.
+  std::set<std::string> group_creators;
   // An actor that dies on a draining node is not charged a restart.
   bool restarts_are_free = false;
 

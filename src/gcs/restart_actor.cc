@@ -4,6 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "gcs/connection.h"
+#include "gcs/occupants.h"
 #include "gcs/raylets.h"
 #include "gcs/worker_stats.h"
 #include "proto/ray/work.grpc.pb.h"
@@ -17,8 +18,8 @@ using WorkerStub = rpc::CoreWorkerService::Stub;
 constexpr absl::Duration kBetweenLooks = absl::Milliseconds(5);
 constexpr absl::Duration kTimeToKill = absl::Seconds(3);
 
-absl::StatusOr<rpc::Address> FindActor(Connection& connection, const std::string& node_id,
-                                       const std::string& actor_id, absl::Time deadline) {
+absl::StatusOr<rpc::ActorTableData> FindActor(Connection& connection, const std::string& node_id,
+                                              const std::string& actor_id, absl::Time deadline) {
   rpc::GetAllActorInfoRequest question;
   question.mutable_filters()->set_actor_id(actor_id);
   ASSIGN_OR_RETURN(
@@ -27,13 +28,15 @@ absl::StatusOr<rpc::Address> FindActor(Connection& connection, const std::string
   for (const rpc::ActorTableData& actor : reply.actor_table_data()) {
     if (actor.actor_id() == actor_id && actor.state() == rpc::ActorTableData::ALIVE &&
         actor.address().node_id() == node_id) {
-      return actor.address();
+      return actor;
     }
   }
   return absl::NotFoundError("the actor is no longer there");
 }
 
-absl::Status AwaitQuiet(Connection& connection, const Process& worker, absl::Time deadline) {
+// Returns what the worker said last.
+absl::StatusOr<WorkerStats> AwaitQuiet(Connection& connection, const Process& worker,
+                                       absl::Time deadline) {
   rpc::GetCoreWorkerStatsRequest question;
   question.set_intended_worker_id(worker.id);
   for (int quiet_after = -1; absl::Now() + kTimeToKill < deadline; absl::SleepFor(kBetweenLooks)) {
@@ -41,7 +44,7 @@ absl::Status AwaitQuiet(Connection& connection, const Process& worker, absl::Tim
                      connection.Call(worker, &WorkerStub::GetCoreWorkerStats, question, deadline));
     ASSIGN_OR_RETURN(const WorkerStats stats, ReadWorkerStats(reply.core_worker_stats()));
     if (stats.num_running_tasks() == 0 && stats.num_executed_tasks() == quiet_after) {
-      return absl::OkStatus();
+      return stats;
     }
     quiet_after = stats.num_running_tasks() == 0 ? stats.num_executed_tasks() : -1;
   }
@@ -53,10 +56,14 @@ absl::Status AwaitQuiet(Connection& connection, const Process& worker, absl::Tim
 absl::Status Raylets::RestartActor(const std::string& node_id, const std::string& actor_id,
                                    absl::Time deadline) {
   Connection& connection = gcs_.connection();
-  ASSIGN_OR_RETURN(const rpc::Address address, FindActor(connection, node_id, actor_id, deadline));
+  ASSIGN_OR_RETURN(const auto actor, FindActor(connection, node_id, actor_id, deadline));
+  const rpc::Address& address = actor.address();
   const Process worker =
       connection.Reach("worker", address.ip_address(), address.port(), address.worker_id());
-  RETURN_IF_ERROR(AwaitQuiet(connection, worker, deadline));
+  ASSIGN_OR_RETURN(const WorkerStats stats, AwaitQuiet(connection, worker, deadline));
+  if (IsOwner(stats) && DeploymentOf(actor).empty()) {
+    return absl::FailedPreconditionError("the actor has become an owner since the survey");
+  }
   rpc::KillActorRequest question;
   question.set_intended_actor_id(actor_id);
   question.set_force_kill(true);

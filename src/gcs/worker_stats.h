@@ -17,4 +17,9 @@ absl::StatusOr<WorkerStats> ReadWorkerStats(const std::string& bytes);
 absl::StatusOr<std::vector<WorkerStats>> ReadWorkerStats(
     const ::ray::rpc::GetNodeStatsReply& reply);
 
+// Whether objects or actors would be lost with the worker.
+inline bool IsOwner(const WorkerStats& worker) {
+  return worker.num_owned_objects() + worker.num_owned_actors() > 0;
+}
+
 }  // namespace autoscaler::gcs

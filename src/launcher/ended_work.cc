@@ -94,8 +94,8 @@ std::string StepThatRollsOut(const status::Status& status, const Policy& policy)
         std::ranges::find(status.node_types, node.node_type, &status::TypeStatus::name);
     const NodeType* type = policy.FindType(
         renames.contains(node.node_type) ? renames.at(node.node_type) : node.node_type);
-    if (node.kind != status::NodeKind::kWorker || node.state > Phase::kRunning || type == nullptr ||
-        before == status.node_types.end()) {
+    if (node.kind != status::NodeKind::kWorker || node.state != Phase::kRunning ||
+        type == nullptr || before == status.node_types.end()) {
       continue;
     }
     const LaunchedAs launched_as{.spec_hash = node.outdated ? node.spec : before->spec,

@@ -129,7 +129,7 @@ absl::Status Supervision::Stop() const {
   RETURN_IF_ERROR(EndHolder(paths_.DaemonLock(), "the daemon", kDaemonGrace));
   // A daemon that was killed has left its cordons.
   const status::Status status = LastStatusOrEmpty(paths_.dir().filename().string());
-  if (!status.gcs.connected) return absl::OkStatus();
+  if (status.gcs.address.empty()) return absl::OkStatus();
   if (const absl::Status opened = gcs::UncordonAll(status.gcs.address); !opened.ok()) {
     PrintNote(absl::StrCat("Warning: ", opened.message()));
   }

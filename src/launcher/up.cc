@@ -86,13 +86,15 @@ class ClusterStarter {
   }
 
   // Adds a step for each busy node that the file would drain, and one for the outdated workers.
-  // Without a running daemon nothing is added or confirmed, so the edit hold applies.
+  // Without a running daemon no drain is named or confirmed, so the edit hold applies.
   static void NameWorkerSteps(const Cluster& cluster, UpPlan& plan) {
     const absl::StatusOr<status::Status> status = OpenSite(cluster)->ReadStatus();
-    if (!status.ok() || !status->daemon.running) return;
-    const std::vector<std::string> steps = StepsThatEndWork(*status, cluster.config.policy);
-    plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
-    plan.ends_work = !steps.empty();
+    if (!status.ok()) return;
+    if (status->daemon.running) {
+      const std::vector<std::string> steps = StepsThatEndWork(*status, cluster.config.policy);
+      plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
+      plan.ends_work = !steps.empty();
+    }
     if (std::string step = StepThatRollsOut(*status, cluster.config.policy); !step.empty()) {
       plan.steps.push_back(std::move(step));
     }

@@ -46,10 +46,9 @@ void Cordons::Keep(const std::set<std::string>& wanted, const std::shared_ptr<Gc
     const absl::Duration since_call = absl::AbsDuration(now - cordon.called_at);
     if (!cordon.is_surely_open) to_list.insert(id);
     if (cordon.is_under_way) continue;
-    if (wanted.contains(id)) {
-      const absl::Duration pause = cordon.has_failed  ? kPauseAfterError
-                                   : cordon.opened_at ? absl::ZeroDuration()
-                                                      : kRenewal;
+    if (wanted.contains(id) && now >= cordon.paused_until) {
+      const absl::Duration pause =
+          cordon.opened_at && !cordon.has_failed ? absl::ZeroDuration() : kRenewal;
       if (listed_->contains(id) && since_call >= pause) Renew(id, gcs);
     } else if (!cordon.is_surely_open) {
       const absl::Duration pause = cordon.opened_at    ? 2 * kCordonTimeout
@@ -88,7 +87,7 @@ void Cordons::Hide(absl::Time asked_at, Snapshot& snapshot) {
   }
   std::erase_if(cordons_, [&](const auto& entry) {
     return entry.second.is_surely_open && !entry.second.is_under_way &&
-           !still_needed.contains(entry.first);
+           asked_at >= entry.second.paused_until && !still_needed.contains(entry.first);
   });
 }
 
@@ -139,7 +138,8 @@ void Cordons::OnRenewed(Cordon& cordon, const absl::StatusOr<UncordonedView>& vi
   cordon.is_under_way = false;
   cordon.opened_at.reset();
   if (!view.ok()) {
-    cordon = {.called_at = cordon.called_at, .has_failed = true};
+    cordon = {
+        .called_at = cordon.called_at, .has_failed = true, .paused_until = now + kPauseAfterError};
     return;
   }
   const bool has_run_task = cordon.view && view->tasks_run > cordon.view->tasks_run;

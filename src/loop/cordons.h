@@ -44,6 +44,8 @@ class Cordons {
     std::optional<absl::Time> opened_at;
     bool is_surely_open = false;
     bool has_failed = false;
+    // A renewal that failed may have left CPUs reserved, so the raylet is opened until this time.
+    absl::Time paused_until = absl::InfinitePast();
   };
 
   void Load(const std::shared_ptr<Gcs>& gcs);

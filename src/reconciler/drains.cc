@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
@@ -132,6 +133,18 @@ bool PutsOffDrain(Round& round, Node& node) {
   return false;
 }
 
+// The drain of a busy node that is being replaced has failed, and the node has taken other work
+// since. A repeat would be for work that nobody has checked.
+bool HasMissedItsDrain(const Round& round, const Node& node) {
+  const auto is_due_again = [&](const auto& entry) {
+    return !entry.second.accepted && entry.second.attempts.IsDue(round.now);
+  };
+  return node.is_drained_busy && node.record.cause != RemovalCause::kPreempted &&
+         !node.record.drain_deadline && !round.state.HasDrainingRaylet(node) &&
+         std::ranges::any_of(node.drains, is_due_again) &&
+         (!node.occupancy.IsKnown() || !ObstacleToMove(round.state, node).empty());
+}
+
 void AdvanceDrain(Round& round, Node& node) {
   const InstanceRecord& record = node.record;
   const absl::Duration age = round.seen_at() - record.phase_since;
@@ -143,6 +156,8 @@ void AdvanceDrain(Round& round, Node& node) {
     return;
   }
   if (PutsOffDrain(round, node)) return;
+  if (HasMissedItsDrain(round, node))
+    return Keep(round, node, "its work changed before Ray took the drain");
   if (HasNewRaylet(round.state, node)) {
     if (!record.drain_deadline || !round.state.HasDrainingRaylet(node)) {
       Keep(round, node, "a new raylet has started on it");

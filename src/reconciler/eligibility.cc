@@ -18,7 +18,7 @@ constexpr int kFailuresThatStop = 3;
 constexpr absl::Duration kStoppedFor = absl::Hours(1);
 
 bool MatchesAny(const std::vector<std::string>& patterns, const std::string& text) {
-  return !text.empty() && std::ranges::any_of(patterns, [&](const std::string& pattern) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
   });
 }
@@ -29,7 +29,7 @@ bool IsProtected(const ProtectedActors& rules, const Occupant& actor, const Labe
          MatchesAny(rules.names, deployment) || MatchesAny(rules.namespaces, actor.ray_namespace) ||
          std::ranges::any_of(rules.labels, [&](const auto& label) {
            const auto found = node_labels.find(label.first);
-           return found != node_labels.end() && found->second == label.second;
+           return found != node_labels.end() && MatchesAny({label.second}, found->second);
          });
 }
 
@@ -40,13 +40,13 @@ absl::string_view WhyPinned(const Occupant& actor) {
     case Pin::kLastRestart:
       return "has too few restarts left, and this Ray counts a move as one";
     case Pin::kOwner:
-      return "owns objects or actors that would be lost";
+      return "owns objects, actors or groups that would be lost";
     case Pin::kStarting:
       return "is still starting";
     case Pin::kNone:
       break;
   }
-  return actor.is_in_call ? "has never been seen between calls" : "";
+  return actor.is_in_call ? "has not been seen between calls" : "";
 }
 
 }  // namespace
@@ -122,6 +122,17 @@ std::string ObstacleToMove(const State& state, const Node& node) {
   if (level == Consolidation::kMove || !occupancy.Has(OccupantKind::kActor)) return "";
   return absl::StrCat("consolidation is ", Name(level),
                       "; `move` would restart its actors elsewhere");
+}
+
+std::string ObstacleInServe(const State& state, const Node& node) {
+  for (const Occupant& one : node.occupancy.occupants) {
+    const auto replicas = state.deployments.find(one.deployment);
+    if (replicas != state.deployments.end() && replicas->second.starting > 0 &&
+        !state.evacuation.serve_moves.contains(one.deployment)) {
+      return absl::StrCat("another replica of ", one.deployment, " is starting");
+    }
+  }
+  return "";
 }
 
 const Replacement* FindReplacement(const std::vector<Replacement>& replacements, const Node& node) {

@@ -34,6 +34,8 @@ std::string RollOutHold(const State& state, const OfferingKey& offering, absl::T
 // Why the node's actors may not be restarted elsewhere. Empty if they may, or it has none. Tasks
 // are no obstacle: they are waited for.
 std::string ObstacleToMove(const State& state, const Node& node);
+// Why a Serve replica on the node could not leave now, other than for our own last move.
+std::string ObstacleInServe(const State& state, const Node& node);
 
 // The room that the node's stream of short tasks needs. Unset if its tasks are long, or it is too
 // soon to tell.

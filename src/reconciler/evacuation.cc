@@ -121,7 +121,8 @@ std::optional<ActorBatch> ChooseBatch(const Round& round, Node& node) {
 }
 
 // Whether the batch may still be sent as it was chosen.
-bool StillHolds(const State& state, const ActorBatch& batch) {
+bool StillHolds(const Round& round, const ActorBatch& batch) {
+  const State& state = round.state;
   const auto from = state.nodes.find(batch.from);
   const auto to = state.nodes.find(batch.to);
   if (from == state.nodes.end() || to == state.nodes.end() || !MayEvacuate(state, from->second) ||
@@ -130,7 +131,11 @@ bool StillHolds(const State& state, const ActorBatch& batch) {
   }
   FreeRoom room(*state.OnlyRaylet(to->second), to->second.occupancy.occupants);
   return std::ranges::all_of(batch.actors, [&](const Occupant& actor) {
-    if (!room.Fits(actor.shape)) return false;
+    if (std::ranges::count(from->second.occupancy.occupants, actor.id, &Occupant::id) == 0 ||
+        (!actor.deployment.empty() && !MayLoseReplica(round, actor.deployment)) ||
+        !room.Fits(actor.shape)) {
+      return false;
+    }
     room.Take(actor.shape);
     return true;
   });
@@ -208,7 +213,7 @@ void Evacuate(Round& round, Inventory& inventory, Evacuation& evacuation) {
   });
 
   std::optional<ActorBatch>& batch = evacuation.batch;
-  if (batch && (batch->sent_at ? HasArrived(round, *batch) : !StillHolds(state, *batch))) {
+  if (batch && (batch->sent_at ? HasArrived(round, *batch) : !StillHolds(round, *batch))) {
     batch.reset();
   }
   for (auto& [id, node] : inventory.nodes) {

@@ -1,6 +1,7 @@
 // Which nodes to replace, and with what.
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -22,6 +23,7 @@ using consolidation::Worker;
 constexpr absl::Duration kStandbyTimeout = absl::Minutes(10);
 // An edit must stand for its type's Patience, or at most this long, before it is rolled out.
 constexpr absl::Duration kLongestWaitAfterEdit = absl::Seconds(30);
+// Until a boot has been seen, it is taken to last an idle timeout, and at most this long.
 constexpr absl::Duration kAssumedBootTime = absl::Minutes(2);
 // Moved work may move again once an actor has started this many idle timeouts after it.
 constexpr int kSettledFor = 24;
@@ -47,7 +49,9 @@ std::optional<std::vector<Piece>> MovableWork(const Round& round, const Node& no
                   occupancy.occupants.empty() || occupancy.Has(OccupantKind::kTask))) {
     return std::nullopt;
   }
-  if (!ObstacleToMove(state, node).empty()) return std::nullopt;
+  if (!ObstacleToMove(state, node).empty() || !ObstacleInServe(state, node).empty()) {
+    return std::nullopt;
+  }
   std::vector<Piece> work;
   age = absl::InfiniteDuration();
   for (const Occupant& one : occupancy.occupants) {
@@ -135,7 +139,9 @@ void ProposeForIdleNode(const Round& round, const Node& node, const Due& due, bo
   const bool is_standby = due.cause != RemovalCause::kTooOld && type.idle_timeout > kStandbyTimeout;
   if ((is_needed || is_standby) && !IsAtLimit(state, node)) {
     replacement.purchases = {LikeForLike(state, node)->key()};
-  } else if (!is_needed) {
+  } else if (is_needed) {
+    replacement.reason += "; it goes first, as the limits leave no room for one more";
+  } else {
     --findings.limits.above_minimum[type.name];
     --findings.limits.above_cluster_minimum;
   }
@@ -152,7 +158,8 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
   }
   const NodeType* type = state.policy.FindType(record.node_type);
   if (type == nullptr) return;
-  const bool is_idle = state.IsIdle(node) && !node.occupancy.Has(OccupantKind::kDriver);
+  const bool is_idle = state.IsIdle(node) && node.occupancy.error.ok() && state.survey_error.ok() &&
+                       !node.occupancy.Has(OccupantKind::kDriver);
   const bool is_for_floor = findings.for_floor.contains(record.id);
   const bool is_needed = is_for_floor || findings.limits.above_minimum[type->name] <= 0 ||
                          findings.limits.above_cluster_minimum <= 0;
@@ -238,6 +245,15 @@ Replacement Propose(const State& state, consolidation::Option option, const Find
   return replacement;
 }
 
+absl::Duration LongestBoot(const State& state) {
+  if (!state.boot_times.empty()) return std::ranges::max(state.boot_times | std::views::values);
+  absl::Duration longest;
+  for (const NodeType& type : state.policy.node_types) {
+    if (type.max_workers > 0) longest = std::max(longest, type.idle_timeout);
+  }
+  return std::min(longest, kAssumedBootTime);
+}
+
 bool WorkAwaitsNodes(const Plan& plan) {
   return std::ranges::any_of(plan.placements, [](const Placement& placement) {
     return placement.holds.front().demand.kind != DemandKind::kFloor;
@@ -259,7 +275,7 @@ std::string Replacement::Describe() const {
     absl::StrAppend(&text, std::exchange(joint, " and "), count, " ", name);
   }
   const int64_t actors = Actors();
-  if (counts.empty()) absl::StrAppend(&text, " with no new node");
+  if (counts.empty() && !moves.empty()) absl::StrAppend(&text, " with room on other nodes");
   if (actors > 0) {
     absl::StrAppend(&text, ", restarting ", actors, actors == 1 ? " actor" : " actors");
   }
@@ -297,10 +313,7 @@ void ProposeReplacements(const Round& round, Consolidating& consolidating) {
   if (std::ranges::none_of(findings.workers, [](const Worker& w) { return w.work.has_value(); })) {
     return;
   }
-  findings.limits.boot_time = state.boot_times.empty() ? kAssumedBootTime : absl::ZeroDuration();
-  for (const auto& [type, time] : state.boot_times) {
-    findings.limits.boot_time = std::max(findings.limits.boot_time, time);
-  }
+  findings.limits.boot_time = LongestBoot(state);
   findings.limits.excess_moves = state.excess_moves;
   for (const Replacement& replacement : state.replacements) {
     findings.limits.excess_moves += static_cast<double>(replacement.Actors());

@@ -136,7 +136,7 @@ std::string Recheck(const Round& round, const Replacement& replacement) {
     if (node.IsLeaving()) continue;
     const NodeType* type = state.policy.FindType(node.record.node_type);
     if (type == nullptr) return "its type has left the config";
-    if (!is_optional && !DueOf(state, node, round.now)) return id + " no longer has to go";
+    if (!is_optional && !DueOf(state, node, round.now)) return "it no longer has to go";
     if (ConsolidationOf(state, node) == Consolidation::kNone && !replacement.moves.empty()) {
       return "consolidation is none now";
     }
@@ -203,6 +203,14 @@ bool MightLandOnIdleNode(const State& state, const Node& node, const Replacement
          });
 }
 
+// Ray calls a node idle that has only a driver.
+std::string ObstacleToIdleDrain(const Node& node, const Replacement& replacement) {
+  const Occupancy& occupancy = node.occupancy;
+  if (!occupancy.error.ok()) return std::string(occupancy.error.message());
+  return occupancy.surveyed_at >= replacement.began_at ? DescribeOccupants(occupancy.occupants)
+                                                       : "its work is being looked at once more";
+}
+
 // What the drain of a busy node waits for. Empty if nothing.
 std::string ObstacleToBusyDrain(const Round& round, const Node& node,
                                 const Replacement& replacement) {
@@ -214,6 +222,7 @@ std::string ObstacleToBusyDrain(const Round& round, const Node& node,
     return "its work must end first";
   }
   if (std::string obstacle = ObstacleToMove(state, node); !obstacle.empty()) return obstacle;
+  if (std::string obstacle = ObstacleInServe(state, node); !obstacle.empty()) return obstacle;
   const bool is_closed = raylet->is_cordoned || round.now - *replacement.progress_at > kCordonWait;
   if (!is_closed || !occupancy.IsKnown() || round.now - occupancy.surveyed_at > kFreshSurvey) {
     return "its work is being looked at once more";
@@ -251,11 +260,22 @@ bool IsOnTrial(const Round& round, const Replacement& replacement) {
          });
 }
 
+// A drain cannot be undone, so each actor must be seen between calls once more. One that has begun
+// a call without end would keep its node draining.
+void ForgetQuietMoments(const Replacement& replacement, Inventory& inventory) {
+  for (const std::string& id : replacement.nodes) {
+    for (Occupant& one : inventory.nodes.at(id).occupancy.occupants) {
+      one.is_in_call = one.kind == OccupantKind::kActor;
+    }
+  }
+}
+
 // Returns why the replacement is called off, or nothing if it goes on.
 std::string Advance(Round& round, Replacement& replacement, Inventory& inventory) {
   const State& state = round.state;
   if (!replacement.progress_at) {
     if (std::string failure = AwaitNewNodes(round, replacement); !failure.empty()) return failure;
+    if (replacement.progress_at) ForgetQuietMoments(replacement, inventory);
   }
   if (std::string change = Recheck(round, replacement); !change.empty()) return change;
   if (!replacement.progress_at) return "";
@@ -266,11 +286,7 @@ std::string Advance(Round& round, Replacement& replacement, Inventory& inventory
     if (node.IsLeaving()) continue;
     if (!MayDoWithout(state, node, replacement)) return "a minimum needs " + id;
     if (state.IsIdle(node)) {
-      // Ray calls a node idle that has only a driver.
-      const bool is_known =
-          node.occupancy.surveyed_at >= replacement.began_at || !state.survey_error.ok();
-      replacement.obstacle = is_known ? DescribeOccupants(node.occupancy.occupants)
-                                      : "its work is being looked at once more";
+      replacement.obstacle = ObstacleToIdleDrain(node, replacement);
       if (!replacement.obstacle.empty()) continue;
     } else {
       replacement.obstacle = ObstacleToBusyDrain(round, node, replacement);

@@ -105,8 +105,10 @@ void ChooseWindingDown(const Round& round, Inventory& inventory, Consolidating& 
         open < policy.min_workers || open_by_type[one.type] < one.type->min_workers;
     const bool has_room = std::ranges::all_of(
         held, [&](const auto& need) { return need.second.ToDouble() <= free[need.first]; });
+    // An idle node that is due has nothing to wind down, and waits for its turn.
+    const bool must_empty = one.is_due && one.raylet->status != NodeStatus::kIdle;
     const bool is_spare =
-        !one.must_stay_open && !is_first && (one.is_due || (has_room && !is_for_minimum));
+        !one.must_stay_open && !is_first && (must_empty || (has_room && !is_for_minimum));
     if (!is_spare) {
       wind_down.spare_since.reset();
       for (const auto& [name, amount] : one.raylet->available) free[name] += amount.ToDouble();

@@ -8,7 +8,8 @@ SPOT = {"InstanceMarketOptions": {"MarketType": "spot"}}
 
 def reply(name, *items):
     listed = "".join(f"<item>{item}</item>" for item in items)
-    return lambda _: (200, f"<Response><{name}>{listed}</{name}></Response>")
+    body = f"<{name}>{listed}</{name}>"
+    return lambda call: (200, f"<{call.action}Response>{body}</{call.action}Response>")
 
 
 def spot_request(instance_id, code):

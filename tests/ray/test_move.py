@@ -43,7 +43,7 @@ def test_a_straggler_moves_to_a_small_node_and_keeps_its_restarts(cluster, drive
             "keeper.node.remote()",
             "among the protected_actors",
         ),
-        ("max_restarts=-1", "keeper.hold.remote()", "owns objects or actors that would be lost"),
+        ("max_restarts=-1", "keeper.hold.remote()", "owns objects, actors or groups"),
     ],
     ids=["no restarts", "protected", "owner"],
 )

@@ -104,6 +104,19 @@ void CheckPriceCap(const Value& config, const ProviderDescriptor& provider, Prob
   }
 }
 
+void WarnOfShortLives(const Value& config, Problems& problems) {
+  constexpr char kKey[] = "max_node_age_minutes";
+  constexpr double kShortMinutes = 10;
+  const auto check = [&](const Value& minutes, const KeyPath& path) {
+    if (minutes.AsDouble() <= 0 || minutes.AsDouble() >= kShortMinutes) return;
+    problems.Warn(path, "is so short that workers may be replaced as soon as they have booted",
+                  "It is in minutes; a day is 1440");
+  };
+  check(config[kKey], {kKey});
+  for (const auto& [name, type] : config[kNodeTypes].AsMap())
+    check(type[kKey], {kNodeTypes, name, kKey});
+}
+
 // Old cluster files may pass flags that `ray start` no longer has.
 void WarnOfRemovedRayFlags(const Value& config, Problems& problems) {
   constexpr std::pair<absl::string_view, absl::string_view> kRemoved[] = {
@@ -169,6 +182,7 @@ void CheckMeaning(const Value& config, const ProviderDescriptor& provider, Probl
   CheckPriceCap(config, provider, problems);
   WarnOfUnusedSwitches(config, provider, problems);
   WarnOfRemovedRayFlags(config, problems);
+  WarnOfShortLives(config, problems);
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
     CheckResourceNames(name, type["resources"], problems);
   }

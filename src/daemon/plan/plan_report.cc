@@ -213,7 +213,7 @@ std::string PlanReport::ToText() const {
   }
   AppendPlanTable(text, rows);
 
-  rows = {{"REPLACE", "SAVES", "REASON"}};
+  rows = {{"REPLACE", "SAVES AN HOUR", "REASON"}};
   for (const status::ReplacementStatus& one : replacements) {
     rows.push_back(
         {one.description, one.saving_per_hour ? Dollars(*one.saving_per_hour) : "?",
@@ -241,6 +241,7 @@ std::string PlanReport::ToText() const {
   }
   AppendPlanTable(text, rows);
 
+  if (!replacements.empty()) text += "The price below is that before the replacements.\n";
   text += UndescribedNote(policy, plan);
   if (plan.limit_may_bind && !plan.launch.empty()) {
     text += "A limit may bind, so room for Ray to place the work counts before price.\n";

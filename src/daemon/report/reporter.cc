@@ -3,9 +3,11 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "config/provider_descriptor.h"
 #include "daemon/ray/ray_report.h"
+#include "daemon/report/replacement_report.h"
 #include "daemon/report/status_report.h"
 
 namespace autoscaler::daemon {
@@ -42,6 +44,17 @@ void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {
   // `up` waits for the first status that shows the cluster.
   if (state.snapshot_view.asked_at && !std::exchange(has_seen_ray_, true)) has_news_ = true;
   if (dry_run_ && RemovalHold(state, began_at).empty()) intent_log_.Update(state);
+  if (!dry_run_) LogCordons(state, began_at);
+}
+
+// Cordons may come and go every few seconds, so they are summed up.
+void Reporter::LogCordons(const reconciler::State& state, absl::Time now) {
+  constexpr absl::Duration kPause = absl::Seconds(30);
+  if (state.cordons == logged_cordons_ || now - cordons_logged_at_ < kPause) return;
+  logged_cordons_ = state.cordons;
+  cordons_logged_at_ = now;
+  const std::string nodes = absl::StrJoin(CordonedNodes(state), ", ");
+  spdlog::info("Keeping new work off {}", nodes.empty() ? "no node" : nodes);
 }
 
 void Reporter::OnCallEnded(loop::Lane lane, absl::Duration time, bool ok) {

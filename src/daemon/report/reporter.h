@@ -35,12 +35,16 @@ class Reporter final : public loop::Observer {
   bool Stop(absl::Time deadline) { return writer_.Stop(deadline); }
 
  private:
+  void LogCordons(const reconciler::State& state, absl::Time now);
+
   const bool dry_run_;
   Publisher& publisher_;
   Inbox& inbox_;
   Journal journal_;
   DriverLines driver_lines_;
   IntentLog intent_log_;
+  std::set<std::string> logged_cordons_;
+  absl::Time cordons_logged_at_ = absl::InfinitePast();
   WasteMeter waste_meter_;
   // The events of the current step, which OnStep writes out.
   std::vector<Event> events_;

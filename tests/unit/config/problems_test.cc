@@ -85,6 +85,7 @@ TEST(Problems, WhatIsAcceptedButDoubtfulGetsAWarning) {
       {"cluster_name:", "is blank"},
       {"head_start_ray_commands: [ray start --redis-port=1]", "Write --port"},
       {"provider: {type: aws, region: r, disable_node_updaters: true}", "has no effect"},
+      {"max_node_age_minutes: 1", "a day is 1440"},
       {"metadata: {a: b}", "has no effect"},
       {"setup_commands: [a]", "sandbox sets up no hosts"},
       {"provider: {type: gcp, regoin: a}", "Did you mean 'region'?"},

@@ -45,6 +45,21 @@ TEST(Occupants, AnActorWhoseWorkerDidNotAnswerIsNotMoved) {
   EXPECT_EQ(OnNode("max_restarts: -1", {""}).at(0).pin, Pin::kStarting);
 }
 
+TEST(Occupants, AnActorThatHasMadeAGroupIsNotMovedUnlessTheGroupIsDetached) {
+  ::ray::rpc::GetNodeStatsReply stats;
+  stats.add_core_workers_stats(
+      FromText<::ray::rpc::CoreWorkerStats>(kItsWorker).SerializeAsString());
+  for (const bool is_detached : {false, true}) {
+    ClusterWork work;
+    work.Add(FromText<::ray::rpc::ActorTableData>(
+        R"(actor_id: "a" max_restarts: -1 state: ALIVE address { node_id: "n" worker_id: "w" })"));
+    auto group = FromText<::ray::rpc::PlacementGroupTableData>(R"(creator_actor_id: "a")");
+    group.set_is_detached(is_detached);
+    work.Add(group);
+    EXPECT_EQ(OccupantsOf("n", stats, work)->at(0).pin, is_detached ? Pin::kNone : Pin::kOwner);
+  }
+}
+
 TEST(Occupants, ServeReplacesItsReplicasAndRemovesItsProxies) {
   const Occupant replica =
       OnNode(R"(ray_namespace: "serve" name: "SERVE_REPLICA::app#Model#x1")", {kItsWorker}).at(0);

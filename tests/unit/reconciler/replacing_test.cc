@@ -95,6 +95,13 @@ TEST_F(Replacing, LeavesAloneWhatCannotMove) {
   }
 }
 
+TEST_F(Replacing, AStarProtectsActorsWithoutANamespaceToo) {
+  policy_.protected_actors.namespaces = {"*"};
+  Add("actor");
+  Run(absl::Minutes(5));
+  EXPECT_THAT(launch_calls_, IsEmpty());
+}
+
 TEST_F(Replacing, ServeReplicasGoOneAtATime) {
   Add("first").deployment = "app#model";
   Add("second").deployment = "app#model";
@@ -108,6 +115,57 @@ TEST_F(Replacing, ServeReplicasGoOneAtATime) {
   deployments_["app#model"] = {.ready = 2};
   Run(absl::Minutes(1));
   EXPECT_THAT(restarted_, ElementsAre("first", "second"));
+}
+
+TEST_F(Replacing, NoNodeIsDrainedUnderAnActorThatHasBegunALongCall) {
+  Add("actor");
+  Run(absl::Minutes(1));
+  occupants_["old"][0].is_in_call = true;
+  LetItJoin();
+  Run(absl::Minutes(30));
+  EXPECT_THAT(Log(), HasSubstr("has not been seen between calls"));
+  EXPECT_EQ(Raylet("old").status, NodeStatus::kBusy);
+  EXPECT_THAT(launch_calls_, SizeIs(1));
+}
+
+TEST_F(Replacing, NothingIsBoughtWhileAnotherReplicaIsStarting) {
+  Add("replica").deployment = "app#model";
+  deployments_["app#model"] = {.ready = 1, .starting = 1};
+  Run(absl::Minutes(10));
+  EXPECT_THAT(launch_calls_, IsEmpty());
+}
+
+TEST_F(Replacing, AReplicaThatEndsWhileItsMoveIsSteeredIsLeftOut) {
+  Add("actor");
+  Add("replica").deployment = "app#model";
+  deployments_["app#model"] = {.ready = 1};
+  AddInstance("rival", "cpu");
+  Join("rival", {{"CPU", 4}}).available = {{"CPU", 1}};
+  occupants_["rival"].push_back({.kind = OccupantKind::kDriver});
+  Run(absl::Minutes(1));
+  LetItJoin();
+  while (drains_.empty()) Run();
+  Run(absl::Seconds(3));
+  occupants_["old"].pop_back();
+  deployments_.clear();
+  Run(absl::Minutes(1));
+  EXPECT_THAT(restarted_, ElementsAre("actor"));
+}
+
+TEST_F(Replacing, AnIdleNodeThatCannotBeAskedForItsDriversStays) {
+  Type("large").min_workers = 1;
+  MakeIdle("old");
+  Run(absl::Minutes(1));
+  silent_raylets_.insert("old");
+  Type("large").image = "newer";
+  ReloadPolicy();
+  Run(absl::Minutes(1));
+  LetItJoin();
+  Run(absl::Minutes(5));
+  EXPECT_THAT(terminated_, IsEmpty());
+  silent_raylets_.clear();
+  Run(absl::Minutes(1));
+  EXPECT_THAT(terminated_, ElementsAre("old"));
 }
 
 TEST_F(Replacing, ARollOutThatKeepsFailingStopsAndKeepsTheOldNodes) {

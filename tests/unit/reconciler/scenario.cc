@@ -46,11 +46,18 @@ void Scenario::Run(absl::Duration duration) {
 }
 
 SurveyTaken Scenario::TakeSurvey() {
-  if (occupants_.empty()) return {now_, absl::UnimplementedError("no surveys")};
   Survey survey{.deployments = deployments_};
   for (const std::string& id : RayletsToSurvey(state(), now_)) {
     const auto raylet = std::ranges::find(ray_.nodes, id, &RayNode::node_id);
-    if (raylet != ray_.nodes.end()) survey.raylets[id] = occupants_[raylet->instance_id];
+    if (raylet == ray_.nodes.end()) continue;
+    const bool is_known =
+        raylet->status == NodeStatus::kIdle || occupants_.contains(raylet->instance_id);
+    survey.raylets[id] = absl::UnavailableError("no answer");
+    if (is_known && !silent_raylets_.contains(raylet->instance_id)) {
+      survey.raylets[id] = occupants_.contains(raylet->instance_id)
+                               ? occupants_.at(raylet->instance_id)
+                               : std::vector<Occupant>();
+    }
   }
   return {now_, std::move(survey)};
 }

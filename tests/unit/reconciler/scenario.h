@@ -47,8 +47,9 @@ class Scenario : public ::testing::Test {
   absl::Time now_ = absl::FromUnixSeconds(1'000'000);
   Snapshot ray_;
   std::map<std::string, Instance> cloud_;
-  // What surveys find, by instance id. Surveys fail while it is empty.
+  // What surveys find, by instance id. A busy raylet that has no entry does not answer.
   std::map<std::string, std::vector<Occupant>> occupants_;
+  std::set<std::string> silent_raylets_;
   std::map<std::string, ServeReplicas> deployments_;
   std::optional<Records> saved_ = Records();
 
