@@ -145,6 +145,9 @@ void ProposeForIdleNode(const Round& round, const Node& node, const Due& due, bo
     --findings.limits.above_minimum[type.name];
     --findings.limits.above_cluster_minimum;
   }
+  if (node.occupancy.surveyed_at == absl::InfinitePast()) {
+    replacement.obstacle = "it must first be seen to have no driver";
+  }
   --findings.limits.nodes;
   findings.of_idle_nodes.push_back(std::move(replacement));
 }

@@ -325,6 +325,14 @@ void CallOff(Round& round, const Replacement& replacement, const std::string& wh
 }  // namespace
 
 void KeepNewNodes(const State& state, Plan& plan) {
+  // The node that was bought in its place must not cost a node with a driver its place in a
+  // minimum.
+  std::erase_if(plan.terminate, [&](const Removal& removal) {
+    const Node* node = FindNode(state, removal.instance_id);
+    return removal.cause == RemovalCause::kIdle && node != nullptr &&
+           node->replacements_cancelled > 0 &&
+           (node->occupancy.Has(OccupantKind::kDriver) || !node->occupancy.error.ok());
+  });
   if (state.replacements.empty()) return;
   const auto is_counted_on = [&](const Removal& removal) {
     const Node* node = FindNode(state, removal.instance_id);

@@ -152,19 +152,24 @@ TEST_F(Replacing, AReplicaThatEndsWhileItsMoveIsSteeredIsLeftOut) {
   EXPECT_THAT(restarted_, ElementsAre("actor"));
 }
 
-TEST_F(Replacing, AnIdleNodeThatCannotBeAskedForItsDriversStays) {
+TEST_F(Replacing, AnOutdatedNodeStaysWhileItMayHaveADriver) {
   Type("large").min_workers = 1;
   MakeIdle("old");
   Run(absl::Minutes(1));
   silent_raylets_.insert("old");
   Type("large").image = "newer";
   ReloadPolicy();
-  Run(absl::Minutes(1));
-  LetItJoin();
   Run(absl::Minutes(5));
-  EXPECT_THAT(terminated_, IsEmpty());
+  EXPECT_THAT(launch_calls_, IsEmpty());
+
   silent_raylets_.clear();
-  Run(absl::Minutes(1));
+  Run(absl::Minutes(2));
+  occupants_["old"] = {{.kind = OccupantKind::kDriver}};
+  LetItJoin();
+  Run(absl::Minutes(30));
+  EXPECT_THAT(terminated_, IsEmpty());
+  occupants_["old"].clear();
+  Run(absl::Minutes(10));
   EXPECT_THAT(terminated_, ElementsAre("old"));
 }
 
