@@ -23,7 +23,9 @@ constexpr double kMovesPerDoubling = 6;
 constexpr double kMaxDoublings = 10;
 // Work moves only in with work that is at least this share of its age, or it would soon be alone.
 constexpr double kYoungestCompany = 0.3;
-// With up to this many kinds of node, the best set is likely the last move that their work needs.
+// Sets rank by their saving for each move once few moves are left. With few kinds of node they rank
+// by their whole saving all the same, since the best set is likely the last move that is needed.
+constexpr double kFewMovesLeft = 20;
 constexpr size_t kFewKinds = 8;
 // These bound a search on a large cluster.
 constexpr size_t kMostKinds = 256;
@@ -159,7 +161,8 @@ class Search {
         consider({kind[0], kinds[other][0]});
       }
     }
-    const bool is_per_move = Surcharge() > 0 || kinds.size() > kFewKinds;
+    const bool is_per_move =
+        Surcharge() > 0 || (kinds.size() > kFewKinds && limits_.excess_moves > -kFewMovesLeft);
     std::ranges::stable_sort(found, std::greater(), [&](const Outcome& outcome) {
       const double moves = is_per_move ? static_cast<double>(outcome.units.size()) : 1;
       return std::pair(outcome.raises_priority, outcome.Worth() / moves);

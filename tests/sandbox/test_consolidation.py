@@ -66,10 +66,10 @@ def test_work_returns_to_spot_when_there_is_some_again(tmp_path):
         spot=node_type({"CPU": 2}, price_per_hour=0.3),
     )
     with Sandbox(tmp_path, config) as cluster:
-        cluster.run("sandbox market", "--node-type", "spot", "--capacity", 0)
+        cluster.run("sandbox market", "--type", "spot", "--capacity", 0)
         cluster.submit("--wait", "--restartable", actors=2)
         assert cluster.counts()["workers_by_type"] == {"on_demand": 1}
-        cluster.run("sandbox market", "--node-type", "spot")
+        cluster.run("sandbox market", "--type", "spot")
         cluster.wait_until(workers_by_type={"spot": 1}, running=2, moved=2, interrupted=0)
 
 
