@@ -23,8 +23,10 @@ struct Ranked {
   const NodeType* type;
   bool is_due;
   bool must_stay_open;
-  // Zero for work that is too young to tell anything.
-  absl::Duration oldest_work;
+  // Work that has run for a while is likely to keep the node for longer.
+  bool has_long_work;
+  // With long work: the node's price for each accelerator, or its whole price if it has none.
+  double unit_price;
 };
 
 NodeClass ClassOf(const Ranked& ranked) {
@@ -47,8 +49,16 @@ bool IsAnchored(const State& state, const Node& node) {
          occupancy.Has(OccupantKind::kDriver);
 }
 
-// The nodes that should get new work come first: those that stay anyway, then those with the oldest
-// work, which is likely to run longest, then the cheapest.
+double UnitPrice(const Node& node, const RayNode& raylet) {
+  double devices = 0;
+  for (const auto& [name, amount] : raylet.total) {
+    if (IsAccelerator(name.text())) devices += amount.ToDouble();
+  }
+  return node.record.launched_as.price_per_hour.value_or(0) / std::max(1.0, devices);
+}
+
+// The nodes that should get new work come first: those that stay anyway, then those with long work,
+// then the rest. Within each, priority counts before price.
 std::vector<Ranked> RankNodes(const Round& round, Inventory& inventory) {
   const State& state = round.state;
   const std::set<std::string> for_floor = NodesForFloor(state);
@@ -70,12 +80,13 @@ std::vector<Ranked> RankNodes(const Round& round, Inventory& inventory) {
         ConsolidationOf(state, node) == Consolidation::kNone || IsNewNode(state, node) ||
         (!is_due &&
          (!CostsMoney(state, node) || IsAnchored(state, node) || for_floor.contains(id)));
-    ranking.push_back({&node, raylet, type, is_due, must_stay_open,
-                       oldest < Patience(*type) ? absl::ZeroDuration() : oldest});
+    const bool has_long_work = oldest >= Patience(*type) && oldest > absl::ZeroDuration();
+    ranking.push_back({&node, raylet, type, is_due, must_stay_open, has_long_work,
+                       has_long_work ? UnitPrice(node, *raylet) : 0});
   }
   std::ranges::stable_sort(
       std::ranges::stable_partition(ranking, &Ranked::must_stay_open), {}, [&](const Ranked& one) {
-        return std::tuple(one.is_due, -one.oldest_work, -one.type->priority,
+        return std::tuple(one.is_due, !one.has_long_work, -one.type->priority, one.unit_price,
                           one.node->record.launched_as.price_per_hour, one.raylet->total.Get("CPU"),
                           one.node->wind_down.spare_since.has_value(), one.raylet->idle_for);
       });
