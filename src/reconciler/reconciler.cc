@@ -83,6 +83,9 @@ struct Passes {
       Evacuate(round, inventory, consolidating.evacuation);
       AdvanceDrains(round, inventory);
       SendTerminations(round, inventory);
+    } else if (auto& batch = consolidating.evacuation.batch; batch && !batch->sent_at) {
+      // Its wait for the cordons would run out during the hold.
+      batch.reset();
     }
     if (MayLaunch()) {
       SendLaunches(round, inventory);

@@ -3,7 +3,7 @@
 import pytest
 from support.program import wait_for
 from support.ray_cluster import RayCluster
-from support.stragglers import FILL, two_sizes, worker_types
+from support.stragglers import FILL, cordoned, two_sizes, worker_types
 
 SERVE = """
 import threading
@@ -82,8 +82,14 @@ def test_serve_shrinks_to_the_cheapest_fleet_and_no_request_fails(cluster, drive
 )
 def test_a_job_that_starts_on_cordoned_nodes_gives_its_result(cluster, driver, program, expected):
     restarts = cluster.log().count("Restarted")
-    driver.run("ray.util.remove_placement_group(fill(6))")
-    wait_for("a cordon", lambda: any(node.get("cordoned") for node in cluster.status()["nodes"]))
+
+    def has_cordon():
+        # On a slow machine, the nodes may time out before a cordon has been seen.
+        if len(worker_types(cluster)) < 2:
+            driver.run("ray.util.remove_placement_group(fill(6))")
+        return cordoned(cluster)
+
+    wait_for("a cordon", has_cordon, timeout=300)
     driver.run(program)
     assert driver.value("result") == expected
     assert cluster.log().count("Restarted") == restarts
