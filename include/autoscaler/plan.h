@@ -18,6 +18,8 @@ struct LaunchTarget {
   std::string reason;
   // `count` by Offering::id, which is empty for a type that lists no offerings.
   std::map<std::string, int64_t> offerings;
+  // `unpaced` likewise, with no zero entries.
+  std::map<std::string, int64_t> unpaced_offerings;
 };
 
 enum class RemovalCause : uint8_t {
@@ -113,7 +115,8 @@ struct Placement {
   std::vector<std::string> instance_ids;
   bool booting = false;
   std::vector<Holding> holds;
-  // Offering::id, if the type lists offerings.
+  // Offering::id, if the type lists offerings. For a family's existing hosts, it may be that of
+  // another offering of their size.
   std::string offering;
 };
 

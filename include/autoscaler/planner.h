@@ -45,10 +45,16 @@ struct Fleet {
   // Shapes that stayed pending although they seemed to fit. The GCS reports only a node's sum of
   // free GPU, so for these the room on partly used nodes is not trusted.
   std::vector<Shape> stuck_shapes;
-  // As `unavailable_types`, for single offerings.
+  // As `unavailable_types`, for offerings. In a family, the id may also be an instance type, "spot"
+  // or empty, for all such offerings. With no node type, it is an Offering::quota.
   std::map<OfferingKey, std::string> unavailable_offerings;
   // Of two fleets of the same price, take the one with more replicas instead of fewer.
   bool prefers_small_nodes = false;
+  // For families, keyed as `unavailable_offerings`: the share by which an offering counts as dearer
+  // than it is, for having been interrupted or refused lately.
+  std::map<OfferingKey, double> surcharges;
+  // For families, by Offering::quota: machines with more CPUs must not be launched now.
+  std::map<std::string, double, std::less<>> most_cpus_by_quota;
 };
 
 // The fleet as the snapshot alone shows it, for callers that have no provider.

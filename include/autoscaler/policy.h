@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,7 +17,7 @@ namespace autoscaler {
 // One way to buy a replica of a node type. Price, size and backoff belong to the offering; limits
 // and minimums belong to the type, and count all its offerings together.
 struct Offering {
-  // Unique within the type. For the provider `local`, the host.
+  // Unique within the type. In a family, "m6i.xlarge/us-west-2a/spot"; for `local`, the host.
   std::string id;
   // As in NodeType. A field that is left empty falls back to the type's.
   Resources resources;
@@ -25,7 +27,45 @@ struct Offering {
   // How many replicas can exist at once. A limit of 1 means that the offering is one fixed host.
   std::optional<int64_t> limit;
 
+  // The rest is set only in a family. Its nodes get the first four as labels.
+  std::string instance_type;
+  std::string region;
+  std::string zone;
+  bool spot = false;
+  // Names the account's limit that it counts against. A refusal for quota backs off all offerings
+  // with the same name.
+  std::string quota;
+  // The machine's RAM, of which the resource `memory` is a part. Zero if the two are the same.
+  double memory_gib = 0;
+  // Its CPUs are throttled under steady load.
+  bool burstable = false;
+
   bool operator==(const Offering&) const = default;
+};
+
+struct Bounds {
+  double min = 0;
+  double max = std::numeric_limits<double>::infinity();
+
+  bool Holds(double value) const { return min <= value && value <= max; }
+
+  bool operator==(const Bounds&) const = default;
+};
+
+// Which of the provider's offerings a node type stands for.
+struct Family {
+  // Names and patterns, as for fnmatch. One that starts with "!" excludes. If there is no other,
+  // all are included.
+  std::vector<std::string> instance_types;
+  bool spot = true;
+  bool on_demand = true;
+  Bounds cpus;
+  Bounds memory_gib;
+  Bounds gpus;
+  // Patterns. If there are any, a machine must have a GPU that matches one.
+  std::vector<std::string> gpu_models;
+
+  bool operator==(const Family&) const = default;
 };
 
 // Names an offering. The id is empty for a type that lists none, and so is its own only offering.
@@ -92,13 +132,20 @@ struct NodeType {
   bool spot = false;
   // The provider can fill in CPUs and accelerators, but has not been asked or has not answered.
   bool undescribed = false;
-  // Empty if there is just one way to buy it, which the fields above describe.
+  // Empty if there is just one way to buy it, which the fields above describe. A family's are
+  // sorted by instance type, and it has none until its provider has listed them.
   std::vector<Offering> offerings;
   Consolidation consolidation = Consolidation::kWindDown;
   // Counted from the launch. An older worker is replaced.
   absl::Duration max_age = absl::InfiniteDuration();
   // The Docker image of its workers; empty if they run no container.
   std::string image;
+  // Set if the machine is chosen among offerings that the provider lists.
+  std::optional<Family> family;
+  // The listed instance types that the family does not admit, such as those outside its bounds.
+  std::set<std::string, std::less<>> ruled_out;
+  // As Offering::quota, for a type that is no family.
+  std::string quota;
 
   bool HasKnownResources() const { return !resources.empty() || !learned_resources.empty(); }
   Resources HostResources() const { return resources.OverriddenBy(learned_resources); }

@@ -46,6 +46,13 @@ struct TypeFacts {
   std::optional<double> price_per_hour;
   // What could not be found out, and why.
   std::vector<std::string> warnings;
+  // The machines that the type may become, in order of preference among equal prices. Each needs an
+  // instance type and resources; its id and limit are ignored. The caller drops those that
+  // NodeType::family does not admit.
+  std::vector<Offering> offerings;
+  // For a type without offerings: labels that all its machines get, and as Offering::quota.
+  Labels labels;
+  std::string quota;
 
   bool operator==(const TypeFacts&) const = default;
 };
@@ -64,6 +71,8 @@ struct LaunchRequest {
   int64_t count = 0;
   // Must be on every instance from its creation. They include LaunchTags.
   Tags tags;
+  // Set if the type is a family: the one of TypeFacts::offerings to launch.
+  std::optional<Offering> offering;
 };
 
 struct LaunchResult {

@@ -9,9 +9,9 @@ namespace autoscaler {
 
 // What went wrong, as far as it selects the reaction.
 enum class ErrorKind : uint8_t {
-  // Sold out. The type is backed off and its demand moves to another.
+  // Sold out. The offering is backed off and its demand moves to another.
   kNoCapacity,
-  // Over an account's limit. Treated like kNoCapacity, with a longer wait.
+  // Over an account's limit. All offerings under that quota are backed off, for longer.
   kQuota,
   // Certainly had no effect, and may work shortly: throttling, a refused connection.
   kTransient,

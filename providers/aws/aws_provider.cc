@@ -7,13 +7,15 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "model/labels.h"
 #include "model/status_macros.h"
+#include "providers/aws/catalog/family.h"
+#include "providers/aws/catalog/instance_types.h"
+#include "providers/aws/catalog/prices.h"
 #include "providers/aws/client/errors.h"
-#include "providers/aws/instance_types.h"
 #include "providers/aws/launch/launch.h"
 #include "providers/aws/launch_template.h"
 #include "providers/aws/notices.h"
-#include "providers/aws/prices.h"
 #include "providers/aws/setup/head_profile.h"
 #include "providers/aws/setup/image.h"
 #include "providers/aws/setup/key_pair.h"
@@ -50,13 +52,14 @@ class AwsProvider : public Provider {
   }
 
   absl::StatusOr<LaunchResult> Launch(const LaunchRequest& request, absl::Time deadline) override {
+    ASSIGN_OR_RETURN(const LaunchRequest exact, ForItsOffering(cluster_, request, deadline));
     std::unique_lock lock(mutex_);
     if (!launch_ended_.wait_until(lock, absl::ToChronoTime(deadline),
                                   [&] { return launching_.insert(request.request_id).second; })) {
       return ProviderError(ErrorKind::kOutcomeUnknown, "the same launch is still under way");
     }
     lock.unlock();
-    absl::StatusOr<LaunchResult> result = LaunchMachines(cluster_, stopped_, request, deadline);
+    absl::StatusOr<LaunchResult> result = LaunchMachines(cluster_, stopped_, exact, deadline);
     lock.lock();
     launching_.erase(request.request_id);
     launch_ended_.notify_all();
@@ -76,11 +79,17 @@ class AwsProvider : public Provider {
   }
 
   absl::StatusOr<TypeFacts> DescribeType(const NodeType& type, absl::Time deadline) override {
+    if (type.family) return DescribeFamily(cluster_, type, deadline);
     ASSIGN_OR_RETURN(const Value node_config, WithLaunchTemplate(api_, type.node_config, deadline));
     ASSIGN_OR_RETURN(const Value description,
                      DescribeInstanceType(api_, InstanceTypeOf(node_config), deadline));
     const bool is_head = type.name == context_.config["head_node_type"].AsString();
-    TypeFacts facts{.resources = ResourcesOf(description, is_head)};
+    const bool spot = AsksForSpot(node_config);
+    TypeFacts facts{.resources = ResourcesOf(description, is_head),
+                    .labels = {{kInstanceTypeLabel, InstanceTypeOf(node_config)},
+                               {kMarketLabel, std::string(MarketLabelValue(spot))},
+                               {kRegionLabel, api_.region()}},
+                    .quota = QuotaOf(InstanceTypeOf(node_config), spot)};
     if (!type.price_per_hour) AddPrice(cluster_, node_config, deadline, facts);
     return facts;
   }
@@ -106,7 +115,9 @@ class AwsProvider : public Provider {
  private:
   const ProviderContext context_;
   Api api_;
-  const Cluster cluster_{context_, api_};
+  LookupCache prices_{context_.state_dir / "aws-prices"};
+  LookupCache catalog_{context_.state_dir / "aws-catalog"};
+  const Cluster cluster_{context_, api_, prices_, catalog_};
   StoppedMachines stopped_;
   Notices notices_;
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "providers/aws/aws_provider.h"
+#include "providers/aws/launch/check_node_config.h"
 
 namespace autoscaler::aws {
 
@@ -60,8 +61,10 @@ config::ProviderDescriptor Descriptor() {
           },
       .defaults = kAwsDefaults,
       .may_know_prices = true,
+      .lists_offerings = true,
       .fills_in_resources = config::ForAnyMachine,
       .workers_start_ray = StartsRayFromUserData,
+      .check_node_config = CheckNodeConfig,
       .node_updaters_fix = "Remove it, or run `ray start` from the UserData of every worker type"};
 }
 

@@ -8,6 +8,7 @@
 #include "autoscaler/instance.h"
 #include "autoscaler/provider.h"
 #include "autoscaler/value.h"
+#include "providers/aws/catalog/lookup_cache.h"
 #include "providers/aws/client/api.h"
 
 namespace autoscaler::aws {
@@ -15,10 +16,13 @@ namespace autoscaler::aws {
 // EC2 is eventually consistent: this is how long we allow a listing to miss a new instance.
 inline constexpr absl::Duration kListingLag = absl::Minutes(2);
 
-// The context and the API client, which all parts of the provider share.
+// The context, the API client and the caches, which all parts of the provider share.
 struct Cluster {
   const ProviderContext& context;
   Api& api;
+  // Of single prices, and of the lists that families are chosen from.
+  LookupCache& prices;
+  LookupCache& catalog;
 
   const Value& provider() const { return context.config["provider"]; }
   bool KeepsStopped() const { return provider()["cache_stopped_nodes"].AsBool(true); }
@@ -41,9 +45,11 @@ struct Ec2Instance {
   const std::string& id() const { return instance.id; }
   bool IsLive() const { return state == "pending" || state == "running"; }
   bool IsStoppedOrStopping() const { return state == "stopping" || state == "stopped"; }
-  // A worker whose setup failed may fail the same way after every restart.
+  // A worker whose setup failed may fail the same way after every restart. A family may never
+  // choose the same machine again, so its stopped ones would only pile up.
   bool IsWorthKeeping() const {
-    return can_stop && (instance.IsHead() || instance.Tag(tag::kNodeStatus) != tag::kUpdateFailed);
+    return can_stop && instance.Tag(tag::kOffering).empty() &&
+           (instance.IsHead() || instance.Tag(tag::kNodeStatus) != tag::kUpdateFailed);
   }
 };
 

@@ -12,6 +12,7 @@ config::ProviderDescriptor Descriptor() {
                   config::kHangTimeoutKey,
               },
           .may_know_prices = true,
+          .lists_offerings = true,
           .fills_in_resources = config::ForAnyMachine};
 }
 

@@ -92,10 +92,6 @@ worker_start_ray_commands:
   - ulimit -n 65536; ray start --address=$RAY_HEAD_IP:6379
 )yaml";
 
-bool ForTpus(const Value& node_config) {
-  return node_config.Has("acceleratorType") || node_config.Has("acceleratorConfig");
-}
-
 }  // namespace
 
 std::vector<config::ProviderDescriptor> Descriptors() {
@@ -113,7 +109,7 @@ std::vector<config::ProviderDescriptor> Descriptors() {
                 {"availability_zone", kString, "The zone"},
                 {"gcp_credentials", kMap, "Credentials in place of those of the environment"}},
        .defaults = kGcpDefaults,
-       .fills_in_resources = ForTpus},
+       .fills_in_resources = config::ForAnyMachine},
       {.type = "azure",
        .keys = {{"location", kString, "The region"},
                 {"resource_group", kString, "The resource group"},

@@ -62,7 +62,8 @@ absl::StatusOr<Value> Preempt(World& world, const Value& arguments) {
 }
 
 absl::StatusOr<Value> SetMarket(World& world, const Value& arguments) {
-  world::Market market{.never_joins = arguments["never_joins"].AsBool()};
+  world::Market market{.never_joins = arguments["never_joins"].AsBool(),
+                       .offerings = arguments["offering"].AsString()};
   ASSIGN_OR_RETURN(market.capacity, world::ReadCount(arguments, "capacity", world::kMostMachines));
   world.cloud.market(arguments["node_type"].AsString()) = market;
   return Value();

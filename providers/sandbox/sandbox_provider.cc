@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "absl/time/clock.h"
+#include "config/catalog_file.h"
 #include "model/status_macros.h"
 #include "providers/sandbox/connection.h"
 #include "providers/sandbox/server.h"
@@ -20,8 +21,8 @@ constexpr absl::Duration kProcessPollInterval = absl::Milliseconds(20);
 
 class SandboxProvider final : public Provider {
  public:
-  SandboxProvider(std::filesystem::path dir, absl::Duration boot_time)
-      : dir_(std::move(dir)), boot_time_(boot_time) {}
+  SandboxProvider(std::filesystem::path dir, absl::Duration boot_time, std::string catalog)
+      : dir_(std::move(dir)), boot_time_(boot_time), catalog_(std::move(catalog)) {}
 
   ProviderInfo Describe() const override {
     return {.name = "sandbox", .listing_interval = absl::Seconds(1)};
@@ -59,6 +60,18 @@ class SandboxProvider final : public Provider {
       absl::SleepFor(kProcessPollInterval);
     }
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<TypeFacts> DescribeType(const NodeType& type, absl::Time /*deadline*/) override {
+    if (!type.family && (catalog_.empty() || !type.node_config.Has("InstanceType")))
+      return TypeFacts();
+    if (catalog_.empty()) {
+      return ProviderError(ErrorKind::kInvalidConfig,
+                           "the sandbox has no instance types; name a table in provider.catalog");
+    }
+    const absl::StatusOr<catalog::Table> table = config::ReadCatalogFile(catalog_);
+    if (table.ok()) return table->Describe(type);
+    return ProviderError(ErrorKind::kInvalidConfig, table.status().message());
   }
 
   absl::Status SetTags(const std::string& instance_id, const Tags& tags,
@@ -104,6 +117,7 @@ class SandboxProvider final : public Provider {
 
   const std::filesystem::path dir_;
   const absl::Duration boot_time_;
+  const std::string catalog_;
   std::mutex starting_;
 };
 
@@ -113,7 +127,8 @@ absl::StatusOr<std::unique_ptr<Provider>> MakeProvider(const ProviderContext& co
   const auto boot_time = world::ReadSeconds(context.config["provider"], "boot_seconds");
   RETURN_IF_ERROR(WithContext(boot_time.status(), "provider"));
   return std::make_unique<SandboxProvider>(std::filesystem::absolute(context.state_dir),
-                                           boot_time->value_or(kDefaultBootTime));
+                                           boot_time->value_or(kDefaultBootTime),
+                                           context.config["provider"]["catalog"].AsString());
 }
 
 }  // namespace autoscaler::sandbox

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "catalog/family_offerings.h"
 #include "catalog/looked_up_prices.h"
 #include "model/resource_kinds.h"
 
@@ -22,6 +23,8 @@ void AddFacts(const TypeFacts& facts, NodeType& type) {
   type.first_host_resources = of_first_host.OverriddenBy(type.first_host_resources);
   if (type.hosts_per_replica == 1) type.hosts_per_replica = facts.hosts_per_replica.value_or(1);
   if (!type.price_per_hour) type.price_per_hour = facts.price_per_hour;
+  type.labels.insert(facts.labels.begin(), facts.labels.end());
+  if (!facts.quota.empty()) type.quota = facts.quota;
   type.undescribed = false;
 }
 
@@ -40,7 +43,7 @@ void AddLearned(const Learned& learned, NodeType& type) {
     return found != learned.end() && found->second.spec_hash == type.spec_hash ? &found->second
                                                                                : nullptr;
   };
-  if (const LearnedResources* shown = type.offerings.empty() ? find("") : nullptr) {
+  if (const LearnedResources* shown = type.offerings.empty() && !type.family ? find("") : nullptr) {
     type.learned_resources = shown->resources;
     type.labels.insert(shown->labels.begin(), shown->labels.end());
   }
@@ -49,6 +52,7 @@ void AddLearned(const Learned& learned, NodeType& type) {
     const LearnedResources* shown = find(offering.id);
     if (shown == nullptr) continue;
     offering.learned_resources = shown->resources;
+    if (type.family) continue;
     offering.labels = OfferingRef(type, &offering).labels();
     offering.labels.insert(shown->labels.begin(), shown->labels.end());
     if (offering.resources.empty())
@@ -82,11 +86,19 @@ Policy PolicyInForce(Policy declared, const Facts& facts, const Learned& learned
     if (type.spec_hash.empty()) type.spec_hash = SpecHash(type);
     if (const auto told = facts.types.find(type.name); told != facts.types.end()) {
       AddFacts(told->second, type);
+      const std::vector<Offering>& listed = told->second.offerings;
+      if (!listed.empty() && type.name != declared.head_node_type) {
+        AddFamilyOfferings(listed, LookedUpPriceList(facts.looked_up_prices, type), type);
+      }
     }
     if (!type.price_per_hour) type.price_per_hour = LookedUpPrice(facts.looked_up_prices, type);
     if (!learned.empty()) AddLearned(learned, type);
   }
   return declared;
+}
+
+bool AwaitsSize(const NodeType& type) {
+  return type.undescribed && (type.family || !type.HostResources().Has("CPU"));
 }
 
 Learned LearnedFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
@@ -101,7 +113,7 @@ Learned LearnedFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
   Learned learned;
   for (const OfferingRef& offering : OfferingsOf(policy)) {
     const auto found = by_type.find(offering.type().name);
-    if (found == by_type.end()) continue;
+    if (found == by_type.end() || offering.type().family) continue;
     // A snapshot identifies an offering only if it is a fixed host, whose id is the instance id.
     std::vector<const RayNode*> nodes = found->second;
     std::erase_if(nodes, [&](const RayNode* node) {

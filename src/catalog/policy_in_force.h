@@ -25,6 +25,9 @@ struct Facts {
 // not been seen is assumed to be like the smallest seen offering of its type.
 Policy PolicyInForce(Policy declared, const Facts& facts, const Learned& learned = {});
 
+// Whether the type's size is for the provider to give, and neither it nor a node has done so.
+bool AwaitsSize(const NodeType& type);
+
 // Learns each offering's resources from its live workers, for callers without the daemon's records.
 Learned LearnedFromSnapshot(const Policy& policy, const Snapshot& snapshot);
 

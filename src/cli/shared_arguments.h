@@ -29,6 +29,10 @@ inline std::vector<Argument> WithFileAndLimits(launcher::ClusterFile& file,
   return WithClusterFile(file, std::move(own));
 }
 
+inline Argument CatalogArgument(std::optional<std::string>& path) {
+  return {"--catalog", &path, "Take sizes and prices from this table, not from the provider"};
+}
+
 // `own`, followed by flags of Ray's commands that existing scripts pass and that have nothing to do
 // here: output has one style, and no config is cached.
 inline std::vector<Argument> WithRayFlags(std::vector<Argument> own) {

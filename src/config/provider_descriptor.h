@@ -37,6 +37,8 @@ struct ProviderDescriptor {
   bool owns_hosts = false;
   // The provider may be able to look up the price of a type that has no `price_per_hour`.
   bool may_know_prices = false;
+  // Provider::DescribeType may list offerings, so a node type may be a family.
+  bool lists_offerings = false;
   // Provider::List may miss the cluster's machines until Provider::Prepare has run.
   bool lists_only_once_prepared = false;
   // The provider rereads the config itself, so only an edit of the `provider` section needs a new
@@ -50,6 +52,10 @@ struct ProviderDescriptor {
   // Whether workers would start Ray without being set up. If null, `disable_node_updaters` alone
   // decides.
   bool (*workers_start_ray)(const Value& config) = nullptr;
+  // Reports what the cloud would refuse in a node_config. Only `validate` and `up` call it, so that
+  // a mistake in one type never keeps a cluster from being scaled or taken down.
+  void (*check_node_config)(const Value& node_config, const KeyPath& path,
+                            Problems& problems) = nullptr;
   // Gives node types to a file that has none, in place of the defaults and the legacy keys.
   void (*add_node_types)(Value& config, Problems& problems) = nullptr;
   // Checks and completes the node types of a file that has its own.

@@ -7,27 +7,41 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "model/family.h"
+#include "model/offering_ref.h"
 #include "support/terminal_text.h"
 
 namespace autoscaler::config {
 namespace {
 
+// The lowest and the highest price among the type's offerings. Unset if none has a price.
+std::optional<Bounds> PriceRange(const NodeType& type) {
+  std::optional<Bounds> range;
+  for (const OfferingRef& offering : OfferingsOf(type)) {
+    const std::optional<double> price = offering.price_per_hour();
+    if (!price) continue;
+    range = range ? Bounds{std::min(range->min, *price), std::max(range->max, *price)}
+                  : Bounds{*price, *price};
+  }
+  return range;
+}
+
+double DearestPrice(const NodeType& type) { return PriceRange(type).value_or(Bounds{0, 0}).max; }
+
 // The price of the head, all min_workers, and the most expensive workers up to max_workers.
 double HighestPrice(const Policy& policy) {
-  double price = policy.FindType(policy.head_node_type)->price_per_hour.value_or(0);
+  double price = DearestPrice(*policy.FindType(policy.head_node_type));
   int64_t places = policy.max_workers;
-  std::vector<const NodeType*> types;
+  std::vector<std::pair<double, int64_t>> above_minimums;
   for (const NodeType& type : policy.node_types) {
-    price += type.price_per_hour.value_or(0) * static_cast<double>(type.min_workers);
+    price += DearestPrice(type) * static_cast<double>(type.min_workers);
     places -= type.min_workers;
-    types.push_back(&type);
+    above_minimums.emplace_back(DearestPrice(type), type.max_workers - type.min_workers);
   }
-  std::sort(types.begin(), types.end(), [](const NodeType* a, const NodeType* b) {
-    return a->price_per_hour > b->price_per_hour;
-  });
-  for (const NodeType* type : types) {
-    const int64_t count = std::min(places, type->max_workers - type->min_workers);
-    price += type->price_per_hour.value_or(0) * static_cast<double>(count);
+  std::ranges::sort(above_minimums, std::greater());
+  for (const auto& [each, most] : above_minimums) {
+    const int64_t count = std::min(places, most);
+    price += each * static_cast<double>(count);
     places -= count;
   }
   return price;
@@ -38,8 +52,8 @@ std::string DescribeHighestPrice(const Policy& policy) {
   bool any_priced = false;
   for (const NodeType& type : policy.node_types) {
     if (type.max_workers == 0 && type.name != policy.head_node_type) continue;
-    any_priced = any_priced || type.price_per_hour;
-    if (!type.price_per_hour) unpriced.push_back(type.name);
+    any_priced = any_priced || PriceRange(type);
+    if (!PriceRange(type)) unpriced.push_back(type.name);
   }
   if (!any_priced) return "unknown, since no type has a price_per_hour";
   const double price = HighestPrice(policy);
@@ -56,7 +70,23 @@ std::string DescribeHighestPrice(const Policy& policy) {
   return text;
 }
 
+std::string DescribePrice(const NodeType& type) {
+  const std::optional<Bounds> range = PriceRange(type);
+  return range ? Dollars(range->min) + (range->min < range->max ? "+" : "") : "?";
+}
+
+std::string DescribeFamily(const NodeType& type, const Family& family) {
+  const std::string markets =
+      family.spot && family.on_demand ? "spot or on_demand" : std::string(MarketName(family.spot));
+  const std::string names =
+      family.instance_types.empty() ? "any" : absl::StrJoin(family.instance_types, ", ");
+  return absl::StrCat(
+      type.offerings.empty() ? "one" : absl::StrCat(type.offerings.size(), " offerings"), " of ",
+      names, " (", markets, ")");
+}
+
 std::string DescribeHosts(const NodeType& type) {
+  if (type.family) return DescribeFamily(type, *type.family);
   return absl::StrCat(
       type.hosts_per_replica > 1 ? absl::StrCat(type.hosts_per_replica, " hosts of ") : "",
       type.resources.empty() ? "to be inferred" : type.resources.ToString());
@@ -64,8 +94,8 @@ std::string DescribeHosts(const NodeType& type) {
 
 }  // namespace
 
-std::string Summarize(const ClusterConfig& config) {
-  const Policy policy = catalog::PolicyInForce(config.policy, config.StoredFacts());
+std::string Summarize(const ClusterConfig& config, const catalog::Facts& facts) {
+  const Policy policy = catalog::PolicyInForce(config.policy, facts);
   int width = 4;
   int64_t least = 0;
   int64_t most = 0;
@@ -79,9 +109,8 @@ std::string Summarize(const ClusterConfig& config) {
                       config.cluster_name, config.provider_type, policy.head_node_type, width,
                       "TYPE", "MIN", "MAX", "PRICE", "RESOURCES");
   for (const NodeType& type : policy.node_types) {
-    absl::StrAppendFormat(
-        &text, "  %-*s  %5d  %5d  %8s  %s\n", width, type.name, type.min_workers, type.max_workers,
-        type.price_per_hour ? Dollars(*type.price_per_hour) : "?", DescribeHosts(type));
+    absl::StrAppendFormat(&text, "  %-*s  %5d  %5d  %8s  %s\n", width, type.name, type.min_workers,
+                          type.max_workers, DescribePrice(type), DescribeHosts(type));
   }
   absl::StrAppend(&text, "Workers: ", least, " to ", std::min(most, policy.max_workers),
                   "\nHighest possible price: ", DescribeHighestPrice(policy), "\n");

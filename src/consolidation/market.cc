@@ -13,17 +13,32 @@ constexpr size_t kMostRemembered = 50'000;
 
 }  // namespace
 
-void Market::Open(const Policy& policy, const std::set<OfferingKey>& unavailable) {
-  if (policy == policy_ && unavailable == unavailable_ &&
+void Market::Open(const Policy& policy, const Fleet& terms) {
+  if (policy == policy_ && terms.unavailable_offerings == fleet_.unavailable_offerings &&
+      terms.surcharges == fleet_.surcharges &&
       purchases_.size() + shapes_.size() < kMostRemembered) {
     return;
   }
   *this = {};
   policy_ = policy;
-  unavailable_ = unavailable;
-  for (const OfferingKey& key : unavailable) fleet_.unavailable_offerings[key] = "";
-  for (const planner::OfferingInfo& offering : planner::ListOfferings(policy, fleet_)) {
-    costs_[offering.key()] = offering.cost;
+  fleet_ = terms;
+  const planner::Offerings offerings = planner::ListAllOfferings(policy);
+  const auto lower = [](auto& costs, const auto& key, double cost) {
+    double& least = costs.try_emplace(key, cost).first->second;
+    least = std::min(least, cost);
+  };
+  const auto is_pool = [](const OfferingRef& one) { return one.family_offering() && one.spot(); };
+  std::map<std::pair<int, Resources>, double> pool_costs;
+  for (const planner::OfferingInfo& offering : offerings) {
+    if (offering.type().max_workers > 0)
+      lower(cost_by_size_, offering.HostResources(), offering.cost);
+    if (is_pool(offering)) {
+      lower(pool_costs, std::pair(offering.type_index, offering.resources()), offering.cost);
+    }
+  }
+  for (const planner::OfferingInfo& offering : offerings) {
+    costs_[offering.key()] =
+        is_pool(offering) ? pool_costs[{offering.type_index, offering.resources()}] : offering.cost;
   }
 }
 
@@ -31,10 +46,10 @@ int Market::IdOf(const Shape& shape) {
   const auto [entry, is_new] = ids_.try_emplace(shape, static_cast<int>(shapes_.size()));
   if (!is_new) return entry->second;
   std::optional<double> least;
-  for (const OfferingRef& offering : OfferingsOf(policy_)) {
-    const int64_t units = UnitsThatFit(offering.HostResources(), shape.resources);
-    if (units == 0 || offering.type().max_workers == 0) continue;
-    const double share = CostOf(offering.key()) / static_cast<double>(units);
+  for (const auto& [size, cost] : cost_by_size_) {
+    const int64_t units = UnitsThatFit(size, shape.resources);
+    if (units == 0) continue;
+    const double share = cost / static_cast<double>(units);
     least = std::min(share, least.value_or(share));
   }
   shapes_.push_back(shape);
@@ -58,7 +73,6 @@ const std::optional<Purchase>& Market::Buy(const std::vector<int>& units) {
   if (!fleet.holds_all) return entry->second;
 
   Purchase& purchase = entry->second.emplace();
-  purchase.cost = fleet.cost;
   purchase.node_of_unit.resize(units.size());
   std::vector<size_t> placed(units.size());
   for (const Placement& placement : fleet.placements) {
@@ -70,6 +84,7 @@ const std::optional<Purchase>& Market::Buy(const std::vector<int>& units) {
         }
       }
       purchase.nodes.push_back({placement.node_type, placement.offering});
+      purchase.cost += CostOf(purchase.nodes.back());
     }
   }
   return entry->second;

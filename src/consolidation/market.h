@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
@@ -24,10 +23,12 @@ struct Purchase {
 class Market {
  public:
   // Call it before each search. Shape ids and purchases from before are invalid afterwards.
-  void Open(const Policy& policy, const std::set<OfferingKey>& unavailable);
+  // `terms` has no replicas: only what is unavailable, and the surcharges.
+  void Open(const Policy& policy, const Fleet& terms);
 
   const Policy& policy() const { return policy_; }
-  // Zero for an offering that the policy lacks.
+  // Zero for an offering that the policy lacks. A family's spot pools of one size all cost as much
+  // as the cheapest, so that no move undoes their spread.
   double CostOf(const OfferingKey& offering) const {
     return costs_.contains(offering) ? costs_.at(offering) : 0;
   }
@@ -39,9 +40,10 @@ class Market {
 
  private:
   Policy policy_;
-  std::set<OfferingKey> unavailable_;
   Fleet fleet_;
   std::map<OfferingKey, double> costs_;
+  // The lowest cost of a worker of each size.
+  std::map<Resources, double> cost_by_size_;
   std::map<Shape, int> ids_;
   std::vector<Shape> shapes_;
   std::vector<double> shares_;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "model/labels.h"
+#include "model/offering_ref.h"
 
 namespace autoscaler::consolidation {
 namespace {
@@ -101,6 +102,10 @@ class Search {
 
   const NodeType& TypeOf(size_t worker) const {
     return *market_.policy().FindType(workers_[worker].offering.node_type);
+  }
+
+  bool IsSpot(const OfferingKey& offering) const {
+    return FindOfferingOrType(market_.policy(), offering)->spot();
   }
 
   double WasteOf(size_t worker) const {
@@ -254,12 +259,12 @@ class Search {
                                          }));
     const bool replaces_one = outcome.nodes.size() == 1 && !purchase->nodes.empty();
     outcome.raises_priority = replaces_one;
-    bool returns_to_spot = replaces_one && first.is_settled && !TypeOf(outcome.nodes.front()).spot;
+    bool returns_to_spot = replaces_one && first.is_settled && !IsSpot(first.offering);
     for (const OfferingKey& offering : purchase->nodes) {
       const NodeType& type = *market_.policy().FindType(offering.node_type);
       if (type.priority < highest) return std::nullopt;
       outcome.raises_priority &= type.priority > highest;
-      returns_to_spot &= type.spot;
+      returns_to_spot &= IsSpot(offering);
     }
     // Only a change in what the cloud has makes settled work move again.
     if (first.is_settled && !outcome.raises_priority && !returns_to_spot) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "daemon/describe_types.h"
 
 #include "absl/time/clock.h"
+#include "loop/type_lookups.h"
 #include "node_setup/concurrency.h"
 
 namespace autoscaler::daemon {
@@ -8,9 +9,9 @@ namespace autoscaler::daemon {
 TypeDescriptions DescribeTypes(const config::ClusterConfig& config, Provider& provider) {
   const std::vector<NodeType>& types = config.policy.node_types;
   std::vector<absl::StatusOr<TypeFacts>> answers(types.size());
-  const absl::Time deadline = absl::Now() + absl::Seconds(30);
+  const absl::Time start = absl::Now();
   node_setup::InParallel(types.size(), [&](size_t index) {
-    answers[index] = provider.DescribeType(types[index], deadline);
+    answers[index] = provider.DescribeType(types[index], start + loop::LookupTimeout(types[index]));
     return absl::OkStatus();
   }).IgnoreError();
 
@@ -18,6 +19,8 @@ TypeDescriptions DescribeTypes(const config::ClusterConfig& config, Provider& pr
   for (size_t index = 0; index < types.size(); ++index) {
     const absl::StatusOr<TypeFacts>& facts = answers[index];
     if (facts.ok()) described.facts.types[types[index].name] = *facts;
+    if (KindOf(facts.status()) == ErrorKind::kInvalidConfig)
+      described.refused.insert(types[index].name);
     described.warnings[types[index].name] =
         facts.ok() ? facts->warnings : std::vector{std::string(facts.status().message())};
   }

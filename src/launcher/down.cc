@@ -12,6 +12,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
 #include "launcher/site.h"
+#include "model/family.h"
 #include "model/launched_as.h"
 #include "model/status_macros.h"
 
@@ -85,6 +86,9 @@ class ClusterRemover {
       action = "stop its Ray on " + CountMachines(doomed);
     } else if (cluster.provider->Describe().stops_instances) {
       action = absl::StrCat("stop ", CountMachines(doomed), ". Stopped machines keep their disks");
+      const auto chosen = std::ranges::count_if(
+          doomed, [](const Instance& one) { return IsFamilyOfferingId(one.Tag(tag::kOffering)); });
+      if (chosen > 0) absl::StrAppend(&action, ", but the ", chosen, " of families are terminated");
     } else {
       action = "terminate " + CountMachines(doomed);
     }

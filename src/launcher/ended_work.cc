@@ -10,6 +10,7 @@
 #include "catalog/renames.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
+#include "model/family.h"
 #include "model/launched_as.h"
 #include "reconciler/settings.h"
 
@@ -83,7 +84,8 @@ std::vector<std::string> StepsThatEndWork(const status::Status& status, const Po
   return steps;
 }
 
-std::string StepThatRollsOut(const status::Status& status, const Policy& policy) {
+std::string StepThatRollsOut(const status::Status& status, const Policy& policy,
+                             const Policy& with_facts) {
   if (policy.keeps_edited_workers) return "";
   const std::map<std::string, std::string> renames = RenamesSince(status, policy);
   std::map<std::string, int64_t> by_type;
@@ -100,7 +102,11 @@ std::string StepThatRollsOut(const status::Status& status, const Policy& policy)
     }
     const LaunchedAs launched_as{.spec_hash = node.outdated ? node.spec : before->spec,
                                  .image_hash = node.outdated ? node.image : before->image};
-    if (!IsOutdated(launched_as, LaunchedAsOf({*type, nullptr}))) continue;
+    const NodeType* listed = with_facts.FindType(type->name);
+    if (!IsOutdated(launched_as, LaunchedAsOf({*type, nullptr})) &&
+        !LeavesOut(listed ? *listed : *type, node.offering)) {
+      continue;
+    }
     ++by_type[type->name];
     ++all;
     busy += node.work ? 1 : 0;

@@ -13,6 +13,8 @@ namespace autoscaler::launcher {
 std::vector<std::string> StepsThatEndWork(const status::Status& status, const Policy& policy);
 
 // The step for the workers that are outdated under `policy`. Empty if none is.
-std::string StepThatRollsOut(const status::Status& status, const Policy& policy);
+// `with_facts` is the policy with the offerings of its families.
+std::string StepThatRollsOut(const status::Status& status, const Policy& policy,
+                             const Policy& with_facts);
 
 }  // namespace autoscaler::launcher

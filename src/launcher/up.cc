@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "config/local_files.h"
+#include "config/node_configs.h"
+#include "config/summary.h"
 #include "launcher/cluster.h"
 #include "launcher/console.h"
 #include "launcher/download.h"
@@ -12,6 +14,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
 #include "launcher/site.h"
+#include "launcher/type_facts.h"
 #include "launcher/up_prices.h"
 #include "model/status_macros.h"
 
@@ -40,23 +43,42 @@ class ClusterStarter {
     for (const std::string& warning : cluster.config.warnings) PrintNote("warning: " + warning);
     RETURN_IF_ERROR(cluster.CheckChangeable());
     RETURN_IF_ERROR(config::CheckLocalFiles(cluster.config));
-    prices_ = LookUpPrices(cluster);
+    RETURN_IF_ERROR(CheckNodeConfigs(cluster));
+    if (request_.dry_run || cluster.config.provider().lists_offerings) {
+      lookup_ = LookUpTypes(cluster.config, cluster.provider.get());
+    }
+    policy_ = catalog::PolicyInForce(cluster.config.policy, lookup_.facts);
+    RETURN_IF_ERROR(CheckFamiliesHaveOfferings(policy_));
     ASSIGN_OR_RETURN(const UpPlan preview, Preview(cluster));
-    for (const std::string& warning : UnknownPriceWarnings(cluster, prices_)) {
-      PrintNote("warning: " + warning);
+    for (const auto& warnings :
+         {LookupWarnings(policy_, lookup_), UnknownPriceWarnings(cluster, policy_, lookup_)}) {
+      for (const std::string& warning : warnings) PrintNote("warning: " + warning);
     }
     if (request_.show_steps) Show(cluster, preview);
-    if (request_.dry_run) return UpOutcome{std::move(cluster), preview.steps, preview.head};
+    if (request_.dry_run) {
+      if (request_.show_steps && policy_ != cluster.config.policy) {
+        std::cout << '\n' << config::Summarize(cluster.config, lookup_.facts);
+      }
+      return UpOutcome{std::move(cluster), preview.steps, preview.head, policy_};
+    }
     if (!preview.steps.empty()) RETURN_IF_ERROR(Confirm("Go ahead?", request_.yes));
     ASSIGN_OR_RETURN(const Instance head, Execute(cluster, preview));
     if (preview.ends_work) RETURN_IF_ERROR(OpenSite(cluster)->ConfirmEdit());
-    return UpOutcome{std::move(cluster), preview.steps, head};
+    return UpOutcome{std::move(cluster), preview.steps, head, policy_};
   }
 
  private:
+  // Reads the file again, for the lines of what is wrong.
+  absl::Status CheckNodeConfigs(const Cluster& cluster) const {
+    if (cluster.config.provider().check_node_config == nullptr) return absl::OkStatus();
+    config::Reading reading = config::ReadClusterFile(request_.file.path, request_.file.overrides);
+    config::CheckNodeConfigs(cluster.config, reading.problems);
+    return reading.problems.ToStatus();
+  }
+
   HeadOptions OptionsFor(const Cluster& prepared) const {
     HeadOptions options = request_.head;
-    options.looked_up_prices = PricesForHead(prepared, prices_);
+    options.looked_up_prices = PricesForHead(prepared, lookup_);
     return options;
   }
 
@@ -87,7 +109,7 @@ class ClusterStarter {
 
   // Adds a step for each busy node that the file would drain, and one for the outdated workers.
   // Without a running daemon no drain is named or confirmed, so the edit hold applies.
-  static void NameWorkerSteps(const Cluster& cluster, UpPlan& plan) {
+  void NameWorkerSteps(const Cluster& cluster, UpPlan& plan) const {
     const absl::StatusOr<status::Status> status = OpenSite(cluster)->ReadStatus();
     if (!status.ok()) return;
     if (status->daemon.running) {
@@ -95,7 +117,8 @@ class ClusterStarter {
       plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
       plan.ends_work = !steps.empty();
     }
-    if (std::string step = StepThatRollsOut(*status, cluster.config.policy); !step.empty()) {
+    if (std::string step = StepThatRollsOut(*status, cluster.config.policy, policy_);
+        !step.empty()) {
       plan.steps.push_back(std::move(step));
     }
   }
@@ -180,7 +203,9 @@ class ClusterStarter {
   }
 
   UpRequest request_;
-  daemon::TypeDescriptions prices_;
+  daemon::TypeDescriptions lookup_;
+  // The file as it was read, with `lookup_`.
+  Policy policy_;
 };
 
 }  // namespace

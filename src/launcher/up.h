@@ -24,6 +24,8 @@ struct UpOutcome {
   std::vector<std::string> steps;
   // Unset only after a dry run.
   std::optional<Instance> head;
+  // With the sizes and prices that were looked up.
+  Policy policy;
 };
 
 // Shows the steps, asks, and then starts or updates the head, Ray and the daemon to match the file.

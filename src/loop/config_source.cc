@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "catalog/looked_up_prices.h"
 #include "config/provider_descriptor.h"
+#include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
 #include "model/status_macros.h"
 
@@ -49,6 +50,7 @@ Value SeenByProvider(const config::ClusterConfig& config) {
           "priority", "launch_for_cpu_work", "consolidation", "max_node_age_minutes"}) {
       type.Erase(key);
     }
+    for (const char* key : config::kFamilyKeys) type.Erase(key);
   });
   return seen;
 }

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "catalog/family_offerings.h"
 #include "config/provider_descriptor.h"
+#include "model/offering_ref.h"
 
 namespace autoscaler::loop {
 
@@ -30,9 +32,16 @@ reconciler::Settings WithProvider(reconciler::Settings settings,
   return settings;
 }
 
-void WarnOfUnpricedTypes(const Policy& policy, Observer& observer) {
+void WarnOfUnusableTypes(const Policy& policy, Observer& observer) {
   for (const NodeType& type : policy.node_types) {
-    if (!policy.max_price_per_hour || type.price_per_hour || type.max_workers == 0) continue;
+    for (const std::string& warning : catalog::FamilyWarnings(type)) {
+      observer.OnWarning(absl::StrCat(type.name, ": ", warning));
+    }
+    if (const std::string why = catalog::WhyFamilyIsEmpty(type); !why.empty()) {
+      if (!type.undescribed) observer.OnWarning(absl::StrCat(type.name, " is not launched: ", why));
+      continue;
+    }
+    if (!policy.max_price_per_hour || HasSomePrice(type) || type.max_workers == 0) continue;
     observer.OnWarning(type.name +
                        " is not launched: its price is unknown, so max_price_per_hour cannot count "
                        "it; set its price_per_hour");
@@ -100,7 +109,7 @@ void Loop::Step() {
     if (loaded.policy != state.declared || loaded.facts != state.facts ||
         loaded.awaits_type_facts != state.awaits_type_facts ||
         loaded.provider != state.settings.provider) {
-      if (!loaded.awaits_type_facts) WarnOfUnpricedTypes(active_->policy, observer_);
+      if (!loaded.awaits_type_facts) WarnOfUnusableTypes(active_->policy, observer_);
       inputs_.emplace_back(std::move(loaded));
     }
     if (std::exchange(has_confirmation_, false)) inputs_.emplace_back(reconciler::EditConfirmed{});

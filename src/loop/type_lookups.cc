@@ -10,7 +10,6 @@
 namespace autoscaler::loop {
 namespace {
 
-constexpr absl::Duration kLookupTimeout = absl::Seconds(30);
 // Longer than AWS waits for a Price List API that is out of reach.
 constexpr absl::Duration kFirstAnswerWait = absl::Seconds(15);
 // Spot prices move.
@@ -19,7 +18,8 @@ constexpr absl::Duration kFactsRetry = absl::Minutes(1);
 
 // A provider need not look up a price that the type declares.
 bool IsSameQuestion(const NodeType& a, const NodeType& b) {
-  return SpecHash(a) == SpecHash(b) && a.price_per_hour.has_value() == b.price_per_hour.has_value();
+  return SpecHash(a) == SpecHash(b) && a.family == b.family &&
+         a.price_per_hour.has_value() == b.price_per_hour.has_value();
 }
 
 }  // namespace
@@ -37,7 +37,8 @@ void TypeLookups::Refresh(const Policy& declared, const std::shared_ptr<Provider
     }
     entry->is_under_way = true;
     environment_.Submit(Lane::kLookup, [=, this, &environment = environment_] {
-      return [=, this, answer = provider->DescribeType(type, environment.Now() + kLookupTimeout)] {
+      return [=, this,
+              answer = provider->DescribeType(type, environment.Now() + LookupTimeout(type))] {
         Record(*entry, answer, has_budget, now);
         next_expiry_ = std::min(next_expiry_, entry->expires_at);
         on_answer_();
@@ -89,7 +90,10 @@ void TypeLookups::Record(Entry& entry, absl::StatusOr<TypeFacts> answer, bool ha
   // If the answer has no price, keep the old one: the budget can still be enforced with it.
   if (!answer->price_per_hour) answer->price_per_hour = before.price_per_hour;
   // Under a budget an unpriced type is not launched, so retry a failed price lookup soon.
-  const bool is_held_back = has_budget && !answer->price_per_hour && !entry.type.price_per_hour;
+  const auto is_priced = [](const Offering& one) { return one.price_per_hour.has_value(); };
+  const bool is_held_back =
+      has_budget && !answer->price_per_hour && !entry.type.price_per_hour &&
+      (answer->offerings.empty() || !std::ranges::all_of(answer->offerings, is_priced));
   if (!is_held_back || answer->warnings.empty()) entry.expires_at = asked_at + kFactsLifetime;
   entry.facts = *std::move(answer);
 }
@@ -104,7 +108,7 @@ bool TypeLookups::AwaitsFirstAnswer() const {
   const absl::Time now = environment_.Now();
   return std::ranges::any_of(entries_, [&](const auto& named) {
     const Entry& entry = *named.second;
-    return entry.is_under_way && !entry.facts && !entry.has_failed &&
+    return entry.is_under_way && !entry.type.family && !entry.facts && !entry.has_failed &&
            absl::AbsDuration(now - entry.first_asked_at) < kFirstAnswerWait;
   });
 }

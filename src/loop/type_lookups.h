@@ -6,6 +6,11 @@
 
 namespace autoscaler::loop {
 
+// A cloud lists its instance types and their prices in dozens of pages.
+inline absl::Duration LookupTimeout(const NodeType& type) {
+  return type.family ? absl::Minutes(2) : absl::Seconds(30);
+}
+
 // Asks the provider about node types, many at once and in the background, and keeps its answers. A
 // lookup that fails never erases what an earlier one gave for the same machine.
 class TypeLookups {
@@ -21,7 +26,8 @@ class TypeLookups {
 
   // Adds the answers about the policy's types.
   void AddTo(const Policy& declared, catalog::Facts& facts) const;
-  // Whether some type still awaits its first lookup. That wait ends after kFirstAnswerWait.
+  // Whether some type still awaits its first lookup. That wait ends after kFirstAnswerWait. A
+  // family is not waited for: it launches nothing until it is listed, and the other types go on.
   bool AwaitsFirstAnswer() const;
 
  private:

@@ -5,20 +5,30 @@
 
 #include "autoscaler/policy.h"
 #include "autoscaler/snapshot.h"
+#include "model/family.h"
 
 namespace autoscaler {
 
 // The label in which Ray gives a node's type.
 inline constexpr char kNodeGroupLabel[] = "ray.io/node-group";
+inline constexpr char kAcceleratorLabel[] = "ray.io/accelerator-type";
+inline constexpr char kMarketLabel[] = "ray.io/market-type";
+inline constexpr char kRegionLabel[] = "ray.io/availability-region";
+inline constexpr char kZoneLabel[] = "ray.io/availability-zone";
+// Ray has no label for this, so the name is ours.
+inline constexpr char kInstanceTypeLabel[] = "ray.io/instance-type";
+
+inline absl::string_view MarketLabelValue(bool spot) { return spot ? "spot" : "on-demand"; }
 
 // Exists only inside the planner. The reconciler selects on it to keep work off an offering.
 inline constexpr char kOfferingLabel[] = "autoscaler/offering";
-inline std::string OfferingLabelOf(const OfferingKey& key) { return key.node_type + "/" + key.id; }
+inline std::string OfferingLabelOf(const OfferingKey& key) {
+  return key.node_type + "/" + FamilyAsOne(key).id;
+}
 
 // The labels that Ray adds to a node by itself, and that the next node of its type will have too.
-inline constexpr std::array kDetectedTypeLabels = {
-    "ray.io/accelerator-type", "ray.io/availability-region", "ray.io/market-type",
-    "ray.io/tpu-pod-type", "ray.io/tpu-topology"};
+inline constexpr auto kDetectedTypeLabels = std::to_array<const char*>(
+    {kAcceleratorLabel, kRegionLabel, kMarketLabel, "ray.io/tpu-pod-type", "ray.io/tpu-topology"});
 
 // Ray's syntax for the value of a label selector: "a", "!a", "in(a,b)" or "!in(a,b)".
 LabelConstraint ParseConstraint(const std::string& key, absl::string_view text);

@@ -43,6 +43,7 @@ std::string SpecHash(const NodeType& type) {
   uint64_t hash = Mix(Fingerprint(type.node_config), type.resources);
   hash = Mix(Mix(hash, absl::StrCat(type.hosts_per_replica)), type.first_host_resources);
   for (const auto& [key, value] : type.labels) hash = Mix(Mix(hash, key), value);
+  if (type.family) hash = Mix(hash, "family");
   return absl::StrCat(absl::Hex(hash, absl::kZeroPad16));
 }
 

@@ -28,7 +28,8 @@ struct LaunchedAs {
 using TypeSpecs = std::map<std::string, LaunchedAs, std::less<>>;
 
 // The type's `spec_hash` if set, or else a hash of its node_config, resources, labels and hosts per
-// replica. Its name, limits and price are not hashed.
+// replica, and of whether it is a family. Its name, limits, price and what the family admits are
+// not hashed.
 std::string SpecHash(const NodeType& type);
 
 std::string ImageHash(absl::string_view image);

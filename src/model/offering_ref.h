@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,11 +30,15 @@ class OfferingRef {
   bool IsSeen() const {
     return !(offering_ ? offering_->learned_resources : type_->learned_resources).empty();
   }
-  const Labels& labels() const { return Own(&Offering::labels, type_->labels); }
+  Labels labels() const;
   std::optional<double> price_per_hour() const {
     return offering_ && offering_->price_per_hour ? offering_->price_per_hour
                                                   : type_->price_per_hour;
   }
+  bool spot() const { return family_offering() ? offering_->spot : type_->spot; }
+  const std::string& quota() const { return Own(&Offering::quota, type_->quota); }
+  // Null unless this is one of a family's offerings.
+  const Offering* family_offering() const { return type_->family ? offering_ : nullptr; }
   // The offering's own limit. The type's max_workers applies as well.
   std::optional<int64_t> own_limit() const { return offering_ ? offering_->limit : std::nullopt; }
 
@@ -42,6 +47,10 @@ class OfferingRef {
   Resources FirstHostResources() const {
     return HostResources().OverriddenBy(type_->first_host_resources);
   }
+
+  // The keys under which a backoff holds it back, as in Fleet::unavailable_offerings. Its own key
+  // comes first.
+  std::vector<OfferingKey> Scopes() const;
 
   // The type as a provider is asked to launch it: with this offering's resources, labels and price.
   NodeType AsLaunched() const;
@@ -56,10 +65,36 @@ class OfferingRef {
   const Offering* offering_;
 };
 
-// In the order of the policy's types, each of which has at least one.
+// The scope of all offerings under a quota, whatever their type.
+inline OfferingKey QuotaScope(std::string quota) { return {"", std::move(quota)}; }
+
+// The entry for the first of the offering's scopes that has one, or null.
+template <typename T>
+const T* FindInScopes(const std::map<OfferingKey, T>& by_scope, const OfferingRef& offering) {
+  if (by_scope.empty()) return nullptr;
+  for (const OfferingKey& scope : offering.Scopes()) {
+    if (const auto found = by_scope.find(scope); found != by_scope.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+// The type itself if it lists none.
+std::vector<OfferingRef> OfferingsOf(const NodeType& type);
+// In the order of the policy's types.
 std::vector<OfferingRef> OfferingsOf(const Policy& policy);
+
+// Whether the type, or any of its offerings, has a price.
+bool HasSomePrice(const NodeType& type);
 
 // Unset if the policy lacks the offering. An empty id gives the type itself.
 std::optional<OfferingRef> FindOffering(const Policy& policy, const OfferingKey& key);
+const Offering* FindOffering(const NodeType& type, absl::string_view id);
+
+// For a machine that exists. What a provider lists comes and goes, so where FindOffering lacks the
+// offering of a family, this gives the type itself.
+std::optional<OfferingRef> FindOfferingOrType(const Policy& policy, const OfferingKey& key);
+
+// The type with the resources and labels that a machine launched as this offering must start with.
+NodeType TypeAsLaunched(const NodeType& type, absl::string_view offering_id);
 
 }  // namespace autoscaler

@@ -46,7 +46,8 @@ int64_t ObtainableCount(const Request& entry, const Policy& policy,
   // By type: the bundles on all its offerings, and the most that one replica holds.
   std::map<const NodeType*, std::pair<double, double>> by_type;
   for (const OfferingRef& offering : OfferingsOf(policy)) {
-    if (failing.contains(offering.key())) continue;
+    const auto fails = [&](const OfferingKey& scope) { return failing.contains(scope); };
+    if (!failing.empty() && std::ranges::any_of(offering.Scopes(), fails)) continue;
     const NodeType& type = offering.type();
     const std::optional<double> price = offering.price_per_hour();
     auto replicas = static_cast<double>(std::min(
@@ -54,8 +55,9 @@ int64_t ObtainableCount(const Request& entry, const Policy& policy,
     if (policy.max_price_per_hour && price != 0.0) {
       replicas = std::min(replicas, price ? std::floor(*policy.max_price_per_hour / *price) : 0);
     }
-    const double each =
-        type.hosts_per_replica * copies(offering.HostResources(), offering.labels());
+    const double each = type.hosts_per_replica *
+                        copies(offering.HostResources(),
+                               entry.shape.selectors.empty() ? Labels() : offering.labels());
     auto& [sum, most] = by_type[&type];
     sum += replicas * each;
     most = std::max(most, each);

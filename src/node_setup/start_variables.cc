@@ -1,5 +1,6 @@
 #include "node_setup/start_variables.h"
 
+#include "model/labels.h"
 #include "node_setup/access.h"
 #include "support/json.h"
 
@@ -12,6 +13,8 @@ Variables StartVariables(const Instance& instance, size_t host, const NodeType& 
   };
   if (instance.IsHead()) {
     variables["RAY_enable_autoscaler_v2"] = "1";
+  } else if (type.family && type.labels.contains(kInstanceTypeLabel)) {
+    variables["RAY_CLOUD_INSTANCE_TYPE_NAME"] = type.labels.at(kInstanceTypeLabel);
   } else {
     const Value& node = type.node_config;
     variables["RAY_CLOUD_INSTANCE_TYPE_NAME"] = node["InstanceType"].AsString(

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "model/offering_ref.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::node_setup {
@@ -85,7 +86,8 @@ absl::Status WorkerUpdater::Start(const WorkerJob& job) {
   const Recipe recipe = job.access.RecipeFor(worker);
   ASSIGN_OR_RETURN(const Version version, CurrentVersion(job, recipe, absl::ZeroDuration()));
   memory->tags.clear();
-  RETURN_IF_ERROR(SetUp(OrderFor(job, worker, *type, version)));
+  const NodeType launched = TypeAsLaunched(*type, worker.Tag(tag::kOffering));
+  RETURN_IF_ERROR(SetUp(OrderFor(job, worker, launched, version)));
   memory->tags = SetupTags(recipe, version);
   return absl::OkStatus();
 }

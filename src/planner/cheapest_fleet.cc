@@ -16,14 +16,14 @@ CheapestFleet FindCheapestFleet(const Policy& policy, const Snapshot& snapshot,
   Effort effort(kSteps);
   const Admission admission = Admit(cluster, work, PendingCounts(cluster.offerings.size()), effort);
   Plan plan;
-  PricePlan(cluster, admission.packing.used, plan);
+  const PoolLaunches launches = CheapestLaunches(cluster, admission.packing.used);
+  PricePlan(cluster, admission.packing.used, launches, plan);
   CheapestFleet cheapest{
       .holds_all = work.inside_groups.empty() &&
                    std::ranges::all_of(admission.packing.left, [](int64_t n) { return n == 0; }),
-      .cost = CostOf(cluster, admission.packing.used),
       .price_per_hour = plan.launch_price_per_hour,
       .unpriced = plan.unpriced_launches};
-  AppendPlacements(cluster, work, admission, DemandKind::kRequest, cheapest.placements);
+  AppendPlacements(cluster, work, admission, DemandKind::kRequest, launches, cheapest.placements);
   return cheapest;
 }
 

@@ -10,9 +10,7 @@ namespace autoscaler::planner {
 struct CheapestFleet {
   std::vector<Placement> placements;
   bool holds_all = false;
-  // Of the replicas to launch, in the terms of OfferingInfo::cost.
-  double cost = 0;
-  // Their known prices, and how many have none.
+  // The known prices of the replicas to launch, and how many have none.
   double price_per_hour = 0;
   int64_t unpriced = 0;
 };

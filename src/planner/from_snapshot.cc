@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "autoscaler/planner.h"
+#include "model/family.h"
 #include "model/offering_ref.h"
 #include "model/resource_kinds.h"
 
@@ -58,7 +59,7 @@ Fleet FleetFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
   Fleet fleet;
   fleet.replicas.reserve(snapshot.nodes.size());
   ReplicaFinder finder(policy, snapshot);
-  // A snapshot identifies an offering only if it is a fixed host, whose id is the instance id.
+  // A fixed host's id is its instance id, and a family's offering shows in the labels.
   const bool lists_offerings = std::ranges::any_of(
       policy.node_types, [](const NodeType& type) { return !type.offerings.empty(); });
   for (size_t index = 0; index < snapshot.nodes.size(); ++index) {
@@ -75,7 +76,10 @@ Fleet FleetFromSnapshot(const Policy& policy, const Snapshot& snapshot) {
     Replica& replica = fleet.replicas[found];
     replica.nodes.push_back(index);
     replica.is_head |= is_head;
-    if (lists_offerings && FindOffering(policy, {node.node_type, node.instance_id})) {
+    const NodeType* type = lists_offerings ? policy.FindType(node.node_type) : nullptr;
+    if (type != nullptr && type->family) {
+      replica.offering = FamilyOfferingIdIn(node.labels);
+    } else if (type != nullptr && FindOffering(*type, node.instance_id) != nullptr) {
       replica.offering = node.instance_id;
     }
     if (node.status == NodeStatus::kDraining) replica.state = ReplicaState::kLeaving;

@@ -1,7 +1,8 @@
 // A plan is made in three phases, a folder each:
 //
-//   input/    Numbers the offerings, classifies the replicas (cluster_state), and merges equal work
-//             and equal nodes (workload). From here on, time depends on kinds and not on counts.
+//   input/    Numbers the offerings, of a family only a shortlist. Classifies the replicas
+//             (cluster_state), and merges equal work and equal nodes (workload). From here on, time
+//             depends on kinds and not on counts.
 //   sizing/   Decides the pending counts: the replicas to have besides the running ones. Each layer
 //             calls the next, perhaps many times:
 //               sizing     plans again with its own launches booting, until the counts are stable
@@ -39,11 +40,13 @@ Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet
   AddProbes(cluster, pending, floor, sizing);
 
   Plan plan{.limit_may_bind = sizing.limit_may_bind};
-  DecideLaunches(cluster, pending, sizing, plan);
+  const planner::PoolLaunches launches = SpreadLaunches(cluster, sizing.counts);
+  DecideLaunches(cluster, pending, sizing, launches, plan);
   DecideRemovals(cluster, pending, floor, sizing, plan);
-  PricePlan(cluster, sizing.counts, plan);
-  AppendPlacements(cluster, pending, sizing.pending, DemandKind::kRequest, plan.placements);
-  AppendPlacements(cluster, floor, sizing.floor, DemandKind::kFloor, plan.placements);
+  PricePlan(cluster, sizing.counts, launches, plan);
+  AppendPlacements(cluster, pending, sizing.pending, DemandKind::kRequest, launches,
+                   plan.placements);
+  AppendPlacements(cluster, floor, sizing.floor, DemandKind::kFloor, launches, plan.placements);
   AppendUnplaced(cluster, pending, sizing.pending, sizing.counts, DemandKind::kRequest,
                  plan.unplaced);
   AppendUnplaced(cluster, floor, sizing.floor, sizing.counts, DemandKind::kFloor, plan.unplaced);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <string>
 #include <utility>
 
+#include "model/family.h"
 #include "model/status_macros.h"
 #include "support/json.h"
 
@@ -40,6 +42,45 @@ absl::StatusOr<Resources> DecodeResources(const WireResources& wire) {
     resources.Set(name, *amount);
   }
   return resources;
+}
+
+absl::Status CheckPrice(double price) {
+  if (std::isfinite(price) && price >= 0) return absl::OkStatus();
+  return absl::DataLossError("a price is negative or not finite");
+}
+
+void EncodeOffering(const Offering& offering, v1::Offering& wire) {
+  wire.set_instance_type(offering.instance_type);
+  wire.set_zone(offering.zone);
+  wire.set_spot(offering.spot);
+  wire.set_region(offering.region);
+  EncodeResources(offering.resources, *wire.mutable_resources());
+  wire.mutable_labels()->insert(offering.labels.begin(), offering.labels.end());
+  if (offering.price_per_hour) wire.set_price_per_hour(*offering.price_per_hour);
+  wire.set_quota(offering.quota);
+  wire.set_memory_gib(offering.memory_gib);
+  wire.set_burstable(offering.burstable);
+}
+
+absl::StatusOr<Offering> DecodeOffering(const v1::Offering& wire) {
+  if (wire.instance_type().empty() || wire.resources().empty() ||
+      (wire.instance_type() + wire.zone()).find('/') != std::string::npos) {
+    return absl::DataLossError(
+        "an offering needs resources and an instance type, with no '/' in that or in its zone");
+  }
+  Offering offering{.labels = Labels(wire.labels().begin(), wire.labels().end()),
+                    .instance_type = wire.instance_type(),
+                    .region = wire.region(),
+                    .zone = wire.zone(),
+                    .spot = wire.spot(),
+                    .quota = wire.quota(),
+                    .memory_gib = std::isfinite(wire.memory_gib()) ? wire.memory_gib() : 0,
+                    .burstable = wire.burstable()};
+  offering.id = FamilyOfferingId(offering);
+  ASSIGN_OR_RETURN(offering.resources, DecodeResources(wire.resources()));
+  RETURN_IF_ERROR(CheckPrice(wire.price_per_hour()));
+  if (wire.has_price_per_hour()) offering.price_per_hour = wire.price_per_hour();
+  return offering;
 }
 
 void EncodeInstances(const std::vector<Instance>& instances, WireInstances& out) {
@@ -138,6 +179,13 @@ v1::NodeType Encode(const NodeType& type) {
   wire.mutable_labels()->insert(type.labels.begin(), type.labels.end());
   wire.set_hosts_per_replica(type.hosts_per_replica);
   wire.set_node_config_json(ToJson(type.node_config));
+  if (const std::optional<Family>& family = type.family) {
+    v1::Family& hint = *wire.mutable_family();
+    hint.mutable_instance_types()->Add(family->instance_types.begin(),
+                                       family->instance_types.end());
+    hint.set_spot(family->spot);
+    hint.set_on_demand(family->on_demand);
+  }
   return wire;
 }
 
@@ -148,6 +196,11 @@ absl::StatusOr<NodeType> Decode(const v1::NodeType& type) {
   ASSIGN_OR_RETURN(decoded.resources, DecodeResources(type.resources()));
   ASSIGN_OR_RETURN(decoded.first_host_resources, DecodeResources(type.first_host_resources()));
   ASSIGN_OR_RETURN(decoded.node_config, ParseJson(type.node_config_json()));
+  if (const v1::Family& hint = type.family(); type.has_family()) {
+    decoded.family = Family{{hint.instance_types().begin(), hint.instance_types().end()},
+                            hint.spot(),
+                            hint.on_demand()};
+  }
   return decoded;
 }
 
@@ -167,6 +220,7 @@ v1::LaunchRequest Encode(const LaunchRequest& request) {
   *wire.mutable_node_type() = Encode(request.node_type);
   wire.set_count(request.count);
   wire.mutable_tags()->insert(request.tags.begin(), request.tags.end());
+  if (request.offering) EncodeOffering(*request.offering, *wire.mutable_offering());
   return wire;
 }
 
@@ -175,6 +229,9 @@ absl::StatusOr<LaunchRequest> Decode(const v1::LaunchRequest& request) {
                         .count = request.count(),
                         .tags = Tags(request.tags().begin(), request.tags().end())};
   ASSIGN_OR_RETURN(decoded.node_type, Decode(request.node_type()));
+  if (request.has_offering()) {
+    ASSIGN_OR_RETURN(decoded.offering, DecodeOffering(request.offering()));
+  }
   return decoded;
 }
 
@@ -202,22 +259,31 @@ v1::DescribeTypeReply Encode(const TypeFacts& facts) {
   if (facts.hosts_per_replica) reply.set_hosts_per_replica(*facts.hosts_per_replica);
   if (facts.price_per_hour) reply.set_price_per_hour(*facts.price_per_hour);
   reply.mutable_warnings()->Add(facts.warnings.begin(), facts.warnings.end());
+  for (const Offering& offering : facts.offerings) EncodeOffering(offering, *reply.add_offerings());
+  reply.mutable_labels()->insert(facts.labels.begin(), facts.labels.end());
+  reply.set_quota(facts.quota);
   return reply;
 }
 
 absl::StatusOr<TypeFacts> Decode(const v1::DescribeTypeReply& reply) {
-  TypeFacts facts{.warnings = {reply.warnings().begin(), reply.warnings().end()}};
+  TypeFacts facts{.warnings = {reply.warnings().begin(), reply.warnings().end()},
+                  .labels = Labels(reply.labels().begin(), reply.labels().end()),
+                  .quota = reply.quota()};
   ASSIGN_OR_RETURN(facts.resources, DecodeResources(reply.resources()));
   ASSIGN_OR_RETURN(facts.first_host_resources, DecodeResources(reply.first_host_resources()));
   if (reply.has_hosts_per_replica()) {
     if (reply.hosts_per_replica() < 1) return absl::DataLossError("a replica has no hosts");
     facts.hosts_per_replica = reply.hosts_per_replica();
   }
-  if (reply.has_price_per_hour()) {
-    if (!std::isfinite(reply.price_per_hour()) || reply.price_per_hour() < 0) {
-      return absl::DataLossError("a price is negative or not finite");
+  RETURN_IF_ERROR(CheckPrice(reply.price_per_hour()));
+  if (reply.has_price_per_hour()) facts.price_per_hour = reply.price_per_hour();
+  std::set<std::string> ids;
+  for (const v1::Offering& wire : reply.offerings()) {
+    ASSIGN_OR_RETURN(Offering offering, DecodeOffering(wire));
+    if (!ids.insert(offering.id).second) {
+      return absl::DataLossError("the offering " + offering.id + " is listed twice");
     }
-    facts.price_per_hour = reply.price_per_hour();
+    facts.offerings.push_back(std::move(offering));
   }
   return facts;
 }

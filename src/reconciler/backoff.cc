@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "autoscaler/provider_error.h"
+#include "model/family.h"
 #include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
@@ -30,9 +31,20 @@ absl::Duration FirstBackoff(ErrorKind kind) {
 
 void StartBackoff(Round& round, const OfferingKey& offering, const absl::Status& error,
                   absl::Time began_at, Backoffs& backoffs) {
+  const std::optional<OfferingRef> failed = FindOfferingOrType(round.state.policy, offering);
+  if (!failed) return;
+  if (failed->family_offering()) return BackOffInFamily(round, *failed, error, began_at, backoffs);
+  // An offering that is no longer listed is not launched again anyway.
+  if (failed->key() != offering) return;
+  const bool is_of_quota = KindOf(error) == ErrorKind::kQuota && !failed->quota().empty();
+  ExtendBackoff(round, is_of_quota ? QuotaScope(failed->quota()) : offering, error, began_at,
+                backoffs);
+}
+
+Backoff& ExtendBackoff(Round& round, const OfferingKey& scope, const absl::Status& error,
+                       absl::Time began_at, Backoffs& backoffs) {
   constexpr int kMaxDoublings = 10;
-  if (!FindOffering(round.state.policy, offering)) return;
-  Backoff& backoff = backoffs.backoffs[offering];
+  Backoff& backoff = backoffs.backoffs[scope];
   // A launch begun before the last failure is part of that failure, and does not double the pause.
   if (backoff.failures == 0 || began_at > backoff.since) {
     ++backoff.failures;
@@ -46,15 +58,22 @@ void StartBackoff(Round& round, const OfferingKey& offering, const absl::Status&
   backoff.reason = kind == ErrorKind::kOutcomeUnknown ? std::string(first_line)
                                                       : absl::StrCat(Name(kind), ": ", first_line);
   round.needs_save = true;
+  return backoff;
 }
 
 void ResetBackoff(const Round& round, const Node& joined, Backoffs& backoffs) {
-  if (backoffs.early_deaths.contains(joined.record.Key())) return;
-  const auto found = backoffs.backoffs.find(joined.record.Key());
-  if (found != backoffs.backoffs.end() && joined.record.created_at > found->second.since &&
-      round.now >= found->second.until) {
-    backoffs.backoffs.erase(found);
+  const InstanceRecord& record = joined.record;
+  const std::optional<OfferingRef> offering = FindOffering(round.state.policy, record.Key());
+  if (!offering || backoffs.early_deaths.contains(FamilyAsOne(record.Key()))) return;
+  for (const OfferingKey& scope : offering->Scopes()) {
+    const auto found = backoffs.backoffs.find(scope);
+    if (found != backoffs.backoffs.end() && record.created_at > found->second.since &&
+        round.now >= found->second.until) {
+      backoffs.backoffs.erase(found);
+    }
   }
+  const auto troubles = backoffs.family_troubles.find(record.node_type);
+  if (troubles != backoffs.family_troubles.end()) troubles->second.failed_instance_types.clear();
 }
 
 void NoteDeath(Round& round, const Node& node, Backoffs& backoffs) {
@@ -64,7 +83,7 @@ void NoteDeath(Round& round, const Node& node, Backoffs& backoffs) {
     return;
   }
   // A single early death may be chance, so the backoff starts at the second.
-  if (++backoffs.early_deaths[record.Key()] < 2) return;
+  if (++backoffs.early_deaths[FamilyAsOne(record.Key())] < 2) return;
   StartBackoff(round, record.Key(),
                absl::UnknownError(absl::StrCat(
                    record.id, " lost Ray just after it joined, as the node before it did")),
@@ -81,7 +100,8 @@ void NoteSurvivors(const Round& round, Backoffs& backoffs) {
     const bool is_just_proven = record.phase == Phase::kRunning && !node.IsLeaving() &&
                                 uptime >= kProvenAfter && uptime < 2 * kProvenAfter;
     if (is_just_proven || record.cause == RemovalCause::kIdle) {
-      if (backoffs.early_deaths.erase(record.Key()) > 0) ResetBackoff(round, node, backoffs);
+      if (backoffs.early_deaths.erase(FamilyAsOne(record.Key())) > 0)
+        ResetBackoff(round, node, backoffs);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "model/family.h"
 #include "model/resource_kinds.h"
 #include "planner/input/unknowns.h"
 #include "reconciler/eligibility.h"
@@ -44,9 +45,11 @@ int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resour
     for (int64_t pieces = fewest; pieces <= kMostPieces; pieces *= 2) {
       const Resources piece = PieceOf(used, pieces);
       if (std::ranges::any_of(OfferingsOf(state.policy), [&](const OfferingRef& offering) {
-            const bool is_available = !state.fleet.unavailable_offerings.contains(offering.key()) &&
-                                      !work.avoided.contains(offering.key());
-            return (is_available || !must_be_available) && MightHold(offering, piece);
+            const auto is_available = [&] {
+              return FindInScopes(state.fleet.unavailable_offerings, offering) == nullptr &&
+                     !work.avoided.contains(FamilyAsOne(offering.key()));
+            };
+            return MightHold(offering, piece) && (!must_be_available || is_available());
           })) {
         return pieces;
       }
@@ -66,10 +69,12 @@ bool IsDisplacing(const Round& round, const Node& node) {
 
 }  // namespace
 
-std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources& used) {
-  if (type == nullptr || HasAccelerator(type->HostResources()) != HasAccelerator(used)) return {};
+std::vector<LabelSelector> PreferredLabels(const State& state, const Node& node,
+                                           const Resources& used) {
+  const std::optional<OfferingRef> offering = FindOfferingOrType(state.policy, node.record.Key());
+  if (!offering || HasAccelerator(offering->HostResources()) != HasAccelerator(used)) return {};
   LabelSelector same;
-  for (const auto& [key, value] : type->labels) {
+  for (const auto& [key, value] : offering->type().labels) {
     if (!key.starts_with("ray.io/")) same.push_back({.key = key, .values = {value}});
   }
   if (same.empty()) return {};
@@ -92,12 +97,12 @@ void NoteDisplacedWork(const Round& round, DemandHistory& history) {
       if (auto earlier = before.extract(raylet.node_id)) work = std::move(earlier.mapped());
       // A limit blocks this type until a node is released, perhaps this very node. Use other types.
       if (type != nullptr && held != state.held_launches.end() && held->second.awaits_release) {
-        for (const OfferingRef& offering : OfferingsOf(state.policy)) {
-          if (&offering.type() == type) work.avoided.insert(offering.key());
+        for (const OfferingRef& offering : OfferingsOf(*type)) {
+          work.avoided.insert(FamilyAsOne(offering.key()));
         }
       }
       const int64_t pieces = ChoosePieces(state, work, used);
-      work.request = {.shape = {PieceOf(used, pieces), PreferredLabels(type, used)},
+      work.request = {.shape = {PieceOf(used, pieces), PreferredLabels(state, node, used)},
                       .count = pieces,
                       .index = kFirstDisplacedIndex + static_cast<int>(history.displaced.size())};
     }
@@ -111,18 +116,24 @@ void ExplainDisplacedWork(Plan& plan) {
     unplaced.cause = UnplacedCause::kWaiting;
     unplaced.reason = "the limits leave no room for it until its node has gone";
   }
-  std::map<std::string, int64_t> hosts_by_type;
+  std::set<std::string> explained;
   for (const Placement& placement : plan.placements) {
-    if (placement.new_nodes > 0 &&
-        std::ranges::any_of(placement.holds, IsDisplaced, &Holding::demand)) {
-      hosts_by_type[placement.node_type] += placement.new_nodes;
+    const auto launch = plan.launch.find(placement.node_type);
+    if (placement.new_nodes == 0 || launch == plan.launch.end() ||
+        !launch->second.offerings.contains(placement.offering) ||
+        std::ranges::none_of(placement.holds, IsDisplaced, &Holding::demand)) {
+      continue;
     }
-  }
-  for (auto& [type, target] : plan.launch) {
-    if (!hosts_by_type.contains(type)) continue;
-    absl::StrAppend(&target.reason, ", to take over from nodes that are being preempted");
+    LaunchTarget& target = launch->second;
+    if (explained.insert(placement.node_type).second) {
+      absl::StrAppend(&target.reason, ", to take over from nodes that are being preempted");
+    }
     // Bypass upscaling_speed: a preemption does not leave time for several boots in a row.
-    target.unpaced = std::min(target.count, target.unpaced + hosts_by_type.at(type));
+    int64_t& unpaced = target.unpaced_offerings[placement.offering];
+    const int64_t more =
+        std::min(placement.new_nodes, target.offerings[placement.offering] - unpaced);
+    unpaced += more;
+    target.unpaced += more;
   }
 }
 

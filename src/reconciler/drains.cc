@@ -94,7 +94,7 @@ bool MayStay(const State& state, const Node& node) {
       node.record.cause == RemovalCause::kBootFailed) {
     return std::ssize(node.live) >= HostCount(state, node);
   }
-  if (!FindOffering(state.policy, node.record.Key())) return false;
+  if (!FindOfferingOrType(state.policy, node.record.Key())) return false;
   const NodeType* type = state.policy.FindType(node.record.node_type);
   int64_t staying = 0;
   int64_t of_type = 0;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -6,6 +7,7 @@
 #include "model/brief_duration.h"
 #include "model/causes.h"
 #include "model/labels.h"
+#include "model/resource_kinds.h"
 #include "reconciler/passes.h"
 #include "reconciler/reconciler.h"
 
@@ -34,7 +36,7 @@ bool LowersMaximum(const Limits& before, const Policy& policy) {
 bool TakesOfferingInUse(const State& state, const Policy& before) {
   return std::ranges::any_of(state.nodes, [&](const auto& entry) {
     const OfferingKey key = entry.second.record.Key();
-    return !key.id.empty() && !entry.second.IsLeaving() && !FindOffering(state.policy, key) &&
+    return !key.id.empty() && !entry.second.IsLeaving() && !FindOfferingOrType(state.policy, key) &&
            (before.node_types.empty() || FindOffering(before, key));
   });
 }
@@ -47,6 +49,35 @@ bool ChangesLaunchableType(const State& state) {
            (!IsLaunchable(state.policy, name) ||
             state.policy.FindType(name)->spec_hash != spec.spec_hash);
   });
+}
+
+bool ChangesFamily(const Policy& before, const Policy& policy) {
+  return std::ranges::any_of(before.node_types, [&](const NodeType& type) {
+    const NodeType* now = policy.FindType(type.name);
+    return type.family && now != nullptr && now->family != type.family;
+  });
+}
+
+// What Limits::withdrawn_types keeps of a type. A family becomes one type with the most of each
+// resource among its machines with accelerators, and another for those without.
+std::vector<NodeType> Withdrawn(const NodeType& type) {
+  const NodeType kept{.name = type.name,
+                      .resources = type.resources,
+                      .learned_resources = type.learned_resources,
+                      .first_host_resources = type.first_host_resources,
+                      .labels = type.labels,
+                      .max_workers = type.max_workers};
+  if (!type.family || type.offerings.empty()) return {kept};
+  std::map<bool, Resources> most_by_kind;
+  for (const Offering& offering : type.offerings) {
+    Resources& most = most_by_kind[HasAccelerator(offering.resources)];
+    for (const auto& [name, amount] : offering.resources) {
+      most.Set(name, std::max(amount, most.Get(name)));
+    }
+  }
+  std::vector<NodeType> types;
+  for (const auto& [kind, most] : most_by_kind) types.emplace_back(kept).resources = most;
+  return types;
 }
 
 }  // namespace
@@ -62,18 +93,15 @@ void NoteEdit(const Round& round, const Policy& before,
   }
 
   if (MayReportInfeasible(round.state, round.now)) limits.withdrawn_types.clear();
-  if (takes_offering || ChangesLaunchableType(round.state)) limits.types_changed_at = round.now;
+  if (takes_offering || ChangesLaunchableType(round.state) || ChangesFamily(before, policy)) {
+    limits.types_changed_at = round.now;
+  }
   std::erase_if(limits.withdrawn_types,
                 [&](const NodeType& type) { return IsLaunchable(policy, type.name); });
   for (const NodeType& type : before.node_types) {
     if (type.max_workers == 0 || renames.contains(type.name) || IsLaunchable(policy, type.name))
       continue;
-    limits.withdrawn_types.push_back({.name = type.name,
-                                      .resources = type.resources,
-                                      .learned_resources = type.learned_resources,
-                                      .first_host_resources = type.first_host_resources,
-                                      .labels = type.labels,
-                                      .max_workers = type.max_workers});
+    std::ranges::move(Withdrawn(type), std::back_inserter(limits.withdrawn_types));
   }
 
   limits.max_workers = policy.max_workers;

@@ -3,10 +3,14 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
+#include "model/family.h"
+#include "model/resource_kinds.h"
+#include "planner/input/offerings.h"
 #include "reconciler/usage.h"
 
 namespace autoscaler::reconciler {
@@ -49,6 +53,28 @@ absl::string_view WhyPinned(const Occupant& actor) {
   return actor.is_in_call ? "has not been seen between calls" : "";
 }
 
+std::string HoldOfBackoff(const Backoff& backoff, absl::Time now) {
+  if (backoff.failures >= kFailuresThatStop && now < backoff.since + kStoppedFor) {
+    return absl::StrCat("the roll-out has stopped for ",
+                        BriefDuration(backoff.since + kStoppedFor - now), " after ",
+                        backoff.failures, " failures: ", backoff.reason);
+  }
+  return now < backoff.until ? "its replacement has failed: " + backoff.reason : "";
+}
+
+// The type's offerings that the limits have room for, or just the first of them.
+std::vector<OfferingRef> OfferingsWithRoom(const State& state, const Node& node, bool only_first) {
+  const NodeType* type = state.policy.FindType(node.record.node_type);
+  if (type == nullptr || (type->family && type->offerings.empty())) return {};
+  const Usage usage = UsageOf(state);
+  std::vector<OfferingRef> offerings;
+  for (const OfferingRef& offering : OfferingsOf(*type)) {
+    if (RoomFor(state.policy, offering, usage) > 0) offerings.push_back(offering);
+    if (only_first && !offerings.empty()) break;
+  }
+  return offerings;
+}
+
 }  // namespace
 
 Consolidation ConsolidationOf(const State& state, const Node& node) {
@@ -59,14 +85,19 @@ Consolidation ConsolidationOf(const State& state, const Node& node) {
 
 bool CostsMoney(const State& state, const Node& node) {
   if (node.is_head || node.record.launched_as.price_per_hour == 0.0) return false;
-  const auto offering = FindOffering(state.policy, node.record.Key());
+  const auto offering = FindOfferingOrType(state.policy, node.record.Key());
   return offering && offering->own_limit() != 1;
 }
 
 bool IsOutdated(const State& state, const Node& node) {
   const auto current = state.specs.find(node.record.node_type);
-  return !node.is_head && !state.policy.keeps_edited_workers && current != state.specs.end() &&
-         IsOutdated(node.record.launched_as, current->second);
+  if (node.is_head || state.policy.keeps_edited_workers || current == state.specs.end())
+    return false;
+  const LaunchedAs& launched_as = node.record.launched_as;
+  if (IsOutdated(launched_as, current->second)) return true;
+  const NodeType* type =
+      launched_as.offering.empty() ? nullptr : state.policy.FindType(node.record.node_type);
+  return type != nullptr && LeavesOut(*type, launched_as.offering);
 }
 
 std::optional<Due> DueOf(const State& state, const Node& node, absl::Time now) {
@@ -86,15 +117,23 @@ std::optional<Due> DueOf(const State& state, const Node& node, absl::Time now) {
 }
 
 std::string RollOutHold(const State& state, const OfferingKey& offering, absl::Time now) {
-  const auto found = state.backoffs.find(offering);
-  if (found == state.backoffs.end()) return "";
-  const Backoff& backoff = found->second;
-  if (backoff.failures >= kFailuresThatStop && now < backoff.since + kStoppedFor) {
-    return absl::StrCat("the roll-out has stopped for ",
-                        BriefDuration(backoff.since + kStoppedFor - now), " after ",
-                        backoff.failures, " failures: ", backoff.reason);
+  const std::optional<OfferingRef> own = FindOfferingOrType(state.policy, offering);
+  if (!own) return "";
+  const NodeType& type = own->type();
+  if (type.family && type.offerings.empty()) return "it has no offerings";
+  if (state.backoffs.empty()) return "";
+  // A family goes on while any of its offerings may be tried.
+  std::string hold;
+  for (const OfferingRef& candidate : type.family ? OfferingsOf(type) : std::vector{*own}) {
+    hold.clear();
+    for (const OfferingKey& scope : candidate.Scopes()) {
+      const auto found = state.backoffs.find(scope);
+      if (found != state.backoffs.end() && hold.empty()) hold = HoldOfBackoff(found->second, now);
+      if (!hold.empty() && scope == OfferingKey{type.name}) return hold;
+    }
+    if (hold.empty()) break;
   }
-  return now < backoff.until ? "its replacement has failed: " + backoff.reason : "";
+  return hold;
 }
 
 std::string ObstacleToMove(const State& state, const Node& node) {
@@ -171,16 +210,25 @@ std::set<std::string> NodesForFloor(const State& state) {
 }
 
 std::optional<OfferingRef> LikeForLike(const State& state, const Node& node) {
-  const Usage usage = UsageOf(state);
-  std::optional<OfferingRef> found;
-  for (const OfferingRef& offering : OfferingsOf(state.policy)) {
-    if (offering.type().name != node.record.node_type ||
-        RoomFor(state.policy, offering, usage) == 0) {
-      continue;
-    }
-    if (!found || offering.key() == node.record.Key()) found = offering;
+  const std::vector<OfferingRef> offerings = OfferingsWithRoom(state, node, /*only_first=*/false);
+  if (offerings.empty()) return std::nullopt;
+  Resources size;
+  for (const char* name : {"CPU", "GPU", "memory"}) {
+    if (!node.live.empty()) size.Set(name, state.snapshot.nodes[node.live[0]].total.Get(name));
   }
-  return found;
+  return *std::ranges::min_element(offerings, {}, [&](const OfferingRef& offering) {
+    const bool is_other = offering.id() != node.record.launched_as.offering;
+    if (!offering.family_offering()) return std::tuple(false, is_other, false, 0.0);
+    const double* surcharge = FindInScopes(state.fleet.surcharges, offering);
+    return std::tuple(FindInScopes(state.fleet.unavailable_offerings, offering) != nullptr,
+                      is_other || surcharge != nullptr, !Covers(offering.resources(), size),
+                      offering.price_per_hour().value_or(planner::WeightOf(offering)) *
+                          (1 + (surcharge ? *surcharge : 0)));
+  });
+}
+
+bool IsAtLimit(const State& state, const Node& node) {
+  return OfferingsWithRoom(state, node, /*only_first=*/true).empty();
 }
 
 int64_t DisruptionBudget(const State& state) {

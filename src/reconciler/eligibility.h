@@ -18,7 +18,7 @@ inline absl::Duration Patience(const NodeType& type) { return type.idle_timeout 
 // Whether giving the node up lowers the bill: it is not the head, a fixed host or free.
 bool CostsMoney(const State& state, const Node& node);
 
-// Whether the worker's type has been edited since its launch.
+// Whether the worker's type has been edited since its launch, so that it would not be launched now.
 bool IsOutdated(const State& state, const Node& node);
 
 // Why a running worker must be replaced, whatever it costs.
@@ -56,10 +56,12 @@ consolidation::FreeRoom UnpromisedRoom(const State& state, const Node& node,
 // The instance ids of the nodes that meet `request_resources` in the plan.
 std::set<std::string> NodesForFloor(const State& state);
 
-// The offering that would take the node's place: its own, or else another of its type. Unset if the
-// limits have room for none while the node is there.
+// The offering that would take the node's place: its own, or else another of its type. Those in
+// backoff come last, and in a family the cheapest that is as large comes first. Unset if the limits
+// have room for none while the node is there.
 std::optional<OfferingRef> LikeForLike(const State& state, const Node& node);
-inline bool IsAtLimit(const State& state, const Node& node) { return !LikeForLike(state, node); }
+// Whether LikeForLike is unset.
+bool IsAtLimit(const State& state, const Node& node);
 
 // How many busy nodes may be disrupted at once.
 int64_t DisruptionBudget(const State& state);

@@ -1,7 +1,5 @@
 // The cloud's notices that it will take a machine.
 
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
 #include "reconciler/passes.h"
@@ -17,8 +15,8 @@ constexpr absl::Duration kAvoidedFor = absl::Minutes(10);
 
 void HeedInterruptions(Round& round, Inventory& inventory, Backoffs& backoffs) {
   const State& state = round.state;
-  std::erase_if(backoffs.avoided_until,
-                [&](const auto& entry) { return round.now >= entry.second; });
+  std::erase_if(backoffs.avoided,
+                [&](const auto& entry) { return round.now >= entry.second.until; });
   for (auto& [id, node] : inventory.nodes) {
     InstanceRecord& record = node.record;
     const std::optional<Interruption>& notice = node.instance.interruption;
@@ -31,8 +29,11 @@ void HeedInterruptions(Round& round, Inventory& inventory, Backoffs& backoffs) {
             ? absl::StrCat(notice->reason, " in ", BriefDuration(notice->at - round.now))
             : notice->reason;
     round.Emit(EventKind::kInterruption, node, "Losing", reason);
-    const NodeType* type = state.policy.FindType(record.node_type);
-    if (type != nullptr) backoffs.avoided_until[record.Key()] = round.now + kAvoidedFor;
+    if (state.policy.FindType(record.node_type) != nullptr) {
+      backoffs.avoided[record.Key()] = {.until = round.now + kAvoidedFor,
+                                        .reason = "a node of it was interrupted"};
+    }
+    NoteReclaim(round, node, backoffs);
     if (record.phase != Phase::kDraining) {
       Disrupt(round, {RemovalCause::kPreempted, notice->reason, {&node}});
       continue;
@@ -41,24 +42,6 @@ void HeedInterruptions(Round& round, Inventory& inventory, Backoffs& backoffs) {
     record.reason = notice->reason;
     round.Enter(node, Phase::kDraining);
   }
-}
-
-std::vector<OfferingKey> AvoidInterruptedOfferings(const State& state, absl::Time now,
-                                                   Fleet& fleet) {
-  std::vector<OfferingKey> avoided;
-  for (const auto& [offering, until] : state.avoided_until) {
-    const NodeType* type = state.policy.FindType(offering.node_type);
-    if (type == nullptr || now >= until) continue;
-    const auto staying = std::ranges::count_if(fleet.replicas, [&](const Replica& replica) {
-      return replica.node_type == type->name && !replica.is_head &&
-             replica.state != ReplicaState::kLeaving;
-    });
-    if (staying >= type->min_workers &&
-        fleet.unavailable_offerings.emplace(offering, "a node of it was interrupted").second) {
-      avoided.push_back(offering);
-    }
-  }
-  return avoided;
 }
 
 }  // namespace autoscaler::reconciler

@@ -16,7 +16,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
+#include "model/family.h"
 #include "model/resource_kinds.h"
+#include "planner/input/offerings.h"
 #include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
@@ -29,7 +31,7 @@ constexpr absl::Duration kMissOutlivesWork = absl::Seconds(5);
 
 void NoteMiss(Round& round, const WorkKey& key, int64_t count, const Node& node,
               absl::string_view what_happened, LandingWatch& watch) {
-  const OfferingKey offering = node.record.Key();
+  const OfferingKey offering = FamilyAsOne(node.record.Key());
   Miss& miss = watch.misses[key];
   if (miss.offerings.empty()) {
     miss.retry_at =
@@ -53,8 +55,17 @@ void NoteMiss(Round& round, const WorkKey& key, int64_t count, const Node& node,
 // Whether the offering's size, already corrected by this node, says that the shape fits, although
 // no raylet of the node has the resources and labels for it.
 bool LacksWhatOfferingDeclares(const State& state, const Node& node, const Shape& shape) {
-  return Covers(FindOffering(state.policy, node.record.Key())->FirstHostResources(),
-                shape.resources) &&
+  const OfferingRef offering = *FindOffering(state.policy, node.record.Key());
+  // A family's nodes are bought for different work, so this one answers only for what its labels
+  // were to meet.
+  const auto was_to_meet = [&](const LabelSelector& wanted) {
+    return Matches(wanted, planner::ExpectedLabels(offering, offering.resources(), nullptr));
+  };
+  if (offering.family_offering() && !shape.selectors.empty() &&
+      std::ranges::none_of(shape.selectors, was_to_meet)) {
+    return false;
+  }
+  return Covers(offering.FirstHostResources(), shape.resources) &&
          std::ranges::none_of(node.live, [&](size_t index) {
            const RayNode& raylet = state.snapshot.nodes[index];
            const auto matches = [&](const LabelSelector& wanted) {
@@ -69,7 +80,7 @@ void JudgeNewNode(Round& round, const Node& node, const PendingIndex& pending,
                   LandingWatch& watch) {
   const State& state = round.state;
   const InstanceRecord& record = node.record;
-  const auto awaited = state.landing.awaited.find(record.Key());
+  const auto awaited = state.landing.awaited.find(FamilyAsOne(record.Key()));
   if (awaited == state.landing.awaited.end() ||
       !IsCurrent(state, record.node_type, record.launched_as)) {
     return;
@@ -97,9 +108,9 @@ void JudgeNewNode(Round& round, const Node& node, const PendingIndex& pending,
 bool HasPassedTrial(const State& state, const WorkKey& key, const Miss& miss) {
   return std::ranges::any_of(state.nodes, [&](const auto& entry) {
     const InstanceRecord& record = entry.second.record;
-    const auto awaited = state.landing.awaited.find(record.Key());
+    const auto awaited = state.landing.awaited.find(FamilyAsOne(record.Key()));
     return record.phase == Phase::kRunning && record.created_at >= miss.since &&
-           !miss.offerings.contains(record.Key()) && !state.IsIdle(entry.second) &&
+           !miss.offerings.contains(FamilyAsOne(record.Key())) && !state.IsIdle(entry.second) &&
            awaited != state.landing.awaited.end() && awaited->second.contains(key);
   });
 }
@@ -184,10 +195,10 @@ void WatchLanding(Round& round, LandingWatch& watch) {
     for (const Holding& holding : placement.holds) {
       const auto key = pending.keys.find(holding.demand);
       if (key == pending.keys.end()) continue;
-      if (idle != nullptr) on_idle_nodes[{holding.demand, idle->record.Key()}] = idle;
+      if (idle != nullptr) on_idle_nodes[{holding.demand, FamilyAsOne(idle->record.Key())}] = idle;
       if (is_running) continue;
       awaits_nodes.insert(holding.demand);
-      watch.awaited[{placement.node_type, placement.offering}].insert(*key->second);
+      watch.awaited[FamilyAsOne({placement.node_type, placement.offering})].insert(*key->second);
     }
   }
 

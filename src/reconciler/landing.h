@@ -23,7 +23,7 @@ struct Miss {
   bool is_on_trial = true;
   // An earlier miss was forgiven because the queue moved. A second miss is not forgiven.
   bool was_forgiven = false;
-  // The offerings on whose nodes the work did not land.
+  // The offerings on whose nodes the work did not land. Here and below, a family counts as one.
   std::set<OfferingKey> offerings;
   // The latest miss, in words.
   std::string reason;

@@ -24,42 +24,52 @@ absl::Duration AgeOf(const Round& round, const Placement& placement) {
                                          : round.now - node->second.record.created_at;
 }
 
+bool MightTakeWorkOfSmaller(const Round& round, const OfferingRef& large,
+                            absl::Duration head_start) {
+  const State& state = round.state;
+  const Resources room = large.HostResources();
+  return std::ranges::any_of(state.plan.placements, [&](const Placement& placement) {
+    if (placement.new_nodes == 0 && !placement.booting) return false;
+    const auto small = FindOffering(state.policy, {placement.node_type, placement.offering});
+    if (!small || !small->price_per_hour() || small->price_per_hour() >= large.price_per_hour() ||
+        AgeOf(round, placement) >= head_start) {
+      return false;
+    }
+    // Spot pools of one size differ in price too.
+    if (&small->type() == &large.type() && Covers(small->resources(), large.resources()))
+      return false;
+    return std::ranges::any_of(placement.holds, [&](const Holding& holding) {
+      const std::vector<const Shape*> shapes = ShapesOf(state.snapshot.demand, holding.demand);
+      return holding.demand.kind == DemandKind::kRequest && !shapes.empty() &&
+             Covers(room, shapes[0]->resources);
+    });
+  });
+}
+
 }  // namespace
 
-std::set<std::string> TypesThatFollow(const Round& round, DemandHistory& history) {
+std::set<OfferingKey> OfferingsThatFollow(const Round& round, DemandHistory& history) {
   const State& state = round.state;
-  std::map<std::string, absl::Time> held_before = std::exchange(history.following_since, {});
+  std::map<OfferingKey, absl::Time> held_before = std::exchange(history.following_since, {});
   if (state.plan.limit_may_bind || state.boot_times.empty()) return {};
   const absl::Duration head_start =
       std::ranges::min(state.boot_times | std::views::values) * kHeadStart;
-  std::set<std::string> types;
+  std::set<OfferingKey> offerings;
   for (const auto& [name, target] : state.plan.launch) {
-    const NodeType& large = *state.policy.FindType(name);
-    if (large.consolidation == Consolidation::kNone || target.unpaced > 0 ||
-        !large.price_per_hour) {
-      continue;
-    }
-    const Resources room = large.HostResources();
-    const auto might_take = [&](const Placement& placement) {
-      if (placement.new_nodes == 0 && !placement.booting) return false;
-      const NodeType* small = state.policy.FindType(placement.node_type);
-      if (small == nullptr || !small->price_per_hour ||
-          *small->price_per_hour >= *large.price_per_hour ||
-          AgeOf(round, placement) >= head_start) {
-        return false;
+    for (const auto& [id, count] : target.offerings) {
+      const OfferingKey key{name, id};
+      const OfferingRef large = *FindOffering(state.policy, key);
+      if (large.type().consolidation == Consolidation::kNone ||
+          target.unpaced_offerings.contains(id) ||
+          !MightTakeWorkOfSmaller(round, large, head_start)) {
+        continue;
       }
-      return std::ranges::any_of(placement.holds, [&](const Holding& holding) {
-        const std::vector<const Shape*> shapes = ShapesOf(state.snapshot.demand, holding.demand);
-        return holding.demand.kind == DemandKind::kRequest && !shapes.empty() &&
-               Covers(room, shapes[0]->resources);
-      });
-    };
-    if (std::ranges::none_of(state.plan.placements, might_take)) continue;
-    const absl::Time since = history.following_since[name] =
-        held_before.try_emplace(name, round.now).first->second;
-    if (round.now - since < head_start) types.insert(name);
+      const absl::Time since = history.following_since[key] =
+          held_before.try_emplace(key, round.now).first->second;
+      if (round.now - since < head_start) offerings.insert(key);
+    }
   }
-  return types;
+  return offerings;
 }
 
 }  // namespace autoscaler::reconciler

@@ -97,10 +97,13 @@ void SendLaunches(Round& round, Inventory& inventory) {
     launch.attempts.answer_due = round.now + round.timing().provider_call;
     Tags tags = LaunchTags(state.settings.cluster_name, tag::kWorker, record.node_type, id);
     AddToTags(record.launched_as, tags);
-    round.result.commands.emplace_back(Launch{{.request_id = id,
-                                               .node_type = TypeToLaunch(state, record.Key()),
-                                               .count = record.count,
-                                               .tags = std::move(tags)}});
+    const Offering* chosen = FindOffering(state.policy, record.Key())->family_offering();
+    round.result.commands.emplace_back(
+        Launch{{.request_id = id,
+                .node_type = TypeToLaunch(state, record.Key()),
+                .count = record.count,
+                .tags = std::move(tags),
+                .offering = chosen ? std::optional(*chosen) : std::nullopt}});
   }
 }
 
@@ -122,6 +125,7 @@ void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& b
       Track(round, std::move(instance), &launch.record, inventory);
     }
   }
+  NoteCapacity(launch.record.Key(), backoffs);
   if (missing > 0 && !input.result->shortfall.ok()) {
     RecordRefusal(round, launch.record, missing, input.result->shortfall, backoffs);
   }

@@ -89,6 +89,7 @@ void RecordGone(Round& round, const Node& node, Backoffs& backoffs) {
                  record.created_at, backoffs);
   } else {
     round.Emit(EventKind::kVanished, node, "Lost", "the provider no longer lists it");
+    NoteReclaim(round, node, backoffs);
   }
 }
 

@@ -145,14 +145,21 @@ void UpdateSpecs(absl::Time now, State& state) {
       std::erase_if(state.backoffs, [&](const auto& entry) { return is_of_type(entry.first); });
       std::erase_if(state.early_deaths, [&](const auto& entry) { return is_of_type(entry.first); });
       std::erase_if(state.short_joins, [&](const auto& entry) { return is_of_type(entry.first); });
+      std::erase_if(state.surcharges, [&](const auto& entry) { return is_of_type(entry.first); });
+      state.family_troubles.erase(type.name);
       std::erase_if(state.landing.misses, [&](const auto& entry) {
         return std::ranges::any_of(entry.second.offerings, is_of_type);
       });
     }
     state.specs[type.name] = current;
   }
-  std::erase_if(state.backoffs,
-                [&](const auto& entry) { return !FindOffering(state.policy, entry.first); });
+  std::erase_if(state.backoffs, [&](const auto& entry) {
+    const auto& [scope, backoff] = entry;
+    if (scope.node_type.empty()) return now > backoff.until + absl::Hours(1);
+    // A family's offerings may be yet to be listed.
+    const NodeType* type = state.policy.FindType(scope.node_type);
+    return !(type != nullptr && type->family) && !FindOffering(state.policy, scope);
+  });
   // A spec of format 1 is recognised only together with the provider's facts.
   if (state.awaits_type_facts) return;
   // A removed type keeps its learned sizes while it has nodes, since the edit may be undone.
@@ -182,7 +189,7 @@ void FollowPrice(const Policy& policy, const std::string& node_type, LaunchedAs&
 // A fixed host belongs to whichever type lists it now, and keeps its Ray when it moves.
 void FollowFixedHost(const Policy& policy, Node& node) {
   InstanceRecord& record = node.record;
-  if (FindOffering(policy, record.Key())) return;
+  if (FindOfferingOrType(policy, record.Key())) return;
   const auto host = catalog::FindFixedHost(policy, record.Key().Name());
   if (!host) return;
   record.launched_as.offering = host->id();

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <map>
+#include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -17,10 +18,18 @@ namespace {
 
 // As Ray documents, this many nodes may be pending however low `upscaling_speed` is.
 constexpr int64_t kAlwaysAllowedPending = 5;
-// A node that has been booting for this long no longer delays other launches. See TypesThatWait.
+// A node that has been booting for this long no longer delays other launches. See
+// OfferingsThatWait.
 constexpr absl::Duration kLongestWaitForOthers = absl::Minutes(10);
 
-using Targets = std::map<std::string, LaunchTarget, std::less<>>;
+// The planned launches of one offering.
+struct Order {
+  OfferingRef offering;
+  int64_t count = 0;
+  int64_t unpaced = 0;
+  // How many of `count` upscaling_speed lets through now.
+  int64_t allowed = 0;
+};
 
 int64_t PendingLimit(const Policy& policy, const Usage& usage) {
   constexpr double kBeyondAnyCluster = 1e15;
@@ -28,11 +37,13 @@ int64_t PendingLimit(const Policy& policy, const Usage& usage) {
   return std::max(kAlwaysAllowedPending, static_cast<int64_t>(std::min(scaled, kBeyondAnyCluster)));
 }
 
-// Whether the type has accelerators, or the plan takes it to a maximum of its own.
-bool IsScarce(const State& state, const Usage& usage, const std::string& name) {
-  const NodeType* type = state.policy.FindType(name);
-  if (type == nullptr) return false;
-  if (HasAccelerator(type->HostResources())) return true;
+// Whether the offering has accelerators, or the plan takes its type to a maximum of its own.
+bool IsScarce(const State& state, const Usage& usage, const OfferingKey& key) {
+  const std::optional<OfferingRef> offering = FindOffering(state.policy, key);
+  if (!offering) return false;
+  if (HasAccelerator(offering->HostResources())) return true;
+  const std::string& name = key.node_type;
+  const NodeType* type = &offering->type();
   const auto launch = state.plan.launch.find(name);
   const int64_t planned = launch == state.plan.launch.end() ? 0 : launch->second.count;
   return type->max_workers < state.policy.max_workers &&
@@ -50,16 +61,16 @@ bool JoinsSoon(const Round& round, const Placement& placement) {
 }
 
 // Ray fills whatever joins first with whatever is queued. If CPU actors took the GPU nodes, and the
-// limits allowed no more of those, the GPU actors would wait for good. So a scarce type that some
-// work depends on waits until the nodes for the other requests have joined.
-std::set<std::string> TypesThatWait(const Round& round, const Usage& usage) {
+// limits allowed no more of those, the GPU actors would wait for good. So a scarce offering that
+// some work depends on waits until the nodes for the other requests have joined.
+std::set<OfferingKey> OfferingsThatWait(const Round& round, const Usage& usage) {
   const Plan& plan = round.state.plan;
   if (!plan.limit_may_bind) return {};
   std::set<DemandRef> on_others;
   std::vector<const Placement*> on_scarce;
   for (const Placement& placement : plan.placements) {
     if (!JoinsSoon(round, placement)) continue;
-    if (IsScarce(round.state, usage, placement.node_type)) {
+    if (IsScarce(round.state, usage, {placement.node_type, placement.offering})) {
       on_scarce.push_back(&placement);
       continue;
     }
@@ -73,65 +84,120 @@ std::set<std::string> TypesThatWait(const Round& round, const Usage& usage) {
       })) {
     return {};
   }
-  std::set<std::string> types;
+  std::set<OfferingKey> offerings;
   for (const Placement* placement : on_scarce) {
     for (const Holding& holding : placement->holds) {
       if (holding.demand.kind != DemandKind::kFloor && !on_others.contains(holding.demand)) {
-        types.insert(placement->node_type);
+        offerings.insert({placement->node_type, placement->offering});
       }
     }
   }
-  return types;
+  return offerings;
 }
 
-// Divides the `allowance` of pending nodes among the types. Types without accelerators go first, or
-// plain tasks would occupy GPU nodes. Next, cheap types go before expensive ones, which are then
-// chosen for the work that is really left. But where a limit may bind, the largest go first: a
-// small node is the right size only for the work that it was planned for.
-std::map<std::string, int64_t> ShareOut(const State& state, const Targets& targets,
-                                        int64_t allowance) {
-  std::vector<std::tuple<bool, double, double, std::string>> order;
-  for (const auto& [name, target] : targets) {
-    const NodeType& type = *state.policy.FindType(name);
-    const Resources resources = type.HostResources();
-    const double cpus = resources.Get("CPU").ToDouble() * type.hosts_per_replica;
-    const double price = type.price_per_hour.value_or(0);
-    if (state.plan.limit_may_bind) {
-      order.emplace_back(HasAccelerator(resources), -cpus, -resources.Get("memory").ToDouble(),
-                         name);
-    } else {
-      order.emplace_back(HasAccelerator(resources), price, 0, name);
+// The plan's launches, less those that are held back for now. Says why in `held_launches`.
+std::vector<Order> OrdersNotHeld(const Round& round, const Usage& usage,
+                                 const std::set<OfferingKey>& following, Decision& decision) {
+  const State& state = round.state;
+  const std::set<OfferingKey> waiting = OfferingsThatWait(round, usage);
+  const std::map<OfferingKey, int64_t> needless = LaunchesForPassingQueues(round);
+  std::vector<Order> orders;
+  for (const auto& [name, target] : state.plan.launch) {
+    for (const auto& [id, count] : target.offerings) {
+      const OfferingKey key{name, id};
+      const auto unpaced = target.unpaced_offerings.find(id);
+      Order order{*FindOffering(state.policy, key), count,
+                  unpaced == target.unpaced_offerings.end() ? 0 : unpaced->second};
+      if (waiting.contains(key) && usage.OfType(name) >= order.offering.type().min_workers) {
+        decision.held_launches[name] = {
+            .is_paced = true,
+            .reason = "the nodes for other work join first, so that it does not take this room"};
+        continue;
+      }
+      if (following.contains(key)) {
+        decision.held_launches[name] = {
+            .reason = "smaller nodes get a head start, so that their work does not take this room"};
+        continue;
+      }
+      if (needless.contains(key) && order.count > order.unpaced) {
+        order.count = std::max(order.unpaced, order.count - needless.at(key));
+        decision.held_launches[name] = {
+            .reason = "the running nodes should start it before a new one could boot"};
+      }
+      orders.push_back(order);
     }
   }
-  std::ranges::sort(order);
-  std::map<std::string, int64_t> shares;
-  for (const auto& [accelerated, first_key, second_key, name] : order) {
-    const LaunchTarget& target = targets.at(name);
-    shares[name] = std::min(target.count - target.unpaced, allowance);
-    allowance -= shares[name];
-  }
-  return shares;
+  return orders;
 }
 
-// Requests up to `most` of the target's replicas, by offering. Returns the number requested.
-int64_t RequestWithinLimits(Round& round, const NodeType& type, const LaunchTarget& target,
-                            int64_t most, Usage& usage, Inventory& inventory) {
-  const Policy& policy = round.state.policy;
+// Divides the `allowance` of pending nodes among the orders. Those without accelerators go first,
+// or plain tasks would occupy GPU nodes. Next, cheap nodes go before expensive ones, which are then
+// chosen for the work that is really left. But where a limit may bind, the largest go first: a
+// small node is the right size only for the work that it was planned for.
+void ShareOut(const State& state, int64_t allowance, std::vector<Order>& orders) {
+  std::vector<std::tuple<bool, double, double, size_t>> turns;
+  for (size_t index = 0; index < orders.size(); ++index) {
+    const OfferingRef& offering = orders[index].offering;
+    const Resources resources = offering.HostResources();
+    const double cpus = resources.Get("CPU").ToDouble() * offering.type().hosts_per_replica;
+    if (state.plan.limit_may_bind) {
+      turns.emplace_back(HasAccelerator(resources), -cpus, -resources.Get("memory").ToDouble(),
+                         index);
+    } else {
+      turns.emplace_back(HasAccelerator(resources), offering.price_per_hour().value_or(0), 0,
+                         index);
+    }
+    allowance -= orders[index].unpaced;
+  }
+  std::ranges::sort(turns);
+  for (const auto& [accelerated, first_key, second_key, index] : turns) {
+    Order& order = orders[index];
+    const int64_t share = std::clamp<int64_t>(allowance, 0, order.count - order.unpaced);
+    order.allowed = order.unpaced + share;
+    allowance -= share;
+  }
+}
+
+// Requests what the limits and the setup slots allow of the orders of one type.
+std::optional<HeldLaunch> RequestOrders(Round& round, std::span<const Order> orders,
+                                        int64_t pending_limit, Usage& usage, Inventory& inventory) {
+  const State& state = round.state;
+  const NodeType& type = orders.front().offering.type();
+  const std::string& reason = state.plan.launch.at(type.name).reason;
+  int64_t planned = 0;
+  int64_t allowed = 0;
+  for (const Order& order : orders) {
+    planned += order.count;
+    allowed += order.allowed;
+  }
+  const int64_t most = std::min(allowed, RoomInSetupQueue(state, type));
   int64_t requested = 0;
-  for (const auto& [id, planned] : target.offerings) {
-    const OfferingRef offering = *FindOffering(policy, {type.name, id});
-    const int64_t count = std::min({planned, most - requested, RoomFor(policy, offering, usage)});
+  for (const Order& order : orders) {
+    const OfferingRef& offering = order.offering;
+    const int64_t count =
+        std::min({order.allowed, most - requested, RoomFor(state.policy, offering, usage)});
     if (count <= 0) continue;
     requested += count;
     usage.Add(offering.key(), count, offering.price_per_hour());
     RequestLaunch(round, offering, count,
-                  count == target.count
-                      ? target.reason
-                      : absl::StrCat(count, " of the ", target.count, " planned",
-                                     target.reason.starts_with("for ") ? " " : ": ", target.reason),
+                  count == planned ? reason
+                                   : absl::StrCat(count, " of the ", planned, " planned",
+                                                  reason.starts_with("for ") ? " " : ": ", reason),
                   inventory);
   }
-  return requested;
+  if (requested == planned) return std::nullopt;
+  if (requested == allowed) {
+    return HeldLaunch{.is_paced = true,
+                      .reason = absl::StrCat("upscaling_speed allows ", pending_limit,
+                                             " pending nodes at a time")};
+  }
+  if (requested == most) {
+    return HeldLaunch{
+        .reason = absl::StrCat("the head sets up ", state.settings.setup_slots,
+                               " hosts at a time, and enough wait for a setup slot already")};
+  }
+  return HeldLaunch{.awaits_release = true,
+                    .reason = "the limits leave no room until other machines are released"};
 }
 
 }  // namespace
@@ -139,51 +205,17 @@ int64_t RequestWithinLimits(Round& round, const NodeType& type, const LaunchTarg
 void RequestPlannedLaunches(Round& round, Inventory& inventory, DemandHistory& history,
                             Decision& decision) {
   const State& state = round.state;
-  const std::set<std::string> following = TypesThatFollow(round, history);
+  const std::set<OfferingKey> following = OfferingsThatFollow(round, history);
   if (state.plan.launch.empty()) return;
   Usage usage = UsageOf(state);
   const int64_t limit = PendingLimit(state.policy, usage);
-  int64_t allowance = limit - usage.pending;
-  Targets targets = state.plan.launch;
-  for (const std::string& name : TypesThatWait(round, usage)) {
-    const bool is_below_minimum = usage.OfType(name) < state.policy.FindType(name)->min_workers;
-    if (is_below_minimum || targets.erase(name) == 0) continue;
-    decision.held_launches[name] = {
-        .is_paced = true,
-        .reason = "the nodes for other work join first, so that it does not take this room"};
-  }
-  for (const std::string& name : following) {
-    targets.erase(name);
-    decision.held_launches[name] = {
-        .reason = "smaller nodes get a head start, so that their work does not take this room"};
-  }
-  for (const auto& [name, needless] : LaunchesForPassingQueues(round)) {
-    const auto target = targets.find(name);
-    if (target == targets.end() || target->second.count == target->second.unpaced) continue;
-    target->second.count = std::max(target->second.unpaced, target->second.count - needless);
-    decision.held_launches[name] = {
-        .reason = "the running nodes should start it before a new one could boot"};
-  }
-  for (const auto& [name, target] : targets) allowance -= target.unpaced;
-  const auto shares = ShareOut(state, targets, std::max<int64_t>(0, allowance));
-
-  for (const auto& [name, target] : targets) {
-    const int64_t paced = target.unpaced + shares.at(name);
-    const NodeType& type = *state.policy.FindType(name);
-    const int64_t allowed = std::min(paced, RoomInSetupQueue(state, type));
-    const int64_t count = RequestWithinLimits(round, type, target, allowed, usage, inventory);
-    if (count == allowed && count < paced) {
-      decision.held_launches[name] = {
-          .reason = absl::StrCat("the head sets up ", state.settings.setup_slots,
-                                 " hosts at a time, and enough wait for a setup slot already")};
-    } else if (count < paced) {
-      decision.held_launches[name] = {
-          .awaits_release = true,
-          .reason = "the limits leave no room until other machines are released"};
-    } else if (count < target.count) {
-      decision.held_launches[name] = {
-          .is_paced = true,
-          .reason = absl::StrCat("upscaling_speed allows ", limit, " pending nodes at a time")};
+  std::vector<Order> orders = OrdersNotHeld(round, usage, following, decision);
+  ShareOut(state, limit - usage.pending, orders);
+  for (auto first = orders.begin(), end = first; first != orders.end(); first = end) {
+    const NodeType& type = first->offering.type();
+    while (end != orders.end() && &end->offering.type() == &type) ++end;
+    if (auto held = RequestOrders(round, {first, end}, limit, usage, inventory)) {
+      decision.held_launches[type.name] = *std::move(held);
     }
   }
 }

@@ -110,15 +110,32 @@ void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs);
 
 // backoff.cc
 
-// Starts or extends the offering's backoff. `began_at` is when the failed launch or boot began.
+// Starts or extends the backoff of the offering, or of all that the error concerns. `began_at` is
+// when the failed launch or boot began.
 void StartBackoff(Round& round, const OfferingKey& offering, const absl::Status& error,
                   absl::Time began_at, Backoffs& backoffs);
-// Clears an expired backoff, if the node that joined was launched after the last failure.
+// The same for exactly this scope.
+Backoff& ExtendBackoff(Round& round, const OfferingKey& scope, const absl::Status& error,
+                       absl::Time began_at, Backoffs& backoffs);
+// Clears the expired backoffs of its offering, if the node that joined was launched after the last
+// failure.
 void ResetBackoff(const Round& round, const Node& joined, Backoffs& backoffs);
 // Backs off an offering whose nodes keep losing Ray just after they join.
 void NoteDeath(Round& round, const Node& node, Backoffs& backoffs);
 // Resets `early_deaths` for each offering that has a new node that stayed up.
 void NoteSurvivors(const Round& round, Backoffs& backoffs);
+
+// family_backoff.cc: where a family has thousands of other offerings to try next.
+
+// StartBackoff for one of a family's offerings.
+void BackOffInFamily(Round& round, const OfferingRef& offering, const absl::Status& error,
+                     absl::Time began_at, Backoffs& backoffs);
+// A launch has given machines, so its market is not sold out.
+void NoteCapacity(const OfferingKey& offering, Backoffs& backoffs);
+// Makes the node's spot pool count as dearer for some hours, if it is a family's.
+void NoteReclaim(const Round& round, const Node& node, Backoffs& backoffs);
+// Rounded, so that they change only now and then.
+std::map<OfferingKey, double> SurchargesAt(const State& state, absl::Time now);
 
 // learning.cc: the resources of offerings, as live nodes show them.
 
@@ -152,18 +169,16 @@ void ExplainMissedWork(const Round& round, Plan& plan);
 
 // Disrupts the workers that the cloud is about to take, and has their offerings avoided.
 void HeedInterruptions(Round& round, Inventory& inventory, Backoffs& backoffs);
-// Marks those offerings unavailable in `fleet`, unless a minimum needs them, and returns them.
-std::vector<OfferingKey> AvoidInterruptedOfferings(const State& state, absl::Time now,
-                                                   Fleet& fleet);
 
 // displaced_work.cc
 
 // Fills in `displaced`: the work on preempted nodes, which Ray does not report as demand until the
 // node has gone, and on draining nodes whose actors have nowhere to move to.
 void NoteDisplacedWork(const Round& round, DemandHistory& history);
-// Selectors that prefer the nodes with all the user's labels of the type, since the work that uses
-// `used` on a node of that type may select any of them.
-std::vector<LabelSelector> PreferredLabels(const NodeType* type, const Resources& used);
+// Selectors that prefer the nodes with all the user's labels of the node's type, since the work
+// that uses `used` there may select any of them.
+std::vector<LabelSelector> PreferredLabels(const State& state, const Node& node,
+                                           const Resources& used);
 // Names that work in the reasons for launches, and keeps it from counting as infeasible.
 void ExplainDisplacedWork(Plan& plan);
 
@@ -176,9 +191,8 @@ void TrackWaitingShapes(const Round& round, DemandHistory& history);
 
 // Measures how fast the running nodes work off each pending shape.
 void WatchQueues(const Round& round, DemandHistory& history);
-// By node type: how many of the plan's launches are for work that will start before they could
-// join.
-std::map<std::string, int64_t> LaunchesForPassingQueues(const Round& round);
+// How many of the plan's launches are for work that will start before they could join.
+std::map<OfferingKey, int64_t> LaunchesForPassingQueues(const Round& round);
 // Whether the node is the next to join, and a queue that it could serve keeps coming back.
 bool ExpectsQueueAgain(const Round& round, const Node& booting);
 
@@ -196,8 +210,8 @@ Plan PlanAroundNewNodes(const State& state, const Policy& policy, const Snapshot
 
 // launch_order.cc
 
-// The types whose launches wait a moment, so that smaller nodes join before theirs.
-std::set<std::string> TypesThatFollow(const Round& round, DemandHistory& history);
+// The offerings whose launches wait a moment, so that smaller nodes join before theirs.
+std::set<OfferingKey> OfferingsThatFollow(const Round& round, DemandHistory& history);
 
 // pacing.cc and launches.cc
 

@@ -52,10 +52,43 @@ Fleet FleetOf(const State& state, absl::Time now) {
         absl::StrCat(backoff.reason, "; the next try is in ", BriefDuration(backoff.until - now),
                      absl::FormatTime(", at %H:%M:%S UTC", backoff.until, absl::UTCTimeZone()));
   }
+  fleet.surcharges = SurchargesAt(state, now);
   for (const auto& [shape, waiting] : state.waiting_shapes) {
     if (waiting.stuck) fleet.stuck_shapes.push_back(shape);
   }
   return fleet;
+}
+
+// The fleet with the last resorts held back too. Unset if there are none.
+std::optional<Fleet> WithoutLastResorts(const State& state, absl::Time now) {
+  std::optional<Fleet> fleet;
+  const auto edited = [&]() -> Fleet& { return fleet ? *fleet : fleet.emplace(state.fleet); };
+  for (const auto& [scope, avoided] : state.avoided) {
+    if (now < avoided.until) edited().unavailable_offerings.emplace(scope, avoided.reason);
+  }
+  for (const auto& [quota, ceiling] : state.quota_ceilings) {
+    if (now < ceiling.until) edited().most_cpus_by_quota[quota] = ceiling.cpus;
+  }
+  return fleet;
+}
+
+// The workers that the plan leaves the minimums short of, and the units that it leaves waiting.
+double CountUnmet(const State& state, const Plan& plan) {
+  std::map<absl::string_view, int64_t> workers;
+  for (const auto& [name, target] : plan.launch) workers[name] += target.count;
+  for (const Replica& replica : state.fleet.replicas) {
+    if (!replica.is_head && replica.state != ReplicaState::kLeaving) ++workers[replica.node_type];
+  }
+  int64_t below_cluster_minimum = state.policy.min_workers;
+  double unmet = 0;
+  for (const NodeType& type : state.policy.node_types) {
+    unmet += static_cast<double>(std::max<int64_t>(type.min_workers - workers[type.name], 0));
+    below_cluster_minimum -= workers[type.name];
+  }
+  for (const Unplaced& unplaced : plan.unplaced) {
+    if (unplaced.cause != UnplacedCause::kInfeasible) unmet += static_cast<double>(unplaced.count);
+  }
+  return unmet + static_cast<double>(std::max<int64_t>(below_cluster_minimum, 0));
 }
 
 // Whether the plan is cheap only if Ray puts different shapes together on new nodes as planned.
@@ -115,17 +148,17 @@ void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history,
     return PlanAroundNewNodes(state, with_withdrawn ? *with_withdrawn : state.policy,
                               adjusted ? *adjusted : state.snapshot);
   };
-  const std::vector<OfferingKey> avoided =
-      AvoidInterruptedOfferings(state, round.now, decision.fleet);
+  std::optional<Fleet> other = WithoutLastResorts(state, round.now);
+  if (other) std::swap(decision.fleet, *other);
   Plan plan = make_plan();
-  // An offering that may be interrupted again is better than none.
-  if (!avoided.empty() && std::ranges::any_of(plan.unplaced, [](const Unplaced& unplaced) {
-        return unplaced.cause != UnplacedCause::kInfeasible;
-      })) {
-    for (const OfferingKey& offering : avoided) {
-      decision.fleet.unavailable_offerings.erase(offering);
+  // An offering that may be interrupted or refused again is better than none.
+  if (const double unmet = other ? CountUnmet(state, plan) : 0; unmet > 0) {
+    std::swap(decision.fleet, *other);
+    if (Plan wider = make_plan(); CountUnmet(state, wider) < unmet) {
+      plan = std::move(wider);
+    } else {
+      std::swap(decision.fleet, *other);
     }
-    plan = make_plan();
   }
   if (CountsOnMixing(state.policy, plan)) {
     decision.fleet.prefers_small_nodes = true;

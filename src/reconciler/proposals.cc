@@ -1,6 +1,7 @@
 // Which nodes to replace, and with what.
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "model/brief_duration.h"
 #include "model/dollars.h"
+#include "model/family.h"
 #include "model/resource_kinds.h"
 #include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
@@ -61,7 +63,7 @@ std::optional<std::vector<Piece>> MovableWork(const Round& round, const Node& no
   }
   if (stream) {
     // Ray does not say which labels tasks select.
-    Shape shape{*stream, PreferredLabels(state.policy.FindType(node.record.node_type), *stream)};
+    Shape shape{*stream, PreferredLabels(state, node, *stream)};
     if (!shape.selectors.empty()) shape.selectors.resize(1);
     work.push_back({"", std::move(shape)});
     age = std::min(age, round.now - occupancy.stream.since);
@@ -169,7 +171,7 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
   const std::optional<Due> due = DueOf(state, node, round.now);
   Worker worker{.instance_id = record.id, .offering = record.Key(), .priority = type->priority};
   const bool may_go = !node.is_head && round.now >= node.left_alone_until &&
-                      findings.limits.nodes > 0 && FindOffering(state.policy, record.Key());
+                      findings.limits.nodes > 0 && FindOfferingOrType(state.policy, record.Key());
   if (may_go && state.OnlyRaylet(node) != nullptr) {
     worker.work = MovableWork(round, node, worker.age);
   }
@@ -194,20 +196,41 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
   findings.workers.back().room = UnpromisedRoom(state, node, nullptr);
 }
 
-std::set<OfferingKey> UnavailableOfferings(const Round& round) {
+// Makes each spot pool count as dearer by its share of its family's spot nodes, so that
+// replacements are spread as launches are.
+void AddCrowding(const State& state, Fleet& terms) {
+  constexpr double kSteps = 4;
+  std::map<OfferingKey, double> in_pool;
+  std::map<std::string, double> in_type;
+  for (const auto& [id, node] : state.nodes) {
+    const std::optional<Offering> pool = ParseFamilyOfferingId(node.record.launched_as.offering);
+    if (!pool || !pool->spot) continue;
+    ++in_pool[node.record.Key()];
+    ++in_type[node.record.node_type];
+  }
+  for (const auto& [pool, nodes] : in_pool) {
+    const double share = std::floor(kSteps * nodes / (in_type[pool.node_type] + 1)) / kSteps;
+    if (share > 0) terms.surcharges[pool] += share;
+  }
+}
+
+// What the search may buy, and at what surcharge.
+Fleet TermsOfPurchase(const Round& round) {
   const State& state = round.state;
   const Usage usage = UsageOf(state);
-  std::set<OfferingKey> unavailable;
-  for (const OfferingRef& offering : OfferingsOf(state.policy)) {
-    const OfferingKey key = offering.key();
-    const auto backoff = state.backoffs.find(key);
-    if ((backoff != state.backoffs.end() && round.now < backoff->second.until) ||
-        state.avoided_until.contains(key) || offering.type().hosts_per_replica > 1 ||
-        RoomFor(state.policy, offering, usage) == 0) {
-      unavailable.insert(key);
+  Fleet terms{.surcharges = SurchargesAt(state, round.now)};
+  AddCrowding(state, terms);
+  for (const auto* held : {&state.backoffs, &state.avoided}) {
+    for (const auto& [scope, backoff] : *held) {
+      if (round.now < backoff.until) terms.unavailable_offerings[scope];
     }
   }
-  return unavailable;
+  for (const OfferingRef& offering : OfferingsOf(state.policy)) {
+    if (offering.type().hosts_per_replica > 1 || RoomFor(state.policy, offering, usage) == 0) {
+      terms.unavailable_offerings[offering.key()];
+    }
+  }
+  return terms;
 }
 
 void AddSaving(const State& state, Replacement& replacement) {
@@ -321,10 +344,15 @@ void ProposeReplacements(const Round& round, Consolidating& consolidating) {
   for (const Replacement& replacement : state.replacements) {
     findings.limits.excess_moves += static_cast<double>(replacement.Actors());
   }
-  consolidating.market.Open(state.policy, UnavailableOfferings(round));
+  consolidating.market.Open(state.policy, TermsOfPurchase(round));
   for (consolidation::Option& option :
        FindOptions(std::move(findings.workers), findings.limits, consolidating.market)) {
-    consolidating.proposals.push_back(Propose(state, std::move(option), findings));
+    Replacement proposal = Propose(state, std::move(option), findings);
+    // The search takes spot pools of one size to cost the same.
+    if (proposal.cause == RemovalCause::kConsolidated && proposal.saving_per_hour.value_or(0) < 0) {
+      continue;
+    }
+    consolidating.proposals.push_back(std::move(proposal));
   }
 }
 

@@ -142,7 +142,7 @@ bool ExpectsQueueAgain(const Round& round, const Node& booting) {
          });
 }
 
-std::map<std::string, int64_t> LaunchesForPassingQueues(const Round& round) {
+std::map<OfferingKey, int64_t> LaunchesForPassingQueues(const Round& round) {
   const State& state = round.state;
   if (state.queues.empty()) return {};
   std::map<int, const Shape*> shapes;
@@ -150,7 +150,7 @@ std::map<std::string, int64_t> LaunchesForPassingQueues(const Round& round) {
     shapes[request.index] = &request.shape;
   }
   std::map<Shape, int64_t> served_soon;
-  std::map<std::string, int64_t> needless;
+  std::map<OfferingKey, int64_t> needless;
   for (const Placement& placement : state.plan.placements) {
     const NodeType* type =
         placement.new_nodes == 0 ? nullptr : state.policy.FindType(placement.node_type);
@@ -174,7 +174,7 @@ std::map<std::string, int64_t> LaunchesForPassingQueues(const Round& round) {
       takes.emplace_back(&entry->second, holding.count);
     }
     for (const auto& [left, count] : takes) *left -= nodes * count;
-    if (nodes > 0) needless[type->name] += nodes;
+    if (nodes > 0) needless[{type->name, placement.offering}] += nodes;
   }
   return needless;
 }

@@ -46,10 +46,18 @@ std::string DescribeMiss(const Miss& miss, absl::Time now, bool has_trial) {
 
 Shape Avoiding(const Policy& policy, std::set<OfferingKey> offerings, Shape shape) {
   if (offerings.empty()) return shape;
-  for (const OfferingRef& offering : OfferingsOf(policy)) {
-    if (!HasAccelerator(shape.resources) && HasAccelerator(offering.HostResources()) &&
-        !offering.type().launch_for_cpu_work) {
-      offerings.insert(offering.key());
+  const auto has_accelerator = [](const OfferingRef& offering) {
+    return HasAccelerator(offering.HostResources());
+  };
+  for (const NodeType& type : policy.node_types) {
+    if (HasAccelerator(shape.resources) || type.launch_for_cpu_work) continue;
+    const std::vector<OfferingRef> all = OfferingsOf(type);
+    if (type.family) {
+      if (std::ranges::all_of(all, has_accelerator)) offerings.insert({type.name});
+      continue;
+    }
+    for (const OfferingRef& offering : all) {
+      if (has_accelerator(offering)) offerings.insert(offering.key());
     }
   }
   LabelConstraint elsewhere{.key = kOfferingLabel, .negated = true};

@@ -171,7 +171,7 @@ struct HeldLaunch {
 // pieces only shrink and `avoided` only grows, or a booting replacement would be cancelled.
 struct DisplacedWork {
   Request request;
-  // The offerings that a limit keeps from being launched in time.
+  // The offerings, or families, that a limit keeps from being launched in time.
   std::set<OfferingKey> avoided;
 };
 
@@ -237,12 +237,40 @@ struct Inventory {
   std::optional<absl::Time> spend_counted_to;
 };
 
+// What has lately gone wrong with a family's launches. See family_backoff.cc.
+struct FamilyTroubles {
+  // Since a node last joined: the instance types that were rejected or did not boot.
+  std::set<std::string> failed_instance_types;
+  // Since a launch last worked: how many found no capacity, of spot and of all. And when the last
+  // did.
+  int spot_shortages = 0;
+  int shortages = 0;
+  absl::Time short_at = absl::InfinitePast();
+};
+
+// The share by which an offering counts as dearer than it is. It fades.
+struct Surcharge {
+  double share = 0;
+  absl::Time at;
+};
+
+// The most CPUs that a machine is tried with after its quota has refused a larger one.
+struct QuotaCeiling {
+  double cpus = 0;
+  absl::Time until;
+};
+
+// The keys are scopes; see OfferingRef::Scopes.
 struct Backoffs {
   std::map<OfferingKey, Backoff> backoffs;
-  // How many nodes of each offering in a row lost Ray just after they had joined.
+  // How many nodes of each offering, or family, in a row lost Ray just after they had joined.
   std::map<OfferingKey, int> early_deaths;
-  // Until when an offering is bought only as a last resort, because a node of it was interrupted.
-  std::map<OfferingKey, absl::Time> avoided_until;
+  // Until when an offering is bought only as a last resort, and why.
+  std::map<OfferingKey, Backoff> avoided;
+  std::map<OfferingKey, Surcharge> surcharges;
+  // By node type, and by Offering::quota.
+  std::map<std::string, FamilyTroubles> family_troubles;
+  std::map<std::string, QuotaCeiling> quota_ceilings;
 };
 
 struct EditHold {
@@ -259,8 +287,8 @@ struct DemandHistory {
   LandingWatch landing;
   std::map<Shape, WaitingShape> waiting_shapes;
   std::map<Shape, QueueWatch> queues;
-  // By node type: since when its launches have waited for those of smaller nodes.
-  std::map<std::string, absl::Time> following_since;
+  // Since when an offering's launches have waited for those of smaller nodes.
+  std::map<OfferingKey, absl::Time> following_since;
   // When the queue was last seen empty. See new_nodes.cc.
   absl::Time queue_empty_at = absl::InfinitePast();
 };

@@ -136,9 +136,11 @@ std::string PageHtml(const Status& status, const History& history) {
   for (const std::string& problem : Problems(status)) {
     body += Element("p", problem, "problem");
   }
+  const TableRows offerings = OfferingTable(status);
   absl::StrAppend(&body, Tiles(status), Charts(status, history), "<div class=\"pair\">",
                   Section("Nodes by type", TableToHtml(NodeTypeTable(status))),
                   Section("Usage", TableToHtml(UsageTable(status))),
+                  offerings.size() > 1 ? Section("Nodes by offering", TableToHtml(offerings)) : "",
                   Section("Why demand waits", ItemList(DemandItems(status))),
                   Section("Why nodes stay", ItemList(NodeItems(status))), "</div>\n",
                   Section("Cost and replacements", ItemList(CostItems(status))),

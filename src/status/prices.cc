@@ -17,7 +17,7 @@ namespace {
 constexpr double kPriceRounding = 1e-6;
 
 bool IsLaunchableButUnpriced(const TypeStatus& type) {
-  return !type.price_per_hour && type.max_workers > 0;
+  return !type.price_per_hour && type.priced_offerings == 0 && type.max_workers > 0;
 }
 
 std::string CountOfNodes(int64_t count) {
@@ -67,6 +67,7 @@ void AddUnknownPrices(const Status& status, std::vector<std::string>& problems) 
 bool HasPrices(const Status& status) {
   const auto has_price = [](const auto& entry) { return entry.price_per_hour.has_value(); };
   return std::ranges::any_of(status.node_types, has_price) ||
+         std::ranges::any_of(status.node_types, &TypeStatus::priced_offerings) ||
          std::ranges::any_of(status.nodes, has_price);
 }
 
@@ -86,7 +87,8 @@ std::string PriceOfType(const Status& status, const TypeStatus& type) {
     is_whole &= price.has_value();
     ++nodes;
   }
-  return DollarsOrMore(known, nodes > 0 ? is_whole : type.price_per_hour.has_value());
+  return DollarsOrMore(known,
+                       nodes > 0 ? is_whole : type.price_per_hour || type.priced_offerings > 0);
 }
 
 std::string SpendOfCluster(const Status& status) {

@@ -1,5 +1,7 @@
 #include "status/status.h"
 
+#include "absl/strings/str_cat.h"
+
 namespace autoscaler::status {
 
 absl::string_view Name(Progress progress) {
@@ -80,6 +82,11 @@ absl::string_view Name(Source source) {
       return "preemption";
   }
   return "";
+}
+
+std::string NodeTitle(const NodeStatus& node) {
+  return absl::StrCat(node.instance_id, " (", node.node_type,
+                      node.instance_type.empty() ? "" : ": " + node.offering, ")");
 }
 
 }  // namespace autoscaler::status

@@ -89,14 +89,21 @@ struct TypeStatus {
   std::optional<double> price_per_hour;
   std::string spec;
   std::optional<BackoffStatus> backoff;
-  // By offering, for a type that lists them.
+  // By offering, for a type that lists them. In a family, a key may also be an instance type or a
+  // market.
   std::map<std::string, BackoffStatus> offering_backoffs;
-  // Why launches that its minimum or a placement group needs must wait for nodes that are leaving.
+  // Why a family has no offerings, or why launches that a minimum or a placement group needs must
+  // wait for nodes that are leaving.
   std::string launch_hold;
   // What a launch is tagged with besides `spec`. See LaunchedAs.
   std::string image;
   // Why its outdated nodes are not being replaced.
   std::string roll_out_hold;
+  // For a family: its offerings, how many of them have a price, and its pending replicas'
+  // resources.
+  int64_t offerings = 0;
+  int64_t priced_offerings = 0;
+  Resources pending_resources;
   // Replicas. `idle` and `outdated` ones are among the others.
   int64_t requested = 0;
   int64_t booting = 0;
@@ -173,6 +180,10 @@ struct NodeStatus {
   std::string instance_id;
   std::string node_type;
   std::string offering;
+  // For a family's node, the parts of `offering`.
+  std::string instance_type;
+  std::string zone;
+  std::string market;
   NodeKind kind = NodeKind::kWorker;
   Phase state = Phase::kBooting;
   absl::Time since;
@@ -191,6 +202,9 @@ struct NodeStatus {
   std::string spec;
   std::string image;
 };
+
+// "i-123 (cpu)", or for a family's node "i-123 (cpu: m6i.large/us-west-2a/spot)".
+std::string NodeTitle(const NodeStatus& node);
 
 // Nodes whose work goes elsewhere.
 struct ReplacementStatus {
@@ -228,6 +242,8 @@ struct Status {
   std::optional<double> ideal_price_per_hour;
   std::optional<double> spend;
   std::vector<TypeStatus> node_types;
+  // By Offering::quota.
+  std::map<std::string, BackoffStatus> quota_backoffs;
   std::map<std::string, ResourceUsage> usage;
   std::optional<RequestStatus> request;
   std::vector<DemandStatus> demand;

@@ -66,6 +66,9 @@ struct StatusFormat {
     field("back_off", type.backoff);
     field("offering_back_offs", type.offering_backoffs, kOmit);
     field("launch_hold", type.launch_hold, kOmit);
+    field("offerings", type.offerings, kOmit);
+    field("priced_offerings", type.priced_offerings, kOmit);
+    field("pending_resources", type.pending_resources, kOmit);
     field("requested", type.requested);
     field("booting", type.booting);
     field("running", type.running);
@@ -122,6 +125,9 @@ struct StatusFormat {
     field("instance_id", node.instance_id);
     field("node_type", node.node_type);
     field("offering", node.offering, kOmit);
+    field("instance_type", node.instance_type, kOmit);
+    field("zone", node.zone, kOmit);
+    field("market", node.market, kOmit);
     field("kind", node.kind);
     field("state", node.state);
     field("since", node.since);
@@ -176,6 +182,7 @@ struct StatusFormat {
     field("max_price_per_hour", status.max_price_per_hour);
     field("spend", status.spend);
     field("node_types", status.node_types);
+    field("quota_back_offs", status.quota_backoffs, kOmit);
     field("usage", status.usage);
     field("request", status.request);
     field("demand", status.demand);

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kDemandShown = 8;
 constexpr size_t kFailuresShown = 3;
 constexpr size_t kNodesShown = 3;
-constexpr size_t kResourcesShown = 10;
+constexpr size_t kRowsShown = 10;
 
 std::string AndMore(size_t total, size_t shown, absl::string_view where) {
   return total <= shown ? "" : absl::StrCat("  and ", total - shown, " more; see ", where, "\n");
@@ -33,12 +33,11 @@ std::string Headline(const Status& status, absl::Time now) {
   return Paragraph("", line);
 }
 
-std::string UsageSection(const Status& status) {
-  TableRows rows = UsageTable(status);
-  const size_t resources = rows.size() - 1;
-  if (resources == 0) return "";
-  rows.resize(std::min(resources, kResourcesShown) + 1);
-  return absl::StrCat("\n", FigureTable(rows), AndMore(resources, kResourcesShown, "--json"));
+std::string TableSection(TableRows rows) {
+  const size_t all = rows.size() - 1;
+  if (all == 0) return "";
+  rows.resize(std::min(all, kRowsShown) + 1);
+  return absl::StrCat("\n", FigureTable(rows), AndMore(all, kRowsShown, "--json"));
 }
 
 std::string DemandList(absl::string_view heading, const std::vector<DemandStatus>& demand) {
@@ -93,10 +92,10 @@ std::string StatusText(const Status& status, absl::Time now) {
   std::string text = Headline(status, now);
   for (const std::string& problem : Problems(status)) text += Paragraph("! ", problem);
   const std::string request = status.request ? RequestSentence(*status.request, now) : "";
-  return absl::StrCat(text, "\n", FigureTable(NodeTypeTable(status)), UsageSection(status),
-                      DemandSection(status.demand), WasteSection(status),
-                      request.empty() ? "" : "\n" + Paragraph("", request),
-                      FailureSection(status.failures, now));
+  return absl::StrCat(
+      text, "\n", FigureTable(NodeTypeTable(status)), TableSection(OfferingTable(status)),
+      TableSection(UsageTable(status)), DemandSection(status.demand), WasteSection(status),
+      request.empty() ? "" : "\n" + Paragraph("", request), FailureSection(status.failures, now));
 }
 
 }  // namespace autoscaler::status

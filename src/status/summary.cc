@@ -1,6 +1,8 @@
 #include "status/summary.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -46,9 +48,21 @@ std::vector<std::string> Problems(const Status& status) {
   };
   for (const TypeStatus& type : status.node_types) {
     if (type.backoff) add_backoff(type.name, *type.backoff);
-    for (const auto& [offering, backoff] : type.offering_backoffs) add_backoff(offering, backoff);
+    constexpr size_t kOfferingsNamed = 3;
+    const size_t held = type.offering_backoffs.size();
+    const size_t named = type.offerings > 0 && held > kOfferingsNamed + 1 ? kOfferingsNamed : held;
+    for (const auto& [id, backoff] : type.offering_backoffs | std::views::take(named)) {
+      add_backoff(type.offerings > 0 ? absl::StrCat(type.name, " as ", id) : id, backoff);
+    }
+    if (named < held) {
+      problems.push_back(absl::StrCat(held - named, " more offerings of ", type.name,
+                                      " are held back; see `autoscaler offerings`."));
+    }
     add(type.name + " is not launched yet: ", type.launch_hold);
     add(type.name + " keeps its old nodes, because ", type.roll_out_hold);
+  }
+  for (const auto& [quota, backoff] : status.quota_backoffs) {
+    add_backoff(absl::StrCat("Whatever counts against the quota '", quota, "'"), backoff);
   }
   for (std::string& problem : BudgetProblems(status)) problems.push_back(std::move(problem));
   return problems;
@@ -70,6 +84,29 @@ TableRows NodeTypeTable(const Status& status) {
                     absl::StrCat(pending), absl::StrCat(leaving),
                     max_workers == 0 ? "-" : absl::StrCat(type.min_workers, "-", max_workers)});
     if (has_prices) rows.back().push_back(PriceOfType(status, type));
+  }
+  return rows;
+}
+
+TableRows OfferingTable(const Status& status) {
+  struct Sums {
+    int64_t nodes = 0;
+    double price = 0;
+    bool is_whole = true;
+  };
+  std::map<std::string, Sums> by_name;
+  for (const NodeStatus& node : status.nodes) {
+    if (node.instance_type.empty()) continue;
+    Sums& sums = by_name[absl::StrCat(node.node_type, ": ", node.offering)];
+    ++sums.nodes;
+    sums.price += node.price_per_hour.value_or(0);
+    sums.is_whole &= node.price_per_hour.has_value();
+  }
+  std::vector<std::pair<std::string, Sums>> order(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(order, std::greater(), [](const auto& one) { return one.second.price; });
+  TableRows rows = {{"Offering", "Nodes", "Per hour"}};
+  for (const auto& [name, sums] : order) {
+    rows.push_back({name, absl::StrCat(sums.nodes), DollarsOrMore(sums.price, sums.is_whole)});
   }
   return rows;
 }

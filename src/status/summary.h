@@ -15,6 +15,8 @@ std::vector<std::string> Problems(const Status& status);
 
 // Each with a row of headings. Types without nodes are left out once there are many.
 TableRows NodeTypeTable(const Status& status);
+// The nodes of families, by what they are. The offerings that cost the most come first.
+TableRows OfferingTable(const Status& status);
 TableRows UsageTable(const Status& status);
 
 // Whether the entry is a resource constraint, such as `request_resources`, that the cluster meets.

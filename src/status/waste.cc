@@ -28,8 +28,7 @@ std::vector<const NodeStatus*> WastefulNodes(const Status& status) {
 
 std::string WasteTitle(const NodeStatus& node) {
   const WorkStatus& work = *node.work;
-  return absl::StrCat(node.instance_id, " (", node.node_type, ") wastes ",
-                      Dollars(*work.wasted_per_hour), " an hour, ",
+  return absl::StrCat(NodeTitle(node), " wastes ", Dollars(*work.wasted_per_hour), " an hour, ",
                       work.kept_by.empty() ? work.description : "kept by " + work.kept_by);
 }
 

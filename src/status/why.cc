@@ -151,8 +151,8 @@ std::vector<WhyItem> NodeItems(const Status& status, const std::string& node) {
         WhyItem{.title = absl::StrCat(nodes.size(), " ", TitleFor(nodes.front()->cause))});
     const size_t named = nodes.size() > kNodesNamed + 1 ? kNodesNamed : nodes.size();
     for (const NodeStatus* listed : std::span(nodes).first(named)) {
-      item.reasons.push_back(absl::StrCat(listed->instance_id, " (", listed->node_type,
-                                          "): ", listed->reason, NotesOn(*listed)));
+      item.reasons.push_back(
+          absl::StrCat(NodeTitle(*listed), ": ", listed->reason, NotesOn(*listed)));
       AddAdvice(AdviceOn(status, *listed), item);
     }
     if (named < nodes.size()) {

@@ -29,6 +29,8 @@ class ClusterPaths {
   std::filesystem::path State() const { return dir_ / "state.json"; }
   // What the daemon last reported; `status` reads it.
   std::filesystem::path Status() const { return dir_ / "status.json"; }
+  // The sizes and prices that commands have looked up, for when the provider is out of reach.
+  std::filesystem::path TypeFacts() const { return dir_ / "type-facts.json"; }
 
  private:
   std::filesystem::path dir_;

@@ -74,6 +74,23 @@ std::string FigureTable(const TableRows& rows) {
   return table;
 }
 
+std::string ListTable(const TableRows& rows) {
+  if (rows.size() == 1) return "";
+  std::vector<size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      absl::StrAppend(&line, row[i], std::string(widths[i] - row[i].size() + 2, ' '));
+    }
+    absl::StrAppend(&table, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return Printable(table) + "\n";
+}
+
 std::string DollarsOrMore(double known, bool is_whole) {
   constexpr double kHalfACent = 0.005;
   if (is_whole) return Dollars(known);

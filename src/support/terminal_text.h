@@ -22,6 +22,10 @@ using TableRows = std::vector<std::vector<std::string>>;
 // aligned right.
 std::string FigureTable(const TableRows& rows);
 
+// Aligned left and never shortened, for a last column of prose. Ends with an empty line, and is
+// empty if there are only headings.
+std::string ListTable(const TableRows& rows);
+
 // As Dollars if `is_whole`. Otherwise the sum leaves out unknown prices: "at least $3.06", or "?"
 // if the known part rounds to zero.
 std::string DollarsOrMore(double known, bool is_whole);

@@ -125,8 +125,8 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
       cheap_machines_ > daemon_starts_ * (*scenario_.bought_in_vain + 1)) {
     Fail("nodes that the work does not land on are not bought again", request.request_id);
   }
-  const auto& count_by_type = stage_.cloud.count_by_type();
-  if (scenario_.workers_needed && count_by_type.at(type) > *scenario_.workers_needed) {
+  if (scenario_.workers_needed &&
+      stage_.cloud.totals_by_type().at(type).count > *scenario_.workers_needed) {
     // Setups fail while calls are flaky, and the replacement may overlap with what it replaces.
     if (!scenario_.rig.driver.provider.needs_bootstrap) {
       Fail("no demand is launched for twice", request.request_id);

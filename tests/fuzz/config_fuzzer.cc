@@ -34,7 +34,7 @@ void CheckProperties(absl::string_view text) {
   Require(reading.config.has_value() == reading.problems.errors().empty(),
           "a refusal has a reason");
   if (!reading.config) return;
-  Require(!Summarize(*reading.config).empty(), "a valid file has a summary");
+  Require(!Summarize(*reading.config, {}).empty(), "a valid file has a summary");
   for (const Value* tree : {&reading.config->resolved, &reading.modern}) {
     const absl::StatusOr<ClusterConfig> again = ResolveConfig(*tree);
     Require(again.ok() && ToJson(again->resolved) == ToJson(reading.config->resolved),

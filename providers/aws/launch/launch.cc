@@ -1,6 +1,7 @@
 #include "providers/aws/launch/launch.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -48,7 +49,7 @@ class Launching {
     journal_.Prune();
     RETURN_IF_ERROR(Recover());
     if (obtained_.empty()) {
-      if (cluster_.KeepsStopped()) RETURN_IF_ERROR(RestartStopped());
+      if (cluster_.KeepsStopped() && !request_.offering) RETURN_IF_ERROR(RestartStopped());
       RETURN_IF_ERROR(TrySubnets());
     }
     if (obtained_.empty()) return Refusal();
@@ -115,7 +116,10 @@ class Launching {
       // Try MinCount = MaxCount first: some implementations of EC2 launch only the minimum.
       absl::Status status = Take({.subnet = subnet, .min_count = count, .max_count = count});
       if (count > 1 && IsShortage(status)) {
-        const absl::Status some = Take({.subnet = subnet, .min_count = 1, .max_count = count});
+        const absl::Status some =
+            KindOf(status) == ErrorKind::kQuota
+                ? TakeWhatQuotaAllows(subnet, count)
+                : Take({.subnet = subnet, .min_count = 1, .max_count = count});
         if (!some.ok()) status = some;
       }
       if (IsInDoubt(status)) return status;
@@ -123,6 +127,20 @@ class Launching {
       NoteRefusal(subnet, status);
       // Quotas and throttling apply to the whole region, so another subnet would not help.
       if (KindOf(status) == ErrorKind::kQuota || KindOf(status) == ErrorKind::kTransient) break;
+    }
+    return absl::OkStatus();
+  }
+
+  // A quota refuses a call whose MaxCount exceeds it, whatever its MinCount. Falling powers of two
+  // add up to the most that it allows, and each has a client token of its own.
+  absl::Status TakeWhatQuotaAllows(const std::string& subnet, int64_t refused) {
+    int64_t most = refused - 1;
+    for (auto count = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(most))); count > 0;
+         count /= 2) {
+      if (count > most) continue;
+      absl::Status status = Take({.subnet = subnet, .min_count = count, .max_count = count});
+      if (!status.ok() && KindOf(status) != ErrorKind::kQuota) return status;
+      if (status.ok()) most -= count;
     }
     return absl::OkStatus();
   }

@@ -5,10 +5,11 @@
 #include <map>
 #include <utility>
 
-#include "absl/strings/match.h"
+#include "config/steps/family_keys.h"
 #include "model/status_macros.h"
+#include "providers/aws/catalog/instance_types.h"
+#include "providers/aws/catalog/region.h"
 #include "providers/aws/client/errors.h"
-#include "providers/aws/instance_types.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -23,12 +24,12 @@ constexpr auto kImageFamilies = std::to_array<std::pair<const char*, const char*
     {kCanonicalAccount, "ubuntu/images/hvm-ssd*/ubuntu-*-server-*"},
 });
 
-bool NeedsImage(const Value& node_config) {
-  const std::string id = node_config["ImageId"].AsString();
-  return id.empty() || absl::EqualsIgnoreCase(id, "latest_dlami");
-}
-
-absl::StatusOr<std::string> ArchitectureOfType(const Setup& setup, const Value& node_config) {
+absl::StatusOr<std::string> ArchitectureOfType(const Setup& setup, const Value& entry) {
+  const Value& node_config = entry["node_config"];
+  if (const std::optional<Family> family = config::ReadFamily(entry)) {
+    ASSIGN_OR_RETURN(const auto machines, ListMachines(setup.cluster, setup.deadline));
+    return catalog::UsualArchitecture(*family, machines);
+  }
   const absl::StatusOr<Value> type =
       DescribeInstanceType(setup.cluster.api, InstanceTypeOf(node_config), setup.deadline);
   if (!type.ok()) {
@@ -37,8 +38,7 @@ absl::StatusOr<std::string> ArchitectureOfType(const Setup& setup, const Value& 
     setup.cluster.context.log(absl::StrCat("warning: ", type.status().message()));
     return "x86_64";
   }
-  const auto supported = (*type)["processorInfo"]["supportedArchitectures"].AsStrings();
-  return std::ranges::count(supported, "arm64") > 0 ? "arm64" : "x86_64";
+  return ArchitectureOf(*type) == "arm64" ? "arm64" : "x86_64";
 }
 
 absl::StatusOr<std::string> NewestImage(const Setup& setup, const std::string& architecture) {
@@ -84,7 +84,7 @@ absl::Status ChooseImages(Setup& setup) {
   }
   for (const std::string& type : types) {
     ASSIGN_OR_RETURN(const std::string architecture,
-                     ArchitectureOfType(setup, setup.NodeConfig(type)));
+                     ArchitectureOfType(setup, setup.result.config["available_node_types"][type]));
     std::string& image = image_by_architecture[architecture];
     if (image.empty()) {
       ASSIGN_OR_RETURN(image, NewestImage(setup, architecture));

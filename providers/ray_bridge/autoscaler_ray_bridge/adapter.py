@@ -42,6 +42,7 @@ class TypeFacts:
     resources: dict[str, float] = dataclasses.field(default_factory=dict)
     first_host_resources: dict[str, float] = dataclasses.field(default_factory=dict)
     hosts_per_replica: int | None = None
+    warnings: list[str] = dataclasses.field(default_factory=list)
 
 
 class Adapter:

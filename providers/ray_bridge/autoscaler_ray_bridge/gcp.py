@@ -16,6 +16,7 @@ from typing import Any
 
 from .adapter import KIND_TAG, Adapter, Config, Host, NodeType, Tags, TypeFacts
 from .errors import Kind, ProviderError, classify
+from .gcp_machines import resources_of
 from .gcp_preemption import Preemptions
 from .tpu_search import HAD_PODS_TAG, TpuSearch
 
@@ -136,6 +137,7 @@ class GcpAdapter(Adapter):
     def describe_type(self, node_type: NodeType) -> TypeFacts:
         facts = super().describe_type(node_type)
         if not _is_tpu(node_type.node_config):
+            self._add_size(node_type, facts)
             return facts
         for name in list(facts.resources):
             if pod := re.fullmatch(r"TPU-(\w+)-(\d+)-head", name):
@@ -143,6 +145,29 @@ class GcpAdapter(Adapter):
                 facts.hosts_per_replica, chips = pod_shape(pod[1], int(pod[2]))
                 facts.resources.setdefault("TPU", chips)
         return facts
+
+    def _add_size(self, node_type: NodeType, facts: TypeFacts) -> None:
+        from ray.autoscaler._private.gcp.node import GCPNodeType
+
+        name = str(node_type.node_config.get("machineType", "")).rpartition("/")[2]
+        if not name:
+            return
+        compute = self.provider.resources[GCPNodeType.COMPUTE].resource
+        request = compute.machineTypes().get(
+            project=self.section["project_id"],
+            zone=self.section["availability_zone"],
+            machineType=name,
+        )
+        try:
+            machine_type = request.execute()
+        except Exception as error:
+            if classify(error).kind != Kind.DENIED:
+                raise
+            facts.warnings.append(f"found no size for {name}; allow compute.machineTypes.get")
+            return
+        is_head = node_type.name == self.config["head_node_type"]
+        size = resources_of(machine_type, node_type.node_config, is_head)
+        facts.resources = {**size, **facts.resources}
 
     def _construct(self, with_pods: bool) -> Any:
         self._check_project()

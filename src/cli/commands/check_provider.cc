@@ -15,12 +15,14 @@
 namespace autoscaler::cli {
 namespace {
 
-// Unpriced types rank last. Returns the head's type if no type can have workers.
+// Unpriced types rank last. Returns the head's type if no single machine can be a worker.
 const NodeType& CheapestWorkerType(const Policy& policy) {
   const auto cheapest = std::ranges::min_element(policy.node_types, {}, [](const NodeType& type) {
-    return std::tuple(type.max_workers == 0, !type.price_per_hour, type.price_per_hour);
+    return std::tuple(type.max_workers == 0 || type.family, !type.price_per_hour,
+                      type.price_per_hour);
   });
-  return cheapest->max_workers > 0 ? *cheapest : *policy.FindType(policy.head_node_type);
+  return cheapest->max_workers > 0 && !cheapest->family ? *cheapest
+                                                        : *policy.FindType(policy.head_node_type);
 }
 
 class CheckProviderCommand : public Command {
@@ -78,6 +80,10 @@ class CheckProviderCommand : public Command {
     if (worker == nullptr) {
       return absl::InvalidArgumentError(
           absl::StrCat(arguments_.path, " has no node type '", *node_type_, "'"));
+    }
+    if (worker->family) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(worker->name, " is a family; name a type that is one machine"));
     }
     return conformance::Subject{.cluster_name = config.cluster_name,
                                 .open =

@@ -29,6 +29,7 @@ std::vector<CommandEntry> AllCommands() {
       {"rsync-down", kUse, "Copy files from the head", MakeRsyncDown},
       {"validate", kTry, "Check cluster files, without a network or credentials", MakeValidate},
       {"migrate", kTry, "Print the modern form of a legacy cluster file", MakeMigrate},
+      {"offerings", kTry, "List the machines that each node type may become, with prices", MakeOfferings},
       {"plan", kTry, "Show what would be launched and removed, and why", MakePlanCommand},
       {"simulate", kTry, "Run a workload in virtual time: cost, waits and utilisation", MakeSimulate},
       {"sandbox submit", kTry, "Submit simulated tasks, actors or placement groups", MakeSandboxSubmit},

@@ -22,6 +22,7 @@ std::unique_ptr<Command> MakeKillRandomNode();
 std::unique_ptr<Command> MakeKubeRayAutoscaler();
 std::unique_ptr<Command> MakeMigrate();
 std::unique_ptr<Command> MakeMonitor();
+std::unique_ptr<Command> MakeOfferings();
 std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeRequest();
 std::unique_ptr<Command> MakeRsyncDown();

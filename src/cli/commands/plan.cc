@@ -7,7 +7,6 @@
 #include "absl/time/clock.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
-#include "daemon/describe_types.h"
 #include "daemon/plan/one_look.h"
 #include "daemon/plan/plan_report.h"
 #include "daemon/plan/plan_request.h"
@@ -20,6 +19,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/login.h"
 #include "launcher/site.h"
+#include "launcher/type_facts.h"
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
 #include "store/request_file.h"
@@ -50,6 +50,7 @@ class PlanCommand final : public Command {
         {"--address", &address_, "HOST:PORT of the GCS (default: the head's)"},
         {"--save-state", &save_state_, "Also write the snapshot to this file, for --state"},
         {"--json", &json_, "Print JSON"},
+        CatalogArgument(catalog_),
     };
     std::ranges::move(WhatIfArguments(), std::back_inserter(own));
     return WithClusterFile(cluster_, std::move(own));
@@ -59,12 +60,17 @@ class PlanCommand final : public Command {
     if (state_ && (live_ || address_)) {
       return absl::InvalidArgumentError("--state excludes --live and --address");
     }
-    if (!state_ && (live_ || address_ || WhatIfFlags().empty())) return RunLive();
+    if (!state_ && (live_ || address_ || WhatIfFlags().empty())) {
+      if (!catalog_) return RunLive();
+      return absl::InvalidArgumentError("--catalog needs --state, or --demand without --live");
+    }
     ASSIGN_OR_RETURN(const config::ClusterConfig config, cluster_.Load());
     absl::StatusOr<Snapshot> snapshot =
-        state_ ? gcs::ReadSnapshotFile(ExpandHome(*state_)) : HeadAlone(config.policy);
+        state_ ? gcs::ReadSnapshotFile(ExpandHome(*state_)) : Snapshot();
     if (!snapshot.ok()) return absl::InvalidArgumentError(snapshot.status().message());
-    return Report(config.policy, config.StoredFacts(), *std::move(snapshot),
+    ASSIGN_OR_RETURN(const catalog::Facts facts, launcher::LookUpTypesAndWarn(config, catalog_));
+    if (!state_) snapshot = HeadAlone(catalog::PolicyInForce(config.policy, facts));
+    return Report(config.policy, facts, *std::move(snapshot),
                   /*is_real=*/state_.has_value());
   }
 
@@ -94,7 +100,6 @@ class PlanCommand final : public Command {
 
   absl::StatusOr<int> RunLive() {
     ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::Open(cluster_));
-    catalog::Facts facts = cluster.config.StoredFacts();
     const bool knows_machines = !address_;
     if (knows_machines) {
       if (!launcher::OpenSite(cluster)->IsHere()) return HandOverToHead(cluster);
@@ -109,8 +114,8 @@ class PlanCommand final : public Command {
       }
       RETURN_IF_ERROR(head.status());
       address_ = gcs::AddressOf(*head, cluster.config.resolved);
-      facts = daemon::DescribeTypes(cluster.config, *cluster.provider).facts;
     }
+    ASSIGN_OR_RETURN(const catalog::Facts facts, launcher::LookUpTypesAndWarn(cluster.config, {}));
     ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(*address_));
     ASSIGN_OR_RETURN(Snapshot snapshot, client->GetSnapshot(launcher::CallDeadline()));
     for (const std::string& problem : snapshot.problems) {
@@ -186,6 +191,7 @@ class PlanCommand final : public Command {
   bool live_ = false;
   std::optional<std::string> address_;
   std::optional<std::string> save_state_;
+  std::optional<std::string> catalog_;
   daemon::WhatIf what_if_;
   std::vector<status::ReplacementStatus> replacements_;
   bool json_ = false;

@@ -3,10 +3,13 @@
 #include <fstream>
 #include <iostream>
 
+#include "absl/strings/str_cat.h"
+#include "catalog/family_offerings.h"
 #include "catalog/policy_in_force.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "config/yaml.h"
+#include "launcher/type_facts.h"
 #include "model/status_macros.h"
 #include "simulator/harness/report/report.h"
 #include "support/files.h"
@@ -16,6 +19,28 @@ namespace autoscaler::cli {
 namespace {
 
 constexpr size_t kMaxWorkloadBytes = size_t{16} << 20;
+
+// Figures for a cloud's machines of a guessed size would mislead.
+absl::Status CheckSizesAreKnown(const Policy& policy, const harness::Workload& workload) {
+  for (const NodeType& type : policy.node_types) {
+    if (type.max_workers == 0 && type.name != policy.head_node_type) continue;
+    if (const std::string why = catalog::WhyFamilyIsEmpty(type); !why.empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(type.name, ": ", why,
+                       type.undescribed ? "; give credentials, or a table with --catalog" : ""));
+    }
+    const auto traits = workload.node_types.find(type.name);
+    const bool is_given =
+        type.node_config.Has("resources") ||
+        (traits != workload.node_types.end() && !traits->second.resources.empty());
+    if (is_given || !catalog::AwaitsSize(type)) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the size of ", type.name,
+        " is unknown. Give credentials, a table with --catalog, or its resources in the cluster "
+        "file or under node_types in the workload"));
+  }
+  return absl::OkStatus();
+}
 
 class SimulateCommand final : public Command {
  public:
@@ -27,6 +52,7 @@ class SimulateCommand final : public Command {
             {"--workload", &workload_path_, "The work that arrives, and any faults", true},
             {"--json", &json_, "Print the results as JSON"},
             {"--html", &html_path_, "Also write a report with charts to this file"},
+            CatalogArgument(catalog_),
         });
   }
 
@@ -37,12 +63,16 @@ class SimulateCommand final : public Command {
     for (const std::string& path : paths) {
       ASSIGN_OR_RETURN(const config::ClusterConfig config,
                        config::LoadConfig(path, cluster_.overrides));
-      policies.push_back(catalog::PolicyInForce(config.policy, config.StoredFacts()));
+      ASSIGN_OR_RETURN(const catalog::Facts facts, launcher::LookUpTypesAndWarn(config, catalog_));
+      policies.push_back(catalog::PolicyInForce(config.policy, facts));
     }
     ASSIGN_OR_RETURN(const Value file, config::ReadYamlFile(workload_path_, kMaxWorkloadBytes));
     const absl::StatusOr<harness::Workload> workload = harness::ReadWorkload(file, policies);
     RETURN_IF_ERROR(WithContext(workload.status(), workload_path_));
 
+    for (size_t i = 0; i < paths.size(); ++i) {
+      RETURN_IF_ERROR(WithContext(CheckSizesAreKnown(policies[i], *workload), paths[i]));
+    }
     ASSIGN_OR_RETURN(auto outcomes, harness::Simulate(policies, *workload));
     for (size_t i = 0; i < paths.size(); ++i) outcomes[i].name = paths[i];
     std::cout << (json_ ? ToPrettyJson(harness::ReportAsValue(outcomes)) + "\n"
@@ -60,6 +90,7 @@ class SimulateCommand final : public Command {
   std::string other_path_;
   std::string workload_path_;
   std::string html_path_;
+  std::optional<std::string> catalog_;
   bool json_ = false;
 };
 

@@ -4,10 +4,12 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "gcs/address.h"
 #include "model/status_macros.h"
+#include "status/offering_list.h"
 #include "support/json.h"
 
 namespace autoscaler::cli {
@@ -33,21 +35,24 @@ class UpCommand : public Command {
   absl::StatusOr<int> Run() override {
     up_.show_steps = !up_.dry_run || !json_;
     ASSIGN_OR_RETURN(const launcher::UpOutcome outcome, launcher::Up(up_));
-    return Report(outcome.cluster, outcome.steps, outcome.head);
+    return Report(outcome);
   }
 
  private:
-  int Report(const launcher::Cluster& cluster, const std::vector<std::string>& steps,
-             const std::optional<Instance>& head) const {
+  int Report(const launcher::UpOutcome& outcome) const {
+    const auto& [cluster, steps, head, policy] = outcome;
     const std::string gcs_address = head ? gcs::AddressOf(*head, cluster.config.resolved) : "";
     if (json_) {
-      std::cout << ToPrettyJson(Value::Map{
-                       {"cluster_name", cluster.config.cluster_name},
-                       {"dry_run", up_.dry_run},
-                       {"steps", Value::List(steps.begin(), steps.end())},
-                       {"head", head ? cluster.Describe(*head) : Value()},
-                       {"gcs_address", gcs_address.empty() ? Value() : Value(gcs_address)}})
-                << '\n';
+      Value report =
+          Value::Map{{"cluster_name", cluster.config.cluster_name},
+                     {"dry_run", up_.dry_run},
+                     {"steps", Value::List(steps.begin(), steps.end())},
+                     {"head", head ? cluster.Describe(*head) : Value()},
+                     {"gcs_address", gcs_address.empty() ? Value() : Value(gcs_address)}};
+      if (up_.dry_run) {
+        report.Set("offerings", status::OfferingListValue(policy.node_types, {}, absl::Now()));
+      }
+      std::cout << ToPrettyJson(report) << '\n';
     } else if (!up_.dry_run) {
       std::cout << "Cluster " << cluster.config.cluster_name << " is up; its GCS is at "
                 << gcs_address << ".\n";

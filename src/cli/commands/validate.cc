@@ -5,6 +5,7 @@
 
 #include "cli/commands/commands.h"
 #include "config/local_files.h"
+#include "config/node_configs.h"
 #include "config/reading.h"
 #include "config/secrets.h"
 #include "config/summary.h"
@@ -44,7 +45,8 @@ void PrintVerdict(const std::string& path, const config::Reading& reading) {
   }
   if (reading.problems.IsFull()) std::cerr << "Only the first errors are shown.\n";
   std::cout << path << (reading.config ? " is valid\n" : " is not valid\n");
-  if (reading.config) std::cout << config::Summarize(*reading.config);
+  if (reading.config)
+    std::cout << config::Summarize(*reading.config, reading.config->StoredFacts());
 }
 
 class ValidateCommand : public Command {
@@ -59,6 +61,8 @@ class ValidateCommand : public Command {
     bool all_valid = true;
     for (const std::string& path : paths_) {
       config::Reading reading = config::ReadClusterFileOrManifest(path, overrides_);
+      if (reading.config) config::CheckNodeConfigs(*reading.config, reading.problems);
+      if (!reading.problems.errors().empty()) reading.config.reset();
       if (reading.config) config::WarnOfLocalFiles(*reading.config, reading.problems);
       all_valid = all_valid && reading.config;
       if (json_) {

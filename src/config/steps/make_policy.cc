@@ -5,6 +5,7 @@
 #include <string>
 
 #include "config/provider_descriptor.h"
+#include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
 #include "config/steps/spot.h"
 #include "model/causes.h"
@@ -37,6 +38,8 @@ NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duratio
       .undescribed = provider.fills_in_resources != nullptr &&
                      provider.fills_in_resources(entry["node_config"]),
   };
+  type.family = ReadFamily(entry);
+  type.undescribed |= type.family.has_value();
   for (const auto& [key, label] : entry["labels"].AsMap()) type.labels[key] = label.AsString();
   if (entry.Has("idle_timeout_s")) {
     type.idle_timeout = absl::Seconds(entry["idle_timeout_s"].AsDouble());

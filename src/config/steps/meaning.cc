@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "config/provider_descriptor.h"
+#include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
 #include "config/steps/spelling.h"
 
@@ -90,7 +91,7 @@ void CheckPriceCap(const Value& config, const ProviderDescriptor& provider, Prob
     least += type["price_per_hour"].AsDouble() * type["min_workers"].AsDouble();
     // Where the provider may know the price, `up` asks it and warns.
     if (!type.Has("price_per_hour") && type["max_workers"].AsInt() > 0 &&
-        !provider.may_know_prices) {
+        !provider.may_know_prices && !ReadFamily(type)) {
       problems.Warn({kNodeTypes, name},
                     "has no price, so under max_price_per_hour it is not launched",
                     "Add price_per_hour, which may be 0");
@@ -179,6 +180,7 @@ void CheckMeaning(const Value& config, const ProviderDescriptor& provider, Probl
   CheckClusterName(config["cluster_name"].AsString(), problems);
   CheckHeadType(config, problems);
   CheckDocker(config["docker"], problems);
+  CheckFamilies(config, provider, problems);
   CheckPriceCap(config, provider, problems);
   WarnOfUnusedSwitches(config, provider, problems);
   WarnOfRemovedRayFlags(config, problems);

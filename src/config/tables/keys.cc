@@ -78,6 +78,15 @@ const std::vector<Key>& NodeTypeKeys() {
       {"boot_timeout_s", kNumber, "From the launch until Ray must have joined", kOurs, nullptr, 1},
       ConsolidationKey("Replaces the cluster's for this type"),
       {"max_node_age_minutes", kNumber, "Replaces the cluster's for this type", kOurs},
+      {"instance_types", kStrings, "Names and patterns of the machines to choose among", kOurs},
+      {"markets", kStrings, "Where to buy them: spot, on_demand or both", kOurs},
+      {"min_cpus", kNumber, "Only machines with at least this many CPUs", kOurs},
+      {"max_cpus", kNumber, "Only machines with at most this many CPUs", kOurs},
+      {"min_memory_gib", kNumber, "Only machines with at least this much RAM", kOurs},
+      {"max_memory_gib", kNumber, "Only machines with at most this much RAM", kOurs},
+      {"min_gpus", kNumber, "Only machines with at least this many GPUs", kOurs},
+      {"max_gpus", kNumber, "Only machines with at most this many GPUs", kOurs},
+      {"gpu_models", kStrings, "Only machines with one of these GPUs, by name or pattern", kOurs},
   };
   return keys;
 }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "catalog/policy_in_force.h"
 #include "model/causes.h"
 #include "model/known_price.h"
 #include "model/offering_ref.h"
@@ -50,9 +51,11 @@ Value PlacementValue(const Placement& placement) {
 void SetPlacements(const PlanReport& report, Value& value) {
   absl::flat_hash_map<int, const Group*> groups;
   for (const Group& group : report.snapshot.demand.groups) groups[group.index] = &group;
-  std::map<std::string, int64_t> empty_hosts;
+  std::map<OfferingKey, int64_t> empty_hosts;
   for (const auto& [type, target] : report.plan.launch) {
-    empty_hosts[type] = target.count * report.policy.FindType(type)->hosts_per_replica;
+    for (const auto& [id, count] : target.offerings) {
+      empty_hosts[{type, id}] = count * report.policy.FindType(type)->hosts_per_replica;
+    }
   }
   Value::List pending;
   Value::List floor;
@@ -63,11 +66,14 @@ void SetPlacements(const PlanReport& report, Value& value) {
       holding.bundle = group.alternatives[holding.alternative][holding.bundle].index;
     }
     const bool is_constraint = placement.holds.front().demand.kind == DemandKind::kFloor;
-    if (!is_constraint) empty_hosts[placement.node_type] -= placement.new_nodes;
+    if (!is_constraint)
+      empty_hosts[{placement.node_type, placement.offering}] -= placement.new_nodes;
     (is_constraint ? floor : pending).push_back(PlacementValue(placement));
   }
-  for (const auto& [type, hosts] : empty_hosts) {
-    if (hosts > 0) pending.push_back(PlacementValue({.node_type = type, .new_nodes = hosts}));
+  for (const auto& [key, hosts] : empty_hosts) {
+    if (hosts <= 0) continue;
+    pending.push_back(
+        PlacementValue({.node_type = key.node_type, .new_nodes = hosts, .offering = key.id}));
   }
   value.Set("placements", std::move(pending));
   value.Set("request_resources_placements", std::move(floor));
@@ -96,22 +102,6 @@ std::map<KeepCause, int64_t> KeptCounts(const Plan& plan) {
   return counts;
 }
 
-// Unlike FigureTable it aligns left, as the last column is prose. Skips a table with only headings.
-void AppendPlanTable(std::string& text, const TableRows& rows) {
-  if (rows.size() == 1) return;
-  std::vector<size_t> widths(rows.front().size());
-  for (const auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  for (const auto& row : rows) {
-    for (size_t i = 0; i + 1 < row.size(); ++i) {
-      absl::StrAppendFormat(&text, "%-*s  ", static_cast<int>(widths[i]), row[i]);
-    }
-    absl::StrAppend(&text, row.back(), "\n");
-  }
-  text += '\n';
-}
-
 std::string UnplacedLabel(const Unplaced& entry) {
   const std::string shape = entry.shape.ToString();
   if (entry.demand.kind == DemandKind::kGroup) return "group of " + shape;
@@ -120,8 +110,22 @@ std::string UnplacedLabel(const Unplaced& entry) {
          shape;
 }
 
-// Warns that work may be unplaced only because the provider has not described the types.
+// The types whose launches are only a guess, since nothing has said what their machines are.
+std::vector<std::string> TypesOfUnknownSize(const Policy& policy) {
+  std::vector<std::string> names;
+  for (const NodeType& type : policy.node_types) {
+    if (type.max_workers > 0 && catalog::AwaitsSize(type)) names.push_back(type.name);
+  }
+  return names;
+}
+
 std::string UndescribedNote(const Policy& policy, const Plan& plan) {
+  if (const std::vector<std::string> names = TypesOfUnknownSize(policy); !names.empty()) {
+    return Paragraph("", absl::StrCat("The provider has not described ", absl::StrJoin(names, ", "),
+                                      ". Without their sizes and prices, this plan cannot say how "
+                                      "many of them the work needs, or what they cost.")) +
+           "\n";
+  }
   if (plan.unplaced.empty() || std::ranges::none_of(policy.node_types, &NodeType::undescribed)) {
     return "";
   }
@@ -150,9 +154,13 @@ std::string PriceSentence(const Policy& policy, const Plan& plan) {
 Value PlanReport::ToValue() const {
   Value::Map launch;
   Value::Map launch_reasons;
+  Value::Map launch_offerings;
   for (const auto& [type, target] : plan.launch) {
     launch.emplace_back(type, target.count);
     launch_reasons.emplace_back(type, target.reason);
+    if (target.offerings.contains("")) continue;
+    launch_offerings.emplace_back(type,
+                                  Value::Map(target.offerings.begin(), target.offerings.end()));
   }
   Value::List terminate;
   for (const Removal& removal : RemovalsByInstance(*this)) {
@@ -172,6 +180,7 @@ Value PlanReport::ToValue() const {
   }
   Value value;
   value.Set("launch", std::move(launch));
+  value.Set("launch_offerings", std::move(launch_offerings));
   value.Set("launch_reasons", std::move(launch_reasons));
   value.Set("terminate", std::move(terminate));
   Value::List replace;
@@ -187,31 +196,37 @@ Value PlanReport::ToValue() const {
             KnownPrice(ToMillionths(plan.cluster_price_per_hour), plan.unpriced_replicas));
   value.Set("unpriced_launches", plan.unpriced_launches);
   value.Set("unpriced_nodes", plan.unpriced_replicas);
+  const std::vector<std::string> undescribed = TypesOfUnknownSize(policy);
+  value.Set("undescribed_types", Value::List(undescribed.begin(), undescribed.end()));
   value.Set("limit_may_bind", plan.limit_may_bind);
   value.Set("plan_ms", ToMillionths(absl::ToDoubleMilliseconds(planning_time)));
   return value;
 }
 
 std::string PlanReport::ToText() const {
-  std::string text = plan.launch.empty() && plan.terminate.empty() && replacements.empty()
+  std::string text = plan.launch.empty() && plan.terminate.empty() && replacements.empty() &&
+                             TypesOfUnknownSize(policy).empty()
                          ? "Nothing to launch or remove.\n\n"
                          : "";
   TableRows rows = {{"LAUNCH", "COUNT", "PER HOUR", "REASON"}};
   for (const auto& [type, target] : plan.launch) {
+    std::string reason = target.reason;
     for (const auto& [id, count] : target.offerings) {
       const OfferingRef offering = *FindOffering(policy, {type, id});
       const std::optional<double> price = offering.price_per_hour();
-      rows.push_back({offering.Name(), absl::StrCat(count),
-                      price ? Dollars(*price * static_cast<double>(count)) : "?", target.reason});
+      rows.push_back({offering.family_offering() ? absl::StrCat(type, ": ", id) : offering.Name(),
+                      catalog::AwaitsSize(offering.type()) ? "?" : absl::StrCat(count),
+                      price ? Dollars(*price * static_cast<double>(count)) : "?",
+                      std::exchange(reason, "")});
     }
   }
-  AppendPlanTable(text, rows);
+  text += ListTable(rows);
 
   rows = {{"REMOVE", "REASON"}};
   for (const Removal& removal : RemovalsByInstance(*this)) {
     rows.push_back({removal.instance_id, removal.reason});
   }
-  AppendPlanTable(text, rows);
+  text += ListTable(rows);
 
   rows = {{"REPLACE", "SAVES AN HOUR", "REASON"}};
   for (const status::ReplacementStatus& one : replacements) {
@@ -219,7 +234,7 @@ std::string PlanReport::ToText() const {
         {one.description, one.saving_per_hour ? Dollars(*one.saving_per_hour) : "?",
          one.obstacle.empty() ? one.reason : absl::StrCat(one.reason, "; ", one.obstacle)});
   }
-  AppendPlanTable(text, rows);
+  text += ListTable(rows);
   if (!cordoned.empty()) {
     absl::StrAppend(
         &text, Paragraph("", "New work is kept off " + absl::StrJoin(cordoned, ", ") + "."), "\n");
@@ -229,7 +244,7 @@ std::string PlanReport::ToText() const {
   for (const auto& [cause, count] : KeptCounts(plan)) {
     if (cause != KeepCause::kHead) rows.push_back({std::string(Name(cause)), absl::StrCat(count)});
   }
-  AppendPlanTable(text, rows);
+  text += ListTable(rows);
 
   std::map<std::pair<std::string, std::string>, int64_t> unplaced;
   for (const Unplaced& entry : plan.unplaced) {
@@ -239,7 +254,7 @@ std::string PlanReport::ToText() const {
   for (const auto& [key, count] : unplaced) {
     rows.push_back({key.first, absl::StrCat(count), key.second});
   }
-  AppendPlanTable(text, rows);
+  text += ListTable(rows);
 
   if (!replacements.empty()) text += "The price below is that before the replacements.\n";
   text += UndescribedNote(policy, plan);

@@ -9,6 +9,7 @@
 #include "daemon/report/status_report.h"
 #include "model/brief_duration.h"
 #include "model/causes.h"
+#include "model/family.h"
 #include "model/operator_request.h"
 #include "model/resource_kinds.h"
 #include "reconciler/eligibility.h"
@@ -186,10 +187,14 @@ void AddNodes(const State& state, status::Status& status) {
     }
     const bool is_outdated = record.phase != Phase::kTerminating && IsOutdated(state, node);
     const RayNode* raylet = state.OnlyRaylet(node);
+    const std::optional<Offering> machine = ParseFamilyOfferingId(record.launched_as.offering);
     status.nodes.push_back(
         {.instance_id = id,
          .node_type = ShownType(state.policy, record.Key()),
          .offering = record.launched_as.offering,
+         .instance_type = machine ? machine->instance_type : "",
+         .zone = machine ? machine->zone : "",
+         .market = std::string(machine ? MarketName(machine->spot) : ""),
          .kind = node.is_head ? status::NodeKind::kHead : status::NodeKind::kWorker,
          .state = record.phase,
          .since = record.phase_since,

@@ -1,6 +1,7 @@
 #include "daemon/report/status_report.h"
 
 #include "absl/strings/str_cat.h"
+#include "catalog/family_offerings.h"
 #include "daemon/report/demand_reasons.h"
 #include "daemon/report/node_reasons.h"
 #include "daemon/report/replacement_report.h"
@@ -30,6 +31,28 @@ std::optional<status::HeldEditStatus> HeldEditOf(const State& state, absl::Time 
   return edit;
 }
 
+void DescribeFamily(const State& state, const NodeType& type, TypeStatus& status) {
+  status.launch_hold = catalog::WhyFamilyIsEmpty(type);
+  status.offerings = std::ssize(type.offerings);
+  status.priced_offerings = std::ranges::count_if(
+      type.offerings, [](const Offering& offering) { return offering.price_per_hour.has_value(); });
+  for (const Replica& replica : state.fleet.replicas) {
+    if (replica.state != ReplicaState::kBooting || replica.node_type != type.name) continue;
+    if (const Offering* offering = FindOffering(type, replica.offering)) {
+      AddTo(status.pending_resources, offering->resources, type.hosts_per_replica);
+    }
+  }
+}
+
+std::map<std::string, status::BackoffStatus> QuotaBackoffsOf(const State& state, absl::Time now) {
+  std::map<std::string, status::BackoffStatus> by_quota;
+  for (const auto& [scope, backoff] : state.backoffs) {
+    if (!scope.node_type.empty()) break;
+    if (now < backoff.until) by_quota[scope.id] = {backoff.until, backoff.reason};
+  }
+  return by_quota;
+}
+
 std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
   std::map<std::string, TypeStatus> types;
   const bool shows_hosts = ShowsHostsAsTypes(state.policy);
@@ -42,6 +65,7 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
                         .labels = type.labels,
                         .price_per_hour = type.price_per_hour,
                         .spec = type.spec_hash};
+    if (type.family) DescribeFamily(state, type, types[type.name]);
     for (size_t index = 0; shows_hosts && index < type.offerings.size(); ++index) {
       const OfferingRef host(type, &type.offerings[index]);
       types[type.name].resources = type.resources;
@@ -69,13 +93,18 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
     type.roll_out_hold = RollOutHold(state, node.record.Key(), now);
   }
   const auto show = [&](const OfferingKey& offering, status::BackoffStatus backoff) {
-    if (now >= backoff.until) return;
+    if (now >= backoff.until || offering.node_type.empty()) return;
     TypeStatus& type = types[ShownType(state.policy, offering)];
     (shows_hosts || offering.id.empty() ? type.backoff.emplace()
                                         : type.offering_backoffs[offering.id]) = std::move(backoff);
   };
-  for (const auto& [offering, until] : state.avoided_until) {
-    show(offering, {until, "a node of it was interrupted, so it is only a last resort"});
+  for (const auto& [offering, avoided] : state.avoided) {
+    show(offering, {avoided.until, avoided.reason + ", so it is only a last resort"});
+  }
+  for (const auto& [quota, backoff] : QuotaBackoffsOf(state, now)) {
+    for (const NodeType& type : state.policy.node_types) {
+      if (type.quota == quota && type.max_workers > 0) show({type.name}, backoff);
+    }
   }
   for (const auto& [offering, backoff] : state.backoffs) {
     show(offering, {backoff.until, backoff.reason});
@@ -157,6 +186,7 @@ status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl
       .max_price_per_hour = state.policy.max_price_per_hour,
       .spend = KnownPrice(ToMillionths(state.spend), unpriced),
       .node_types = TypesOf(state, now),
+      .quota_backoffs = QuotaBackoffsOf(state, now),
       .usage = UsageOf(state.snapshot),
       .failures = {state.failures.begin(), state.failures.end()},
       .replacements = ReplacementsOf(state),

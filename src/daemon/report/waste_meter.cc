@@ -102,7 +102,7 @@ void WasteMeter::Measure(const State& state) {
     }
     const double price = node.is_head ? 0 : node.record.launched_as.price_per_hour.value_or(0);
     busy_price += price;
-    if (price == 0 || !FindOffering(state.policy, node.record.Key())) continue;
+    if (price == 0 || market_.CostOf(node.record.Key()) == 0) continue;
     all_unneeded += unneeded[id] =
         price * std::max(0.0, 1 - needed / market_.CostOf(node.record.Key()));
   }

@@ -55,10 +55,11 @@ void AddNodeTypeGauges(const status::Status& status, const status::TypeStatus& t
   gauges.Add("back_off_seconds", "Time until the type may be launched again",
              type.backoff ? absl::ToDoubleSeconds(type.backoff->until - status.updated_at) : 0,
              labels);
-  for (const auto& [name, amount] : type.resources) {
+  const bool is_family = type.offerings > 0;
+  const double times = is_family ? 1 : pending * static_cast<double>(type.hosts_per_replica);
+  for (const auto& [name, amount] : is_family ? type.pending_resources : type.resources) {
     gauges.Add("pending_resources", "Resources of the nodes that are pending",
-               pending * static_cast<double>(type.hosts_per_replica) * amount.ToDouble(),
-               {{"resource", name.text()}});
+               times * amount.ToDouble(), {{"resource", name.text()}});
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "model/family.h"
 #include "model/resource_kinds.h"
 
 namespace autoscaler::planner {
@@ -103,6 +104,7 @@ std::vector<int> OfferingsOfReplicas(const ClusterState& cluster) {
   // The type alone stands for its first offering.
   for (int index = 0; index < std::ssize(cluster.offerings); ++index) {
     const OfferingInfo& info = cluster.offerings[index];
+    for (const absl::string_view id : info.ids_in_use) named[{info.type().name, id}] = index;
     named.try_emplace({info.type().name, ""}, index);
     if (!info.id().empty()) named.try_emplace({info.type().name, info.id()}, index);
   }
@@ -110,7 +112,11 @@ std::vector<int> OfferingsOfReplicas(const ClusterState& cluster) {
   found.reserve(cluster.fleet.replicas.size());
   std::vector<int64_t> taken(cluster.offerings.size());
   for (const Replica& replica : cluster.fleet.replicas) {
-    const auto entry = named.find({replica.node_type, replica.offering});
+    auto entry = named.find({replica.node_type, replica.offering});
+    // Its type was a family at its launch. That makes it outdated, which is no reason to evict it.
+    if (entry == named.end() && IsFamilyOfferingId(replica.offering)) {
+      entry = named.find({replica.node_type, ""});
+    }
     found.push_back(entry == named.end() ? kNoOffering : entry->second);
     if (entry != named.end() && !replica.offering.empty()) ++taken[entry->second];
   }
@@ -138,7 +144,7 @@ void CountMember(ClusterState& cluster, size_t replica) {
     const bool is_at_work = std::ranges::any_of(
         cluster.fleet.replicas[replica].nodes,
         [&](size_t node) { return cluster.snapshot.nodes[node].status == NodeStatus::kBusy; });
-    const bool is_committed = is_at_work || !offering.HasKnownResources();
+    const bool is_committed = is_at_work || !offering.HasKnownResources() || offering.IsUnlisted();
     count.booting.insert(
         is_committed ? count.booting.begin() + count.committed++ : count.booting.end(), replica);
     return;
@@ -155,7 +161,7 @@ ClusterState::ClusterState(const Policy& the_policy, const Snapshot& the_snapsho
     : policy(the_policy),
       snapshot(the_snapshot),
       fleet(the_fleet),
-      offerings(ListOfferings(policy, fleet)),
+      offerings(ListOfferings(policy, snapshot.demand, fleet)),
       workers(offerings.size()),
       types(policy.node_types.size()) {
   for (int index = 0; index < std::ssize(offerings); ++index) {

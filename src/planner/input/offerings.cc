@@ -1,16 +1,18 @@
 #include "planner/input/offerings.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/strings/strip.h"
 #include "model/labels.h"
 #include "model/resource_kinds.h"
 #include "planner/cutting_stock/room.h"
+#include "planner/input/shortlist.h"
 
 namespace autoscaler::planner {
 namespace {
 
-// Weights in CPUs, near the proportions of cloud prices.
+// For WeightOf.
 constexpr double kAcceleratorWeight = 50;
 constexpr double kWeightPerByte = 0.125 / (1 << 30);
 constexpr double kCustomResourceWeight = 0.01;
@@ -26,22 +28,6 @@ constexpr double kSpotShare = 0.5;
 
 const Resources& NominalResources(const OfferingRef& offering) {
   return offering.resources().empty() ? offering.learned_resources() : offering.resources();
-}
-
-double WeightOf(const OfferingRef& offering) {
-  double weight = 0;
-  for (const auto& [name, amount] : NominalResources(offering)) {
-    if (name.text() == "CPU") {
-      weight += amount.ToDouble();
-    } else if (name.text() == "memory") {
-      weight += amount.ToDouble() * kWeightPerByte;
-    } else if (IsAccelerator(name.text())) {
-      weight += amount.ToDouble() * kAcceleratorWeight;
-    } else if (!amount.IsZero() && !offering.resources().empty()) {
-      weight += kCustomResourceWeight;
-    }
-  }
-  return (weight > 0 ? weight : 1) * offering.type().hosts_per_replica;
 }
 
 // Custom resources may differ, and so may memory that only one of them lists.
@@ -68,7 +54,7 @@ void EstimateCosts(Offerings& offerings) {
   double prices = 0;
   double priced_weight = 0;
   for (OfferingInfo& offering : offerings) {
-    offering.cost = WeightOf(offering) * (offering.type().spot ? kSpotShare : 1);
+    offering.cost = WeightOf(offering) * (offering.spot() ? kSpotShare : 1);
     prices += offering.price;
     if (offering.price > 0) priced_weight += offering.cost;
   }
@@ -82,12 +68,19 @@ void EstimateCosts(Offerings& offerings) {
 
 // An estimated cost could make a spot machine look dearer than the same machine on demand.
 void KeepSpotBelowOnDemand(Offerings& offerings) {
+  const auto has_price = [](const OfferingInfo& info) { return info.price_per_hour().has_value(); };
+  if (std::ranges::all_of(offerings, has_price)) return;
+  const auto cpus_of = [](const OfferingInfo& info) { return NominalResources(info).Get("CPU"); };
+  std::map<Amount, std::vector<OfferingInfo*>> on_demand_by_cpus;
+  for (OfferingInfo& info : offerings) {
+    if (!info.spot()) on_demand_by_cpus[cpus_of(info)].push_back(&info);
+  }
   for (OfferingInfo& spot : offerings) {
-    if (!spot.type().spot) continue;
-    for (OfferingInfo& on_demand : offerings) {
+    if (!spot.spot()) continue;
+    for (OfferingInfo* candidate : on_demand_by_cpus[cpus_of(spot)]) {
+      OfferingInfo& on_demand = *candidate;
       const std::optional<double> price = on_demand.price_per_hour();
-      if (on_demand.type().spot || price == 0.0 || (price && spot.price_per_hour()) ||
-          !AreSameMachine(on_demand, spot)) {
+      if (price == 0.0 || (price && spot.price_per_hour()) || !AreSameMachine(on_demand, spot)) {
         continue;
       }
       if (spot.price_per_hour()) {
@@ -99,15 +92,49 @@ void KeepSpotBelowOnDemand(Offerings& offerings) {
   }
 }
 
-const std::string* FindBackoff(const Fleet& fleet, const OfferingRef& offering) {
+const std::string* FindBackoff(const Fleet& fleet, const OfferingInfo& offering) {
   const auto of_type = fleet.unavailable_types.find(offering.type().name);
   if (of_type != fleet.unavailable_types.end()) return &of_type->second;
-  if (fleet.unavailable_offerings.empty()) return nullptr;
-  const auto own = fleet.unavailable_offerings.find(offering.key());
-  return own == fleet.unavailable_offerings.end() ? nullptr : &own->second;
+  return offering.family_offering() ? offering.backoff
+                                    : FindInScopes(fleet.unavailable_offerings, offering);
+}
+
+// Sets the fields that follow from the offering, and the costs.
+Offerings Completed(Offerings offerings, const Policy& policy, const Fleet& fleet) {
+  for (OfferingInfo& info : offerings) {
+    const NodeType& type = info.type();
+    const bool shares_limit = type.offerings.size() > 1 && type.max_workers > 0;
+    info.limit = std::min(info.own_limit().value_or(kUnbounded),
+                          shares_limit ? kUnbounded : type.max_workers);
+    if (info.IsUnlisted() && !type.offerings.empty()) info.limit = 0;
+    info.price = info.price_per_hour().value_or(0);
+    // A machine whose GPUs Ray does not see costs as much as one whose GPUs work.
+    info.has_accelerator =
+        HasAccelerator(info.resources()) || HasAccelerator(info.learned_resources());
+    info.backoff = FindBackoff(fleet, info);
+    info.lacks_price_for_budget = policy.max_price_per_hour && !info.price_per_hour();
+  }
+  SetCosts(offerings, fleet);
+  return offerings;
 }
 
 }  // namespace
+
+double WeightOf(const OfferingRef& offering) {
+  double weight = 0;
+  for (const auto& [name, amount] : NominalResources(offering)) {
+    if (name.text() == "CPU") {
+      weight += amount.ToDouble();
+    } else if (name.text() == "memory") {
+      weight += amount.ToDouble() * kWeightPerByte;
+    } else if (IsAccelerator(name.text())) {
+      weight += amount.ToDouble() * kAcceleratorWeight;
+    } else if (!amount.IsZero() && !offering.resources().empty()) {
+      weight += kCustomResourceWeight;
+    }
+  }
+  return (weight > 0 ? weight : 1) * offering.type().hosts_per_replica;
+}
 
 void SetCosts(Offerings& offerings, const Fleet& fleet) {
   const double overhead = fleet.prefers_small_nodes ? kReplicaBonus : kReplicaOverhead;
@@ -116,6 +143,7 @@ void SetCosts(Offerings& offerings, const Fleet& fleet) {
   double cheapest = 0;
   double dearest = 0;
   for (OfferingInfo& offering : offerings) {
+    offering.cost *= 1 + offering.surcharge;
     if (offering.limit == 0) continue;
     cheapest = cheapest == 0 ? offering.cost : std::min(cheapest, offering.cost);
     dearest = std::max(dearest, offering.cost);
@@ -126,30 +154,27 @@ void SetCosts(Offerings& offerings, const Fleet& fleet) {
   }
 }
 
-Offerings ListOfferings(const Policy& policy, const Fleet& fleet) {
+Offerings ListOfferings(const Policy& policy, const Demand& demand, const Fleet& fleet) {
   Offerings offerings;
   offerings.reserve(policy.node_types.size());
+  Shortlister shortlister(policy, demand, fleet);
   for (int index = 0; index < std::ssize(policy.node_types); ++index) {
     const NodeType& type = policy.node_types[index];
-    if (type.offerings.empty()) offerings.emplace_back(OfferingRef(type, nullptr), index);
-    for (const Offering& each : type.offerings) {
-      offerings.emplace_back(OfferingRef(type, &each), index);
+    if (type.family) {
+      shortlister.AddFamily(index, offerings);
+      continue;
     }
+    for (const OfferingRef& offering : OfferingsOf(type)) offerings.emplace_back(offering, index);
   }
-  for (OfferingInfo& info : offerings) {
-    const NodeType& type = info.type();
-    const bool shares_limit = type.offerings.size() > 1 && type.max_workers > 0;
-    info.limit = std::min(info.own_limit().value_or(kUnbounded),
-                          shares_limit ? kUnbounded : type.max_workers);
-    info.price = info.price_per_hour().value_or(0);
-    // A machine whose GPUs Ray does not see costs as much as one whose GPUs work.
-    info.has_accelerator =
-        HasAccelerator(info.resources()) || HasAccelerator(info.learned_resources());
-    info.backoff = FindBackoff(fleet, info);
-    info.lacks_price_for_budget = policy.max_price_per_hour && !info.price_per_hour();
+  return Completed(std::move(offerings), policy, fleet);
+}
+
+Offerings ListAllOfferings(const Policy& policy) {
+  Offerings offerings;
+  for (const OfferingRef& offering : OfferingsOf(policy)) {
+    offerings.emplace_back(offering, static_cast<int>(&offering.type() - policy.node_types.data()));
   }
-  SetCosts(offerings, fleet);
-  return offerings;
+  return Completed(std::move(offerings), policy, {});
 }
 
 Labels ExpectedLabels(const OfferingRef& offering, const Resources& resources,
@@ -162,7 +187,7 @@ Labels ExpectedLabels(const OfferingRef& offering, const Resources& resources,
     if (entry.second.IsZero()) continue;
     absl::string_view name = entry.first.text();
     if (absl::ConsumePrefix(&name, "accelerator_type:")) {
-      labels.emplace("ray.io/accelerator-type", std::string(name));
+      labels.emplace(kAcceleratorLabel, std::string(name));
     } else if (absl::ConsumePrefix(&name, "TPU-") && absl::ConsumeSuffix(&name, "-head")) {
       labels.emplace("ray.io/tpu-pod-type", std::string(name));
     }

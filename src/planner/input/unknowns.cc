@@ -4,12 +4,12 @@
 #include <string>
 
 #include "absl/strings/match.h"
+#include "model/labels.h"
 #include "model/resource_kinds.h"
 
 namespace autoscaler::planner {
 namespace {
 
-constexpr absl::string_view kModelLabel = "ray.io/accelerator-type";
 constexpr absl::string_view kTpuLabelPrefix = "ray.io/tpu-";
 
 bool DeclaresAny(const OfferingRef& offering, bool (*is_of_kind)(absl::string_view)) {
@@ -36,12 +36,12 @@ bool MayHaveTpus(const OfferingRef& offering) {
 }
 
 bool IsLabelUnknown(const OfferingRef& offering, absl::string_view key) {
+  if (offering.type().family) return offering.type().offerings.empty();
   if (offering.IsSeen()) return false;
-  if (key == kModelLabel) return MayHaveAccelerators(offering);
+  if (key == kAcceleratorLabel) return MayHaveAccelerators(offering);
   if (absl::StartsWith(key, kTpuLabelPrefix)) return MayHaveTpus(offering);
   // Ray reads these from the node's environment, which KubeRay fills in.
-  return key == "ray.io/market-type" || key == "ray.io/availability-region" ||
-         key == "ray.io/availability-zone";
+  return key == kMarketLabel || key == kRegionLabel || key == kZoneLabel;
 }
 
 }  // namespace
@@ -51,6 +51,8 @@ bool IsResourceUnknown(const OfferingRef& offering, absl::string_view resource) 
       offering.type().first_host_resources.Has(resource)) {
     return false;
   }
+  // The provider knows a family's machines, and there are too many to try one by one.
+  if (offering.type().family) return offering.type().offerings.empty();
   // The start commands of a type that declares nothing may give it custom resources too.
   if (offering.resources().empty()) return true;
   if (IsAccelerator(resource)) return MayHaveUnlistedAccelerators(offering);
@@ -72,8 +74,8 @@ bool AsksForAccelerator(const Resources& resources) {
 
 bool AsksForAccelerator(const LabelSelector& selector) {
   return std::ranges::any_of(selector, [](const LabelConstraint& constraint) {
-    return !constraint.negated &&
-           (constraint.key == kModelLabel || absl::StartsWith(constraint.key, kTpuLabelPrefix));
+    return !constraint.negated && (constraint.key == kAcceleratorLabel ||
+                                   absl::StartsWith(constraint.key, kTpuLabelPrefix));
   });
 }
 

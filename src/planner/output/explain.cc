@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/resource_kinds.h"
@@ -93,7 +94,8 @@ class Explainer {
     const auto allowed = static_cast<size_t>(barred - candidates.begin());
     Obstacles all = obstacles_to(candidates.front());
     for (size_t i = 1; i < std::min(allowed, kOfferingsNamed); ++i) {
-      absl::StrAppend(&all.text, "; ", obstacles_to(candidates[i]).text);
+      const std::string text = obstacles_to(candidates[i]).text;
+      if (!absl::StrContains(all.text, text)) absl::StrAppend(&all.text, "; ", text);
     }
     if (allowed > kOfferingsNamed) {
       absl::StrAppend(&all.text, "; no other type that fits it can be launched either");

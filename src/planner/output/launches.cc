@@ -52,7 +52,7 @@ PlannedWork WorkOn(const Workload& workload, const Packing& packing, const TypeW
 }
 
 LaunchTarget LaunchOf(const ClusterState& cluster, const Workload& pending, const Sizing& sizing,
-                      const TypeWorkers& type) {
+                      const PoolLaunches& launches, const TypeWorkers& type) {
   const PlannedWork work = WorkOn(pending, sizing.pending.packing, type);
   LaunchTarget target;
   int64_t all_booting = 0;
@@ -63,16 +63,20 @@ LaunchTarget LaunchOf(const ClusterState& cluster, const Workload& pending, cons
     const int64_t booting = std::ssize(cluster.workers[offering].booting);
     all_booting += booting;
     if (sizing.counts[offering] <= booting) continue;
-    target.count += target.offerings[cluster.offerings[offering].id()] =
-        sizing.counts[offering] - booting;
     const int64_t urgent =
         std::max(sizing.for_minimums[offering], work.ReplicasWithBundles(offering));
-    target.unpaced += std::max<int64_t>(urgent - booting, 0);
-    probes += std::ranges::count(sizing.probes, offering);
+    const int64_t its_probes = std::ranges::count(sizing.probes, offering);
+    int64_t unpaced = std::max<int64_t>(urgent - booting, 0) + its_probes;
+    for (const auto& [pool, count] : launches[offering]) {
+      target.count += target.offerings[pool.id()] = count;
+      if (unpaced <= 0) continue;
+      target.unpaced += target.unpaced_offerings[pool.id()] = std::min(count, unpaced);
+      unpaced -= count;
+    }
+    probes += its_probes;
     is_for_minimum |= sizing.for_minimums[offering] > booting;
     is_for_constraint |= sizing.floor.packing.used[offering] > booting;
   }
-  target.unpaced = std::min(target.count, target.unpaced + probes);
   if (probes == target.count) {
     target.reason = "demand is unmet, and a first node will show its size";
     return target;
@@ -99,12 +103,13 @@ LaunchTarget LaunchOf(const ClusterState& cluster, const Workload& pending, cons
 }  // namespace
 
 void DecideLaunches(const ClusterState& cluster, const Workload& pending, const Sizing& sizing,
-                    Plan& plan) {
+                    const PoolLaunches& launches, Plan& plan) {
   for (size_t offering = 0; offering < cluster.offerings.size(); ++offering) {
     if (sizing.counts[offering] <= std::ssize(cluster.workers[offering].booting)) continue;
     const OfferingInfo& info = cluster.offerings[offering];
     const auto [entry, added] = plan.launch.try_emplace(info.type().name);
-    if (added) entry->second = LaunchOf(cluster, pending, sizing, cluster.types[info.type_index]);
+    if (added)
+      entry->second = LaunchOf(cluster, pending, sizing, launches, cluster.types[info.type_index]);
   }
 }
 

@@ -11,6 +11,10 @@ namespace autoscaler::planner {
 Obstacles ObstaclesTo(const ClusterState& cluster, const PendingCounts& counts, int offering) {
   const OfferingInfo& info = cluster.offerings[offering];
   const std::string& name = info.Name();
+  if (info.IsUnlisted()) {
+    return {UnplacedCause::kUnknownResources,
+            absl::StrCat(name, " has no offerings so far; `autoscaler offerings` says why")};
+  }
   std::vector<std::string> limits;
   const bool is_used_up = info.own_limit() && OwnHeadroom(cluster, counts, offering) == 0;
   if (is_used_up && info.limit == 1) return {UnplacedCause::kLimit, name + " is in use"};
@@ -33,8 +37,8 @@ Obstacles ObstaclesTo(const ClusterState& cluster, const PendingCounts& counts, 
 
   std::vector<std::string> phrases;
   if (!limits.empty()) {
-    phrases.push_back(
-        absl::StrCat("more of ", name, " would exceed ", absl::StrJoin(limits, " and ")));
+    phrases.push_back(absl::StrCat("more of ", info.type().family ? info.type().name : name,
+                                   " would exceed ", absl::StrJoin(limits, " and ")));
   }
   if (info.lacks_price_for_budget) {
     phrases.push_back(absl::StrCat("the price of ", name, " is unknown, so ", budget,

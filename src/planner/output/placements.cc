@@ -118,10 +118,21 @@ Placement PlacementOn(const ClusterState& cluster, const Workload& workload, con
   return placement;
 }
 
+// The launch that has the new replica at this position, and the position after its last replica.
+std::pair<const PoolLaunch*, int64_t> LaunchAt(const std::vector<PoolLaunch>& launches,
+                                               int64_t position) {
+  int64_t end = 0;
+  for (const PoolLaunch& launch : launches) {
+    end += launch.count;
+    if (position < end) return {&launch, end};
+  }
+  return {nullptr, kUnbounded};
+}
+
 }  // namespace
 
 void AppendPlacements(const ClusterState& cluster, const Workload& workload,
-                      const Admission& admission, DemandKind kind,
+                      const Admission& admission, DemandKind kind, const PoolLaunches& launches,
                       std::vector<Placement>& placements) {
   UnitAssigner assigner(workload, admission, kind);
   for (const Hosts& hosts : admission.packing.hosts) {
@@ -130,9 +141,13 @@ void AppendPlacements(const ClusterState& cluster, const Workload& workload,
     const int64_t booting =
         hosts.is_running ? 0 : std::ssize(cluster.workers[hosts.offering].booting);
     for (int64_t first = hosts.first; first < end;) {
-      const int64_t stop = first < booting ? std::min(booting, end) : end;
+      const bool is_new = !hosts.is_running && first >= booting;
+      const auto [launch, launch_end] = is_new ? LaunchAt(launches[hosts.offering], first - booting)
+                                               : std::pair<const PoolLaunch*, int64_t>();
+      const int64_t stop = hosts.is_running ? end : std::min(booting + launch_end, end);
       const int64_t count = assigner.RunLength(hosts.holds, stop - first);
       placements.push_back(PlacementOn(cluster, workload, hosts, first, count));
+      if (launch != nullptr) placements.back().offering = launch->offering.id();
       placements.back().holds = assigner.Assign(hosts.holds, count);
       first += count;
     }

@@ -6,7 +6,8 @@
 
 namespace autoscaler::planner {
 
-void PricePlan(const ClusterState& cluster, const PendingCounts& counts, Plan& plan) {
+void PricePlan(const ClusterState& cluster, const PendingCounts& counts,
+               const PoolLaunches& launches, Plan& plan) {
   const auto add_replica = [&](size_t replica) {
     const std::optional<double> price = cluster.PriceOf(replica);
     plan.cluster_price_per_hour += price.value_or(0);
@@ -17,10 +18,10 @@ void PricePlan(const ClusterState& cluster, const PendingCounts& counts, Plan& p
     const std::vector<size_t>& booting = cluster.workers[offering].booting;
     const int64_t staying = std::min(counts[offering], std::ssize(booting));
     for (int64_t position = 0; position < staying; ++position) add_replica(booting[position]);
-    const int64_t launches = counts[offering] - staying;
-    const OfferingInfo& info = cluster.offerings[offering];
-    plan.launch_price_per_hour += info.price * static_cast<double>(launches);
-    plan.unpriced_launches += info.price_per_hour() ? 0 : launches;
+    for (const auto& [pool, count] : launches[offering]) {
+      plan.launch_price_per_hour += pool.price_per_hour().value_or(0) * static_cast<double>(count);
+      plan.unpriced_launches += pool.price_per_hour() ? 0 : count;
+    }
   }
   plan.cluster_price_per_hour += plan.launch_price_per_hour;
   plan.unpriced_replicas += plan.unpriced_launches;

@@ -21,6 +21,7 @@ constexpr int kSamples = 128;
 
 IdealMeter::IdealMeter(Policy policy, const HardwareSource& hardware) : policy_(std::move(policy)) {
   for (NodeType& type : policy_.node_types) {
+    if (type.family) continue;
     const world::Hardware machine = hardware(type);
     type.resources = machine.resources;
     if (type.name != policy_.head_node_type) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/known_price.h"
+#include "support/millionths.h"
 
 namespace autoscaler::harness {
 namespace {
@@ -15,16 +16,6 @@ std::optional<double> Share(double used, double paid) {
 
 }  // namespace
 
-Meter::Meter(const Stage& stage, const Policy& policy, const HardwareSource& hardware)
-    : stage_(stage) {
-  for (const NodeType& type : policy.node_types) {
-    const world::Hardware machine = hardware(type);
-    types_[type.name] = {.cpus = machine.resources.Get(world::Cpu()).ToDouble() * machine.hosts,
-                         .gpus = machine.resources.Get(world::Gpu()).ToDouble() * machine.hosts,
-                         .price_per_hour = type.price_per_hour};
-  }
-}
-
 void Meter::HoldUntil(absl::Time end) {
   if (end <= stage_.now()) return;
   const double hours = absl::ToDoubleHours(end - stage_.now());
@@ -34,17 +25,22 @@ void Meter::HoldUntil(absl::Time end) {
     totals_.*level += levels.*level * hours;
   }
   peak_workers_ = std::max(peak_workers_, levels.workers);
-  for (const auto& [name, count] : stage_.cloud.count_by_type()) {
-    TypeUsage& usage = types_.at(name).usage;
-    usage.hours += static_cast<double>(count) * hours;
-    usage.peak = std::max(usage.peak, count);
-    usage.at_end = count;
+  for (const auto& [name, totals] : stage_.cloud.totals_by_type()) {
+    TypeUsage& usage = types_[name];
+    usage.hours += static_cast<double>(totals.count) * hours;
+    usage.peak = std::max(usage.peak, totals.count);
+    usage.at_end = totals.count;
+    usage.has_unpriced |= totals.unpriced > 0;
+    if (totals.count > totals.unpriced)
+      usage.cost = usage.cost.value_or(0) + totals.price_per_hour * hours;
   }
   AddSamples(levels, end - absl::UnixEpoch());
 }
 
-void Meter::CountLaunch(const std::string& node_type, int64_t count) {
-  types_.at(node_type).usage.launched += count;
+void Meter::CountLaunch(const LaunchRequest& request, int64_t count) {
+  TypeUsage& usage = types_[request.node_type.name];
+  usage.launched += count;
+  if (request.offering) usage.launched_by_offering[request.offering->id] += count;
 }
 
 Outcome Meter::Read() const {
@@ -62,16 +58,14 @@ Outcome Meter::Read() const {
                   .work = stage_.ray.scheduler().progress(),
                   .timeline = timeline_};
   double cost = 0;
-  for (const auto& [name, type] : types_) {
-    if (type.usage.peak == 0) continue;
-    TypeUsage& usage = outcome.node_types[name] = type.usage;
-    if (const auto unused = stage_.cloud.unused_billed_time().find(name);
-        unused != stage_.cloud.unused_billed_time().end()) {
-      usage.hours += absl::ToDoubleHours(unused->second);
-    }
-    if (type.price_per_hour) usage.cost = usage.hours * *type.price_per_hour;
+  for (const auto& [name, metered] : types_) {
+    if (metered.peak == 0) continue;
+    TypeUsage& usage = outcome.node_types[name] = metered;
+    const world::TypeTotals& totals = stage_.cloud.totals_by_type().at(name);
+    usage.hours += absl::ToDoubleHours(totals.unused_billed_time);
+    if (usage.cost) *usage.cost += totals.unused_billed_cost;
     cost += usage.cost.value_or(0);
-    if (!type.price_per_hour) outcome.unpriced_nodes += std::max(usage.launched, usage.peak);
+    if (usage.has_unpriced) outcome.unpriced_nodes += std::max(usage.launched, usage.peak);
     outcome.workers_launched += usage.launched;
   }
   outcome.cost = KnownPrice(cost, outcome.unpriced_nodes);
@@ -85,14 +79,13 @@ Levels Meter::CurrentLevels() const {
                 .running = static_cast<double>(scheduler.progress().running),
                 .used_cpus = scheduler.used_cpus(),
                 .used_gpus = scheduler.used_gpus()};
-  for (const auto& [name, count] : stage_.cloud.count_by_type()) {
-    const TypeMeter& type = types_.at(name);
-    const auto machines = static_cast<double>(count);
-    levels.cpus += type.cpus * machines;
-    levels.gpus += type.gpus * machines;
-    levels.price_per_hour += type.price_per_hour.value_or(0) * machines;
-    if (!type.price_per_hour) levels.unpriced += count;
+  for (const auto& [name, totals] : stage_.cloud.totals_by_type()) {
+    levels.cpus += totals.cpus;
+    levels.gpus += totals.gpus;
+    levels.price_per_hour += totals.price_per_hour;
+    levels.unpriced += totals.unpriced;
   }
+  levels.price_per_hour = ToMillionths(levels.price_per_hour);
   return levels;
 }
 

@@ -14,29 +14,22 @@ namespace autoscaler::harness {
 // Adds up the cost, usage and waits of a simulation, exactly and not by sampling.
 class Meter {
  public:
-  Meter(const Stage& stage, const Policy& policy, const HardwareSource& hardware);
+  explicit Meter(const Stage& stage) : stage_(stage) {}
 
   // Accounts for the time from now to `end`, in which nothing changes. Call before time advances.
   void HoldUntil(absl::Time end);
   void CountWait(absl::Duration waited, int64_t count) { count_by_wait_[waited] += count; }
-  void CountLaunch(const std::string& node_type, int64_t count);
+  void CountLaunch(const LaunchRequest& request, int64_t count);
 
   Outcome Read() const;
 
  private:
-  struct TypeMeter {
-    double cpus = 0;
-    double gpus = 0;
-    std::optional<double> price_per_hour;
-    TypeUsage usage;
-  };
-
   Levels CurrentLevels() const;
   void AddSamples(const Levels& levels, absl::Duration end);
   std::optional<absl::Duration> WaitAtQuantile(double quantile) const;
 
   const Stage& stage_;
-  std::map<std::string, TypeMeter> types_;
+  std::map<std::string, TypeUsage> types_;
   // Each level times the hours for which it held.
   Levels totals_;
   double peak_workers_ = 0;

@@ -35,8 +35,11 @@ struct TypeUsage {
   int64_t peak = 0;
   int64_t at_end = 0;
   double hours = 0;
-  // Unset for a type without a price.
+  // Of the machines that had a price. Unset if none had.
   std::optional<double> cost;
+  bool has_unpriced = false;
+  // For a family.
+  std::map<std::string, int64_t> launched_by_offering;
 };
 
 // The result of running a workload on one cluster file.

@@ -12,33 +12,45 @@
 namespace autoscaler::harness {
 namespace {
 
-using HardwareByType = std::map<std::string, world::Hardware>;
-
 // A cluster that is still scaling, but has started no work for this long, is taken to be stuck.
 constexpr absl::Duration kPatience = absl::Hours(6);
 // A run ends after this long without activity, which is longer than the daemon takes to react.
 constexpr absl::Duration kRestAfter = absl::Minutes(1);
 
-absl::StatusOr<HardwareByType> FindHardware(const Policy& policy, const Workload& workload,
-                                            std::vector<std::string>& notes) {
-  HardwareByType hardware;
-  for (NodeType type : policy.node_types) {
-    const auto found = workload.node_types.find(type.name);
-    const TypeTraits traits = found == workload.node_types.end() ? TypeTraits() : found->second;
-    type.resources = traits.resources.OverriddenBy(type.resources);
-    world::Hardware& machine = hardware[type.name];
-    ASSIGN_OR_RETURN(machine, world::HardwareOf(type, workload.boot_time));
-    machine.boot_time = traits.boot_time.value_or(machine.boot_time);
-    if (type.resources.empty() && !type.node_config.Has("resources")) {
+// `type` may be as launched, with the size and the price of one offering.
+absl::StatusOr<world::Hardware> HardwareIn(const Workload& workload, const NodeType& type) {
+  const auto found = workload.node_types.find(type.name);
+  const TypeTraits traits = found == workload.node_types.end() ? TypeTraits() : found->second;
+  const NodeType sized{.name = type.name,
+                       .resources = traits.resources.OverriddenBy(type.resources),
+                       .first_host_resources = type.first_host_resources,
+                       .labels = type.labels,
+                       .hosts_per_replica = type.hosts_per_replica,
+                       .price_per_hour = type.price_per_hour,
+                       .node_config = type.node_config};
+  ASSIGN_OR_RETURN(world::Hardware machine, world::HardwareOf(sized, workload.boot_time));
+  machine.boot_time = traits.boot_time.value_or(machine.boot_time);
+  return machine;
+}
+
+// Checks each type's hardware, and says where its size is assumed.
+absl::StatusOr<std::vector<std::string>> NotesOnHardware(const Policy& policy,
+                                                         const Workload& workload) {
+  std::vector<std::string> notes;
+  for (const NodeType& type : policy.node_types) {
+    ASSIGN_OR_RETURN(const world::Hardware machine, HardwareIn(workload, type));
+    const auto traits = workload.node_types.find(type.name);
+    if (type.resources.empty() && !type.family && !type.node_config.Has("resources") &&
+        (traits == workload.node_types.end() || traits->second.resources.empty())) {
       notes.push_back(absl::StrCat(type.name, " declares no resources, so ",
                                    machine.resources.ToString(),
                                    " is assumed; give them under node_types in the workload"));
     }
   }
-  return hardware;
+  return notes;
 }
 
-RigOptions OptionsFor(const Workload& workload, HardwareByType hardware) {
+RigOptions OptionsFor(const Workload& workload) {
   RigOptions options{
       .cloud = {.boot_spread = 0.1,
                 .seed = workload.seed,
@@ -46,7 +58,7 @@ RigOptions OptionsFor(const Workload& workload, HardwareByType hardware) {
       .driver = {.provider = {.name = "simulated",
                               .listing_interval = absl::Seconds(30),
                               .minimum_billed_time = workload.minimum_billed_time}},
-      .hardware = [all = std::move(hardware)](const NodeType& type) { return all.at(type.name); }};
+      .hardware = [&workload](const NodeType& type) { return *HardwareIn(workload, type); }};
   for (const auto& [name, traits] : workload.node_types) {
     if (traits.capacity) options.capacity[name] = *traits.capacity;
   }
@@ -59,7 +71,7 @@ class Trial final : public Observer {
   Trial(const Policy& policy, const Workload& workload, const RigOptions& options)
       : stage_(options.cloud),
         rig_(stage_, policy, options, *this),
-        meter_(stage_, policy, options.hardware),
+        meter_(stage_),
         ideal_(policy, options.hardware) {
     stage_.ray.scheduler().OnRunning([this](const world::Work& work, int64_t change) {
       ideal_.Count(stage_.elapsed(), work, change);
@@ -106,7 +118,7 @@ class Trial final : public Observer {
     if (outcome.cost) outcome.ideal_cost = ideal_.CostUntil(stage_.elapsed());
     outcome.notes = std::move(notes);
     for (const auto& [name, usage] : outcome.node_types) {
-      if (outcome.cost && !usage.cost) {
+      if (outcome.cost && usage.has_unpriced) {
         outcome.notes.push_back(name + " has no price_per_hour, and is left out of the cost");
       }
     }
@@ -115,7 +127,7 @@ class Trial final : public Observer {
   }
 
   void OnLaunched(const LaunchRequest& request, int64_t count, absl::Time /*at*/) override {
-    meter_.CountLaunch(request.node_type.name, count);
+    meter_.CountLaunch(request, count);
   }
 
   void OnEvent(const Event& event) override {
@@ -177,8 +189,8 @@ absl::StatusOr<std::vector<Outcome>> Simulate(const std::vector<Policy>& policie
   std::deque<Trial> trials;
   std::vector<std::vector<std::string>> notes;
   for (const Policy& policy : policies) {
-    ASSIGN_OR_RETURN(HardwareByType hardware, FindHardware(policy, workload, notes.emplace_back()));
-    trials.emplace_back(policy, workload, OptionsFor(workload, std::move(hardware)));
+    ASSIGN_OR_RETURN(notes.emplace_back(), NotesOnHardware(policy, workload));
+    trials.emplace_back(policy, workload, OptionsFor(workload));
   }
   absl::Duration end = workload.until.value_or(absl::ZeroDuration());
   if (!workload.until) {

@@ -42,14 +42,16 @@ absl::StatusOr<Arrival> ReadArrival(const Value& entry) {
 }
 
 absl::StatusOr<Fault> ReadFault(const Value& entry, const std::vector<Policy>& policies) {
-  RETURN_IF_ERROR(world::CheckKeys(entry, {"kind", "at_seconds", "seconds", "node_type", "count"}));
+  RETURN_IF_ERROR(
+      world::CheckKeys(entry, {"kind", "at_seconds", "seconds", "node_type", "offering", "count"}));
   const auto* name = std::ranges::find(kFaultNames, entry["kind"].AsString());
   if (name == kFaultNames.end()) {
     return absl::InvalidArgumentError(
         absl::StrCat("kind must be one of: ", absl::StrJoin(kFaultNames, ", ")));
   }
   Fault fault{.kind = static_cast<FaultKind>(name - kFaultNames.begin()),
-              .node_type = entry["node_type"].AsString()};
+              .node_type = entry["node_type"].AsString(),
+              .offering = entry["offering"].AsString()};
   if (entry.Has("node_type")) RETURN_IF_ERROR(CheckTypeExists(fault.node_type, policies));
   ASSIGN_OR_RETURN(const auto at, world::ReadSeconds(entry, "at_seconds"));
   ASSIGN_OR_RETURN(const auto duration, world::ReadSeconds(entry, "seconds"));

@@ -1,5 +1,7 @@
 #include "simulator/world/cloud.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -10,10 +12,28 @@ namespace autoscaler::world {
 namespace {
 
 std::string ReuseKey(const Instance& instance) {
-  return absl::StrCat(instance.Tag(tag::kNodeName), "/", instance.NodeTypeName());
+  return absl::StrCat(instance.Tag(tag::kNodeName), "/", instance.NodeTypeName(), "/",
+                      instance.Tag(tag::kOffering));
+}
+
+// `count` is negative for machines that go.
+void AddToTotals(const Hardware& hardware, int64_t count, TypeTotals& totals) {
+  const auto machines = static_cast<double>(count);
+  totals.count += count;
+  totals.cpus += hardware.resources.Get(Cpu()).ToDouble() * hardware.hosts * machines;
+  totals.gpus += hardware.resources.Get(Gpu()).ToDouble() * hardware.hosts * machines;
+  totals.price_per_hour += hardware.price_per_hour.value_or(0) * machines;
+  totals.unpriced += hardware.price_per_hour ? 0 : count;
+  // Or rounding would leave a trace of a price.
+  if (totals.count == 0) totals.price_per_hour = 0;
 }
 
 }  // namespace
+
+bool IsOfOffering(const Instance& instance, const std::string& pattern) {
+  return pattern.empty() ||
+         fnmatch(pattern.c_str(), std::string(instance.Tag(tag::kOffering)).c_str(), 0) == 0;
+}
 
 absl::StatusOr<LaunchResult> Cloud::Launch(const Tags& tags, const Hardware& hardware,
                                            int64_t count) {
@@ -23,9 +43,16 @@ absl::StatusOr<LaunchResult> Cloud::Launch(const Tags& tags, const Hardware& har
     return seen->second;
   }
   const std::string type(wanted.NodeTypeName());
-  const Market& offer = markets_[type];
+  const Market offer = IsOfOffering(wanted, markets_[type].offerings) ? markets_[type] : Market();
+  const int64_t taken =
+      offer.offerings.empty()
+          ? totals_by_type_[type].count
+          : std::ranges::count_if(machines_, [&](const auto& entry) {
+              const Instance& other = entry.second.instance;
+              return other.NodeTypeName() == type && IsOfOffering(other, offer.offerings);
+            });
   const int64_t granted = std::min({count, kMostMachines - std::ssize(machines_),
-                                    offer.capacity.value_or(kMostMachines) - count_by_type_[type]});
+                                    offer.capacity.value_or(kMostMachines) - taken});
   LaunchResult result;
   if (granted < count) {
     result.shortfall = ProviderError(
@@ -33,7 +60,7 @@ absl::StatusOr<LaunchResult> Cloud::Launch(const Tags& tags, const Hardware& har
     if (granted <= 0) return result.shortfall;
   }
   for (int64_t i = 0; i < granted; ++i) result.instances.push_back(Create(tags, hardware, offer));
-  count_by_type_[type] += granted;
+  AddToTotals(hardware, granted, totals_by_type_[type]);
   if (!request_id.empty()) result_by_request_[request_id] = result;
   return result;
 }
@@ -43,9 +70,13 @@ void Cloud::Terminate(absl::string_view instance_id) {
   if (found == machines_.end()) return;
   StopRay(instance_id);
   const std::string type(found->second.instance.NodeTypeName());
-  --count_by_type_[type];
+  const Hardware& hardware = found->second.hardware;
+  TypeTotals& totals = totals_by_type_[type];
+  AddToTotals(hardware, -1, totals);
   const absl::Time billed_until = found->second.launched_at + options_.minimum_billed_time;
-  unused_billed_time_[type] += std::max(billed_until - agenda_.now(), absl::ZeroDuration());
+  const absl::Duration unused = std::max(billed_until - agenda_.now(), absl::ZeroDuration());
+  totals.unused_billed_time += unused;
+  totals.unused_billed_cost += absl::ToDoubleHours(unused) * hardware.price_per_hour.value_or(0);
   if (options_.listing_lag > absl::ZeroDuration()) {
     terminated_but_listed_[found->first] = found->second.instance;
     agenda_.After(options_.listing_lag,

@@ -30,6 +30,24 @@ struct Market {
   bool never_joins = false;
   // Added to the boot time.
   absl::Duration delay;
+  // All this holds only for the offerings that match this pattern; see IsOfOffering.
+  std::string offerings;
+};
+
+// Whether the instance's offering matches the pattern, as for fnmatch. An empty one matches all.
+bool IsOfOffering(const Instance& instance, const std::string& pattern);
+
+// The sums over the machines of one node type that exist now.
+struct TypeTotals {
+  int64_t count = 0;
+  double cpus = 0;
+  double gpus = 0;
+  // Of the machines that have a price, and how many have none.
+  double price_per_hour = 0;
+  int64_t unpriced = 0;
+  // What was billed, beyond their lives, for machines that ended before the minimum.
+  absl::Duration unused_billed_time;
+  double unused_billed_cost = 0;
 };
 
 struct Vm {
@@ -76,12 +94,8 @@ class Cloud {
   Market& market(const std::string& node_type) { return markets_[node_type]; }
   // The machines that exist now, by id. List may lag behind this.
   const std::map<std::string, Vm, std::less<>>& machines() const { return machines_; }
-  const std::map<std::string, int64_t>& count_by_type() const { return count_by_type_; }
+  const std::map<std::string, TypeTotals>& totals_by_type() const { return totals_by_type_; }
   int64_t machines_created() const { return machines_created_; }
-  // By node type: the time that was billed for machines that ended before the minimum.
-  const std::map<std::string, absl::Duration>& unused_billed_time() const {
-    return unused_billed_time_;
-  }
   // Null if it does not exist.
   const Vm* Find(absl::string_view instance_id) const;
 
@@ -102,8 +116,7 @@ class Cloud {
   // The ids of stopped machines, by cluster, kind and node type.
   std::multimap<std::string, std::string> stopped_;
   std::map<std::string, Market> markets_;
-  std::map<std::string, int64_t> count_by_type_;
-  std::map<std::string, absl::Duration> unused_billed_time_;
+  std::map<std::string, TypeTotals> totals_by_type_;
   std::map<std::string, LaunchResult> result_by_request_;
   int64_t machines_created_ = 0;
   uint32_t addresses_given_ = 0;

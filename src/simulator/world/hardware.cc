@@ -1,6 +1,7 @@
 #include "simulator/world/hardware.h"
 
-#include "absl/strings/strip.h"
+#include "model/family.h"
+#include "model/labels.h"
 #include "model/status_macros.h"
 #include "simulator/world/fields.h"
 
@@ -17,13 +18,12 @@ absl::StatusOr<Hardware> HardwareOf(const NodeType& type, absl::Duration boot_ti
                     .first_host_resources = type.first_host_resources,
                     .labels = type.labels,
                     .hosts = type.hosts_per_replica,
-                    .boot_time = own_boot_time->value_or(boot_time)};
+                    .boot_time = own_boot_time->value_or(boot_time),
+                    .price_per_hour = type.price_per_hour};
   if (hardware.resources.empty()) hardware.resources = {{"CPU", 4}, {"memory", 0x1p34}};
-  hardware.labels.emplace("ray.io/node-group", type.name);
-  for (const auto& [name, amount] : hardware.resources) {
-    if (absl::string_view model = name.text(); absl::ConsumePrefix(&model, "accelerator_type:")) {
-      hardware.labels.emplace("ray.io/accelerator-type", model);
-    }
+  hardware.labels.emplace(kNodeGroupLabel, type.name);
+  if (const absl::string_view model = AcceleratorModelIn(hardware.resources); !model.empty()) {
+    hardware.labels.emplace(kAcceleratorLabel, model);
   }
   return hardware;
 }

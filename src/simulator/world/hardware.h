@@ -20,6 +20,7 @@ struct Hardware {
   absl::Duration boot_time;
   // If false, Ray starts only once the daemon has set the machine up.
   bool starts_ray = true;
+  std::optional<double> price_per_hour;
 };
 
 // The declared resources win over `node_config.resources`; with neither, a host has 4 CPUs and

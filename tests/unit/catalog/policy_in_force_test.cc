@@ -24,7 +24,7 @@ TEST(PolicyInForce, DeclaredValuesWinAndAPodsHeadResourceStaysOnItsFirstHost) {
 TEST(PolicyInForce, APriceFromUpStandsInOnlyForTheSameMachineAndAFailedLookup) {
   Policy declared = {.node_types = {{.name = "cpu"}}};
   Facts facts;
-  AddLookedUpPrice(declared.node_types[0], 7, facts.looked_up_prices);
+  AddLookedUpPrices(declared.node_types[0], {.price_per_hour = 7}, facts.looked_up_prices);
   const auto price = [&] { return PolicyInForce(declared, facts).node_types[0].price_per_hour; };
   EXPECT_EQ(price(), 7);
   facts.types["cpu"].price_per_hour = 2;

@@ -17,6 +17,9 @@ Value NodeTypesAsValue(const Outcome& outcome) {
                                         {"at_end", usage.at_end},
                                         {"hours", usage.hours},
                                         {"cost", usage.cost}});
+    const auto& offerings = usage.launched_by_offering;
+    if (offerings.empty()) continue;
+    types.back().second.Set("launched_offerings", Value::Map(offerings.begin(), offerings.end()));
   }
   return types;
 }

@@ -64,7 +64,7 @@ void AddCostRow(const std::vector<Outcome>& outcomes, TableRows& rows) {
   for (const Outcome& outcome : outcomes) {
     row.push_back(DollarsOrMore(outcome.cost.value_or(0), outcome.unpriced_nodes == 0));
     for (const auto& [name, usage] : outcome.node_types) {
-      is_comparable &= usage.cost || usage.launched == 0;
+      is_comparable &= !usage.has_unpriced || usage.launched == 0;
     }
   }
   if (outcomes.size() < 2) return;

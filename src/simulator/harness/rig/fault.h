@@ -45,6 +45,8 @@ struct Fault {
   std::string node_type;
   // How many workers it strikes, for the kinds that strike workers.
   int64_t count = 1;
+  // A pattern for the offerings of a family, such as "*/spot". Empty for all.
+  std::string offering;
 };
 
 }  // namespace autoscaler::harness

@@ -84,6 +84,7 @@ void Rig::UpdateMarkets() {
     if (capacity_.contains(type)) market.capacity = capacity_.at(type);
     for (const Fault& fault : market_faults_) {
       if (!fault.node_type.empty() && fault.node_type != type) continue;
+      market.offerings = fault.offering;
       if (fault.kind == FaultKind::kSoldOut || fault.kind == FaultKind::kQuota) market.capacity = 0;
       if (fault.kind == FaultKind::kQuota) market.refusal = ErrorKind::kQuota;
       if (fault.kind == FaultKind::kNeverJoins) market.never_joins = true;
@@ -97,7 +98,8 @@ void Rig::Strike(const Fault& fault, const std::function<void(const std::string&
   for (const auto& [id, machine] : stage_.cloud.machines()) {
     const Instance& instance = machine.instance;
     if (instance.IsWorker() && instance.Tag(tag::kClusterName) == kClusterName &&
-        (fault.node_type.empty() || fault.node_type == instance.NodeTypeName())) {
+        (fault.node_type.empty() || fault.node_type == instance.NodeTypeName()) &&
+        world::IsOfOffering(instance, fault.offering)) {
       targets.push_back(id);
     }
   }
