@@ -8,18 +8,19 @@ from aws.moto_cloud import machines, refusal
 
 
 class Datacentre:
-    """Boots and halts hosts as instances come and go. It has no spot machines to sell."""
+    """Boots and halts hosts as instances come and go."""
 
-    def __init__(self, proxy, network, cluster_name, install=lambda host: None):
+    def __init__(self, proxy, network, cluster_name, install=lambda host: None, sells_spot=False):
         self.hosts = {}
         self._network = network
         self._cluster_name = cluster_name
         self._install = install
+        self._sells_spot = sells_spot
         self._lock = threading.Lock()
         proxy.rules |= {"RunInstances": self._run, "TerminateInstances": self._terminate}
 
     def _run(self, call):
-        if "InstanceMarketOptions.MarketType" in call.parameters:
+        if "InstanceMarketOptions.MarketType" in call.parameters and not self._sells_spot:
             return refusal("InsufficientInstanceCapacity", 500)
         key = Path.home() / f".ssh/{call.parameters['KeyName']}.pem"
         public_key = subprocess.check_output(["ssh-keygen", "-y", "-f", key], text=True)

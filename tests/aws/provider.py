@@ -30,6 +30,14 @@ def cluster_file(worker=None, **provider):
     }
 
 
+def family_file(image=OLD_IMAGE, **family):
+    """The same in three zones, with a worker type that has these keys of a family."""
+    zones = ",".join(REGION + letter for letter in "abc")
+    config = cluster_file({"InstanceType": None, "ImageId": image}, availability_zone=zones)
+    config["available_node_types"]["worker"] |= family
+    return config
+
+
 def ids(instances):
     return sorted(instance["id"] for instance in instances)
 

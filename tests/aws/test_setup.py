@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 
 import pytest
+from aws.market import product
 from aws.moto_cloud import ARM_IMAGE, NEW_IMAGE, OLD_IMAGE, client, machines, refusal
 from aws.provider import Provider, ProviderError, cluster_file, prepared
 from support.program import autoscaler
@@ -193,16 +194,8 @@ def test_an_unknown_instance_type_is_named_but_does_not_stop_the_others():
 
 def price_list(*offers):
     """A reply of GetProducts, from (market, dollars an hour)."""
-    products = [
-        {
-            "product": {"attributes": {"marketoption": market}},
-            "terms": {
-                "OnDemand": {"a": {"priceDimensions": {"b": {"pricePerUnit": {"USD": usd}}}}}
-            },
-        }
-        for market, usd in offers
-    ]
-    return 200, json.dumps({"PriceList": [json.dumps(product) for product in products]})
+    products = [product("m5.large", usd, market) for market, usd in offers]
+    return 200, json.dumps({"PriceList": products})
 
 
 def test_on_demand_prices_are_cached_and_outlive_a_refusal(proxy, tmp_path):

@@ -295,7 +295,7 @@ bool Auditor::IsWithinLimits(const Policy& policy, const LaunchRequest& request)
   double price = 0;
   for (const auto& [id, machine] : stage_.cloud.machines()) {
     if (!IsOurLaunch(machine.instance)) continue;
-    price += TruePrice(machine.instance.NodeTypeName());
+    price += TruePrice(machine.instance);
     workers += machine.instance.IsWorker() ? 1 : 0;
     // A type that changed both its name and its machine is another type.
     const bool is_renamed = FirstName(machine.instance.NodeTypeName()) == FirstName(node_type) &&

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "model/family.h"
 #include "simulator/world/fields.h"
 
 namespace autoscaler::faults {
@@ -33,6 +34,28 @@ std::vector<NodeType> Catalogue() {
        .price_per_hour = 0.4,
        .node_config = Value::Map{{"market", "spot"}}},
   };
+}
+
+// In order of instance type. None costs more than the dearest type of the catalogue.
+std::vector<Offering> FamilyOfferings() {
+  std::vector<Offering> offerings;
+  for (const double cpus : {4, 8}) {
+    for (const char* zone : {"x", "y"}) {
+      for (const bool spot : {false, true}) {
+        Offering offering{.resources = {{"CPU", cpus}},
+                          .price_per_hour = cpus * (!spot          ? 0.25
+                                                    : *zone == 'x' ? 0.1
+                                                                   : 0.12),
+                          .instance_type = absl::StrCat("m", cpus),
+                          .zone = zone,
+                          .spot = spot,
+                          .quota = std::string(MarketName(spot))};
+        offering.id = FamilyOfferingId(offering);
+        offerings.push_back(std::move(offering));
+      }
+    }
+  }
+  return offerings;
 }
 
 Policy DrawPolicy(world::Random& random, bool one_type) {
@@ -363,6 +386,25 @@ void DrawOfferings(world::Random& random, Policy& policy) {
   }
 }
 
+// The type `cpu` is a family in every version of the file. Its faults may strike only a part of it.
+void DrawFamily(world::Random& random, Scenario& scenario) {
+  const auto make_family = [](Policy& policy) {
+    for (NodeType& type : policy.node_types) {
+      if (FirstName(type.name) != "cpu") continue;
+      type.resources = {};
+      type.price_per_hour.reset();
+      type.family.emplace();
+      type.offerings = FamilyOfferings();
+    }
+  };
+  make_family(scenario.policy);
+  for (Edit& edit : scenario.edits) make_family(edit.policy);
+  for (harness::Fault& fault : scenario.faults) {
+    if (fault.node_type != "cpu") continue;
+    fault.offering = random.Pick(std::vector<std::string>{"", "*/spot", "*/x/*", "m4/*"});
+  }
+}
+
 void DrawAnything(world::Random& random, Scenario& scenario) {
   DrawWork(random, scenario);
   if (random.Chance(0.15)) HideResources(scenario.policy.node_types.front());
@@ -382,6 +424,10 @@ void DrawAnything(world::Random& random, Scenario& scenario) {
   while (random.Chance(0.3)) {
     scenario.strangers.push_back({DuringStorm(random), DrawStrangerTags(random)});
   }
+  const NodeType& cpu = *scenario.policy.FindType("cpu");
+  if (cpu.offerings.empty() && !cpu.resources.empty() && random.Chance(0.4)) {
+    DrawFamily(random, scenario);
+  }
 }
 
 }  // namespace
@@ -390,9 +436,14 @@ absl::string_view FirstName(absl::string_view node_type) {
   return absl::StripSuffix(node_type, kRenamedSuffix);
 }
 
-double TruePrice(absl::string_view node_type) {
+double TruePrice(const Instance& machine) {
   static const std::vector<NodeType> kCatalogue = Catalogue();
-  return *std::ranges::find(kCatalogue, FirstName(node_type), &NodeType::name)->price_per_hour;
+  static const std::vector<Offering> kFamily = FamilyOfferings();
+  for (const Offering& offering : kFamily) {
+    if (offering.id == machine.Tag(tag::kOffering)) return *offering.price_per_hour;
+  }
+  const absl::string_view type = FirstName(machine.NodeTypeName());
+  return *std::ranges::find(kCatalogue, type, &NodeType::name)->price_per_hour;
 }
 
 Scenario DrawScenario(uint64_t seed) {

@@ -18,8 +18,8 @@ inline constexpr char kRenamedSuffix[] = "-renamed";
 // The name that a type had before any edit.
 absl::string_view FirstName(absl::string_view node_type);
 
-// What the cloud charges for a type, whether the cluster file says so or not.
-double TruePrice(absl::string_view node_type);
+// What the cloud charges for a machine, whether the cluster file says so or not.
+double TruePrice(const Instance& machine);
 
 // The cluster file is edited, and put right again once the storm is over.
 struct Edit {

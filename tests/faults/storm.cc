@@ -93,7 +93,7 @@ class Storm {
   void CheckSettled() {
     double price = 0;
     for (const auto& [id, machine] : stage_.cloud.machines()) {
-      if (machine.instance.IsWorker()) price += TruePrice(machine.instance.NodeTypeName());
+      if (machine.instance.IsWorker()) price += TruePrice(machine.instance);
     }
     if (price > *scenario_.settled_price) {
       auditor_.Fail("stragglers are brought together", absl::StrCat("$", price));

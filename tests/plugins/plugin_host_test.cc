@@ -107,6 +107,30 @@ TEST_F(PluginHostTest, CarriesValuesBothWays) {
   EXPECT_EQ(provider_->Launch(Workers(1), Patiently())->instances.at(0).tags, Workers(1).tags);
 }
 
+TEST_F(PluginHostTest, ListsOfferingsAndLaunchesTheOneThatWasChosen) {
+  ASSERT_EQ(OpenWith("none"), absl::OkStatus());
+  const auto describe = [&](std::vector<std::string> names) {
+    return provider_->DescribeType({.name = "any", .family = Family{std::move(names)}},
+                                   Patiently());
+  };
+  const Offering expected{.id = "big/north-1/spot",
+                          .resources = {{"CPU", 2}},
+                          .labels = {{"disk", "ssd"}},
+                          .price_per_hour = 0.5,
+                          .instance_type = "big",
+                          .zone = "north-1",
+                          .spot = true,
+                          .quota = "cores"};
+  EXPECT_EQ(describe({"big"}).value().offerings, std::vector{expected});
+  EXPECT_THAT(MessageOf(describe({"big", "big"}).status()), HasSubstr("is listed twice"));
+  EXPECT_THAT(MessageOf(describe({"a/b"}).status()), HasSubstr("no '/'"));
+
+  LaunchRequest request = Workers(1);
+  request.offering = expected;
+  EXPECT_EQ(provider_->Launch(request, Patiently())->instances.at(0).Tag("launched-as"),
+            expected.id);
+}
+
 TEST_F(PluginHostTest, KeepsEveryErrorKind) {
   ASSERT_EQ(OpenWith("none"), absl::OkStatus());
   for (int kind = 0; kind <= static_cast<int>(ErrorKind::kOutcomeUnknown); ++kind) {

@@ -49,6 +49,26 @@ def test_a_dry_run_creates_nothing(google, tmp_path):
     assert not (project.vms or project.accounts or project.ssh_keys)
 
 
+def test_sizes_come_from_the_machine_type(google, tmp_path):
+    cluster = GcpCluster(tmp_path, google)
+    cards = [{"acceleratorType": "nvidia-tesla-t4", "acceleratorCount": 1}]
+    cluster.config["available_node_types"] |= {
+        "a100": {"node_config": {"machineType": "a2-highgpu-2g"}},
+        "t4": {"node_config": {"machineType": "n1-standard-8", "guestAccelerators": cards}},
+    }
+    cluster.save()
+    listed = cluster.json("offerings")["offerings"]
+    sizes = {name: listed[name][0]["resources"] for name in ("a100", "t4", "vm")}
+    memory = {name: round(size.pop("memory") / 0.7 / 2**30) for name, size in sizes.items()}
+    assert memory == {"a100": 170, "t4": 30, "vm": 8}
+    assert sizes == {
+        "a100": {"CPU": 24, "GPU": 2, "accelerator_type:A100": 1},
+        "t4": {"CPU": 8, "GPU": 1, "accelerator_type:T4": 1},
+        "vm": {"CPU": 1, "vm": 1},
+    }
+    assert cluster.json("plan", "--demand", "3 x {GPU: 2}")["launch"] == {"a100": 3}
+
+
 def test_a_spot_vm_that_google_stops_is_listed_with_a_notice(google, tmp_path):
     cluster = GcpCluster(tmp_path, google)
     labels = {"ray-cluster-name": "test", "ray-node-type": "worker"}

@@ -51,6 +51,7 @@ class FaultyProvider final : public example::FolderProvider {
     }
     if (fault_ == "launches-nothing") return LaunchResult{};
     LaunchRequest changed = request;
+    if (request.offering) changed.tags["launched-as"] = request.offering->id;
     if (fault_ == "launches-again") absl::StrAppend(&changed.request_id, "-", getpid(), ++calls_);
     if (fault_ == "forgets-on-restart") absl::StrAppend(&changed.request_id, "-", getpid());
     if (fault_ == "drops-a-tag") changed.tags.erase(tag::kNodeName);
@@ -76,6 +77,19 @@ class FaultyProvider final : public example::FolderProvider {
   // Echoes the type, to show what crosses the wire.
   absl::StatusOr<TypeFacts> DescribeType(const NodeType& type, absl::Time /*deadline*/) override {
     context_.log(absl::StrCat("describing ", type.name));
+    if (type.family) {
+      TypeFacts facts;
+      for (const std::string& name : type.family->instance_types) {
+        facts.offerings.push_back({.resources = {{"CPU", 2}},
+                                   .labels = {{"disk", "ssd"}},
+                                   .price_per_hour = 0.5,
+                                   .instance_type = name,
+                                   .zone = "north-1",
+                                   .spot = type.family->spot,
+                                   .quota = "cores"});
+      }
+      return facts;
+    }
     return TypeFacts{.resources = type.resources,
                      .first_host_resources = type.first_host_resources,
                      .hosts_per_replica = type.hosts_per_replica,

@@ -8,6 +8,16 @@ import threading
 
 PROJECT, REGION, ZONE = "stand-in", "us-central2", "us-central2-b"
 HOSTS_OF_POD = {"v4-8": 1, "v4-16": 2}
+MACHINE_TYPES = {
+    "e2-medium": {"guestCpus": 2, "memoryMb": 4096},
+    "n1-standard-8": {"guestCpus": 8, "memoryMb": 30720},
+    "n2-standard-2": {"guestCpus": 2, "memoryMb": 8192},
+    "a2-highgpu-2g": {
+        "guestCpus": 24,
+        "memoryMb": 174080,
+        "accelerators": [{"guestAcceleratorType": "nvidia-tesla-a100", "guestAcceleratorCount": 2}],
+    },
+}
 
 # Handlers by the id that the discovery documents give the method.
 METHODS = {}
@@ -95,6 +105,10 @@ class Project:
     @_serves("tpu.projects.locations.operations.get")
     def _get_operation(self, call):
         return _find(self._operations, call.path[-1])
+
+    @_serves("compute.machineTypes.get")
+    def _get_machine_type(self, call):
+        return {"name": call.path[-1], **_find(MACHINE_TYPES, call.path[-1])}
 
     @_serves("compute.instances.list")
     def _list_vms(self, call):
