@@ -37,8 +37,10 @@ struct Offering {
   std::string quota;
   // The machine's RAM, of which the resource `memory` is a part. Zero if the two are the same.
   double memory_gib = 0;
-  // Its CPUs are throttled under steady load.
-  bool burstable = false;
+  // It gives less than its resources suggest: its CPUs are throttled, or its GPU is a slice of one.
+  bool only_if_named = false;
+  // Why it must not be bought for now, such as its price. Work that needs it waits.
+  std::string withheld;
 
   bool operator==(const Offering&) const = default;
 };

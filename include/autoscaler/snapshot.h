@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,10 @@ struct Group {
   std::vector<std::vector<Request>> alternatives;
   // Its place in the list that the GCS sent.
   int index = 0;
+  // If set, all its nodes must have the same value of this label, such as one rack's. That must be
+  // among `domains`, if there are any.
+  std::string domain_label;
+  std::vector<std::string> domains;
 };
 
 struct Demand {
@@ -83,6 +88,11 @@ struct RayNode {
   std::vector<std::string> activity;
   // The autoscaler holds its free CPUs, to keep new work off it. The fields above leave that out.
   bool is_cordoned = false;
+  // If it is dead: whether a drain ended it, and Ray's words for what did. They may be unknown.
+  bool was_drained = false;
+  std::string death_reason;
+  // If it is draining: when whoever drains it means to end it.
+  std::optional<absl::Time> drain_deadline;
 
   bool IsAlive() const { return status != NodeStatus::kDead; }
   bool IsHead() const { return total.Has("node:__internal_head__"); }

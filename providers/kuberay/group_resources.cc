@@ -37,12 +37,14 @@ struct TpuGeneration {
   int64_t cores_per_chip;
 };
 
+// Under the names that Ray gives the nodes. Its own autoscaler says v5e, which no node has.
 constexpr auto kTpuGenerations = std::to_array<TpuGeneration>({
     {"tpu-v4-podslice", "v4", 2},
-    {"tpu-v5-lite-device", "v5e", 1},
-    {"tpu-v5-lite-podslice", "v5e", 1},
+    {"tpu-v5-lite-device", "v5litepod", 1},
+    {"tpu-v5-lite-podslice", "v5litepod", 1},
     {"tpu-v5p-slice", "v5p", 2},
     {"tpu-v6e-slice", "v6e", 1},
+    {"tpu7x", "v7x", 2},
 });
 constexpr char kTpuAcceleratorLabel[] = "cloud.google.com/gke-tpu-accelerator";
 constexpr char kTpuTopologyLabel[] = "cloud.google.com/gke-tpu-topology";

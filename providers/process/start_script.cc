@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "autoscaler/provider_error.h"
 #include "model/status_macros.h"
 #include "providers/process/node_processes.h"
@@ -59,6 +60,16 @@ Words RayStart(const Instance& node, const Host& host, const RayCluster& cluster
   return words;
 }
 
+// "v4-16" for a slice with the resource TPU-v4-16-head. Ray ignores the type "none".
+std::string PodTypeOf(const NodeType& type) {
+  for (const auto& [name, amount] : type.first_host_resources) {
+    absl::string_view pod = name.text();
+    if (absl::ConsumePrefix(&pod, "TPU-") && absl::ConsumeSuffix(&pod, "-head"))
+      return std::string(pod);
+  }
+  return "none";
+}
+
 absl::StatusOr<Words> HostEnvironment(const Instance& node, size_t index, const NodeType& type) {
   ASSIGN_OR_RETURN(const Value resources, ResourcesOfHost(type, index == 0));
   const Host& host = node.hosts[index];
@@ -69,9 +80,10 @@ absl::StatusOr<Words> HostEnvironment(const Instance& node, size_t index, const 
                      "RAY_OVERRIDE_RESOURCES=" + ToJson(resources),
                      "RAY_OVERRIDE_LABELS=" + ToJson(ToValue(labels))};
   if (resources["TPU"].AsDouble() > 0) {
-    // Without these Ray asks Google's metadata service. An invalid type adds no resources.
-    variables.insert(variables.end(), {"TPU_NAME=" + node.id, absl::StrCat("TPU_WORKER_ID=", index),
-                                       "TPU_ACCELERATOR_TYPE=none", "TPU_TOPOLOGY=none"});
+    // Without these Ray asks Google's metadata service.
+    variables.insert(variables.end(),
+                     {"TPU_NAME=" + node.id, absl::StrCat("TPU_WORKER_ID=", index),
+                      "TPU_ACCELERATOR_TYPE=" + PodTypeOf(type), "TPU_TOPOLOGY=none"});
   }
   return variables;
 }

@@ -62,10 +62,12 @@ absl::StatusOr<Value> Preempt(World& world, const Value& arguments) {
 }
 
 absl::StatusOr<Value> SetMarket(World& world, const Value& arguments) {
-  world::Market market{.never_joins = arguments["never_joins"].AsBool(),
-                       .offerings = arguments["offering"].AsString()};
+  world::Market market{.never_joins = arguments["never_joins"].AsBool()};
   ASSIGN_OR_RETURN(market.capacity, world::ReadCount(arguments, "capacity", world::kMostMachines));
-  world.cloud.market(arguments["node_type"].AsString()) = market;
+  const std::string type = arguments["node_type"].AsString();
+  const std::string pattern = arguments["offering"].AsString();
+  if (pattern.empty()) world.cloud.ResetMarkets(type);
+  world.cloud.market(type, pattern) = market;
   return Value();
 }
 

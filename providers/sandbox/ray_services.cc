@@ -72,6 +72,13 @@ class StateService final : public scaling::AutoscalerStateService::Service {
     });
   }
 
+  // No simulated library reads it.
+  grpc::Status ReportClusterConfig(grpc::ServerContext* call,
+                                   const scaling::ReportClusterConfigRequest* /*request*/,
+                                   scaling::ReportClusterConfigReply* /*reply*/) override {
+    return AsGcs(world_, *call, [](World& /*world*/) {});
+  }
+
   grpc::Status DrainNode(grpc::ServerContext* call, const scaling::DrainNodeRequest* request,
                          scaling::DrainNodeReply* reply) override {
     if (request->deadline_timestamp_ms() < 0) {
@@ -96,15 +103,40 @@ class NodeInfoService final : public rpc::NodeInfoGcsService::Service {
     return AsGcs(world_, *call, [&](World& world) { reply->set_cluster_id(world.gcs.cluster_id); });
   }
 
-  grpc::Status GetAllNodeInfo(grpc::ServerContext* call,
-                              const rpc::GetAllNodeInfoRequest* /*request*/,
+  grpc::Status CheckAlive(grpc::ServerContext* call, const rpc::CheckAliveRequest* /*request*/,
+                          rpc::CheckAliveReply* /*reply*/) override {
+    return AsGcs(world_, *call, [](World& /*world*/) {});
+  }
+
+  grpc::Status GetAllNodeInfo(grpc::ServerContext* call, const rpc::GetAllNodeInfoRequest* request,
                               rpc::GetAllNodeInfoReply* reply) override {
     return AsGcs(world_, *call, [&](World& world) {
+      // Only dead nodes are asked for by id, and the sandbox keeps nothing about them.
+      if (!request->node_selectors().empty()) return;
       for (const auto& [id, raylet] : world.ray.raylets()) {
         rpc::GcsNodeInfo& node = *reply->add_node_info_list();
         node.set_node_id(id);
         node.set_node_manager_address(kSandboxHost);
         node.set_node_manager_port(world.port);
+      }
+    });
+  }
+
+ private:
+  SharedWorld& world_;
+};
+
+// Simulated drains have no deadline.
+class NodeResourceService final : public rpc::NodeResourceInfoGcsService::Service {
+ public:
+  explicit NodeResourceService(SharedWorld& world) : world_(world) {}
+
+  grpc::Status GetDrainingNodes(grpc::ServerContext* call,
+                                const rpc::GetDrainingNodesRequest* /*request*/,
+                                rpc::GetDrainingNodesReply* reply) override {
+    return AsGcs(world_, *call, [&](World& world) {
+      for (const auto& [id, raylet] : world.ray.raylets()) {
+        if (raylet.IsDraining()) reply->add_draining_nodes()->set_node_id(id);
       }
     });
   }
@@ -150,6 +182,7 @@ std::vector<std::unique_ptr<grpc::Service>> MakeRayServices(SharedWorld& world) 
   std::vector<std::unique_ptr<grpc::Service>> services = MakeWorkServices(world);
   services.push_back(std::make_unique<StateService>(world));
   services.push_back(std::make_unique<NodeInfoService>(world));
+  services.push_back(std::make_unique<NodeResourceService>(world));
   services.push_back(std::make_unique<KeyValueService>(world));
   return services;
 }

@@ -52,7 +52,7 @@ void AddFamilyOfferings(std::vector<Offering> listed, const PriceList& stored, N
     if (type.ruled_out.contains(name) || !AdmitsMarket(family, offering.spot)) continue;
     const auto ceiling = on_demand.find(name);
     if (offering.spot && ceiling != on_demand.end() && offering.price_per_hour >= ceiling->second) {
-      continue;
+      offering.withheld = "it costs as much as on demand";
     }
     offering.id = FamilyOfferingId(offering);
     offering.limit.reset();
@@ -71,8 +71,8 @@ std::string WhyFamilyIsEmpty(const NodeType& type) {
   return type.ruled_out.empty()
              ? "none of its instance_types is offered in its markets and zones, for the "
                "architecture of its image"
-             : "no offering matches its instance_types, markets and bounds; burstable and metal "
-               "machines must be named";
+             : "no offering matches its instance_types, markets and bounds; unusual machines, such "
+               "as burstable or metal ones, must be named";
 }
 
 std::vector<std::string> FamilyWarnings(const NodeType& type) {

@@ -8,9 +8,9 @@
 
 namespace autoscaler::catalog {
 
-// Makes the type a family of those listed offerings that the file admits and that are worth buying:
-// no spot offering that costs as much as on demand, and none of unknown price beside priced ones of
-// its market, unless the file names it. `stored` fills in missing on-demand prices.
+// Makes the type a family of those listed offerings that the file admits, less those of unknown
+// price beside priced ones of their market, unless the file names them. Spot that costs as much as
+// on demand is withheld. `stored` fills in missing on-demand prices.
 void AddFamilyOfferings(std::vector<Offering> listed, const PriceList& stored, NodeType& type);
 
 // Why the family cannot be launched at all. Empty if it has offerings, or the type is no family.

@@ -97,7 +97,7 @@ absl::StatusOr<Offering> ReadMachine(const TableRow& row) {
   ASSIGN_OR_RETURN(const auto mib, row.Number("memory_mib"));
   ASSIGN_OR_RETURN(const auto gpus, row.Number("gpus"));
   ASSIGN_OR_RETURN(machine.price_per_hour, row.Number("price_per_hour"));
-  ASSIGN_OR_RETURN(machine.burstable, row.Flag("burstable"));
+  ASSIGN_OR_RETURN(machine.only_if_named, row.Flag("burstable"));
   if (machine.instance_type.empty() || !cpus || !mib) {
     return absl::InvalidArgumentError(
         "every row needs an instance_type, cpus and memory_mib, with one tab between cells");

@@ -78,11 +78,13 @@ std::string DescribePrice(const NodeType& type) {
 std::string DescribeFamily(const NodeType& type, const Family& family) {
   const std::string markets =
       family.spot && family.on_demand ? "spot or on_demand" : std::string(MarketName(family.spot));
-  const std::string names =
-      family.instance_types.empty() ? "any" : absl::StrJoin(family.instance_types, ", ");
+  std::string names = absl::StrJoin(family.instance_types, ", ");
+  if (names.empty()) names = "all instance types";
+  if (!family.gpu_models.empty())
+    absl::StrAppend(&names, " with ", absl::StrJoin(family.gpu_models, " or "));
   return absl::StrCat(
-      type.offerings.empty() ? "one" : absl::StrCat(type.offerings.size(), " offerings"), " of ",
-      names, " (", markets, ")");
+      type.offerings.empty() ? "chosen" : absl::StrCat(type.offerings.size(), " offerings"),
+      " from ", names, " (", markets, ")");
 }
 
 std::string DescribeHosts(const NodeType& type) {

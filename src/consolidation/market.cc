@@ -69,7 +69,8 @@ const std::optional<Purchase>& Market::Buy(const std::vector<int>& units) {
     }
     ++requests.back().count;
   }
-  const planner::CheapestFleet fleet = planner::FindCheapestFleet(policy_, snapshot, fleet_);
+  const planner::CheapestFleet fleet =
+      planner::FindCheapestFleet(policy_, snapshot, fleet_, /*spreads_spot=*/true);
   if (!fleet.holds_all) return entry->second;
 
   Purchase& purchase = entry->second.emplace();

@@ -71,7 +71,9 @@ class Search {
       mean_cost_ += costs_[index] / static_cast<double>(workers_.size());
       if (!worker.work) continue;
       for (Piece& piece : *worker.work) {
-        if (worker.is_needed) RestrictToType(worker.offering.node_type, piece.shape);
+        if (worker.is_needed) {
+          Restrict(piece.shape, {.key = kNodeGroupLabel, .values = {worker.offering.node_type}});
+        }
         units_[index].push_back({market_.IdOf(piece.shape), index, &piece});
       }
     }
@@ -92,14 +94,6 @@ class Search {
   }
 
  private:
-  static void RestrictToType(const std::string& node_type, Shape& shape) {
-    if (shape.selectors.empty()) shape.selectors.emplace_back();
-    for (LabelSelector& selector : shape.selectors) {
-      selector.push_back({.key = kNodeGroupLabel, .values = {node_type}});
-      std::ranges::sort(selector);
-    }
-  }
-
   const NodeType& TypeOf(size_t worker) const {
     return *market_.policy().FindType(workers_[worker].offering.node_type);
   }

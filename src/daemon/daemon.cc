@@ -106,7 +106,7 @@ std::unique_ptr<WebServer> ServePlans(const ClusterPaths& paths, const loop::Loo
 }
 
 void OpenCordons(const std::string& gcs_address) {
-  const absl::Status opened = gcs::UncordonAll(gcs_address);
+  const absl::Status opened = gcs::ReleaseCluster(gcs_address);
   if (!opened.ok()) spdlog::warn("Start the daemon again, since {}", std::string(opened.message()));
 }
 

@@ -15,6 +15,9 @@ namespace {
 using StateStub = wire::AutoscalerStateService::Stub;
 using KeyValueStub = ::ray::rpc::InternalKVGcsService::Stub;
 
+// Ray's status code for a call that a standby head does not serve.
+constexpr int kGcsPassive = 38;
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Client>> Client::Create(std::string address) {
@@ -29,7 +32,22 @@ Client::Client(std::string address, std::unique_ptr<Connection> connection)
 
 Client::~Client() = default;
 
+absl::Status Client::StandbyError() const {
+  return absl::UnavailableError(
+      absl::StrCat("Ray's GCS at ", address_, " is a standby, and another head leads the cluster"));
+}
+
+absl::Status Client::CheckIsLeader(absl::Time deadline) {
+  const auto reply = connection_->Call(&rpc::NodeInfoGcsService::Stub::CheckAlive, {}, deadline);
+  // A GCS that lacks the call has no standby. If the cause is another, the next call gives it.
+  if (absl::IsFailedPrecondition(reply.status())) return absl::OkStatus();
+  RETURN_IF_ERROR(reply.status());
+  return reply->has_is_leader() && !reply->is_leader() ? StandbyError() : absl::OkStatus();
+}
+
 absl::StatusOr<Snapshot> Client::GetSnapshot(absl::Time deadline, size_t* reply_bytes) {
+  // First, because a standby may be promoted between the two calls, while a leader only exits.
+  RETURN_IF_ERROR(CheckIsLeader(deadline));
   ASSIGN_OR_RETURN(const auto reply,
                    connection_->Call(&StateStub::GetClusterResourceState, {}, deadline));
   if (reply_bytes != nullptr) *reply_bytes = reply.ByteSizeLong();
@@ -68,6 +86,13 @@ absl::Status Client::SendReport(const Report& report, int64_t version, absl::Tim
   return connection_->Call(&StateStub::ReportAutoscalingState, question, deadline).status();
 }
 
+absl::Status Client::SendClusterConfig(const NodeGroups& config, absl::Time deadline) {
+  wire::ReportClusterConfigRequest question;
+  *question.mutable_cluster_config() = EncodeClusterConfig(config);
+  const auto reply = connection_->Call(&StateStub::ReportClusterConfig, question, deadline);
+  return absl::IsFailedPrecondition(reply.status()) ? absl::OkStatus() : reply.status();
+}
+
 absl::StatusOr<std::optional<std::string>> Client::Get(absl::string_view key, absl::Time deadline,
                                                        absl::string_view key_namespace) {
   ::ray::rpc::InternalKVGetRequest question;
@@ -75,6 +100,7 @@ absl::StatusOr<std::optional<std::string>> Client::Get(absl::string_view key, ab
   question.set_namespace_(std::string(key_namespace));
   ASSIGN_OR_RETURN(const auto reply,
                    connection_->Call(&KeyValueStub::InternalKVGet, question, deadline));
+  if (reply.status().code() == kGcsPassive) return StandbyError();
   if (reply.status().code() != 0) return std::nullopt;
   return reply.value();
 }

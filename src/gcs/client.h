@@ -12,6 +12,7 @@
 #include "autoscaler/snapshot.h"
 #include "gcs/report.h"
 #include "model/drain.h"
+#include "model/node_groups.h"
 
 namespace autoscaler::gcs {
 
@@ -29,7 +30,8 @@ class Client {
   const std::string& address() const { return address_; }
   Connection& connection() { return *connection_; }
 
-  // `reply_bytes`, if given, receives the size of the reply.
+  // Unavailable from a standby head, which knows of no worker. `reply_bytes`, if given, receives
+  // the size of the reply.
   absl::StatusOr<Snapshot> GetSnapshot(absl::Time deadline, size_t* reply_bytes = nullptr);
   absl::StatusOr<DrainReply> Drain(const DrainRequest& drain, absl::Time deadline);
   // `request_resources`: replaces the earlier request. An empty list clears it.
@@ -38,6 +40,8 @@ class Client {
   absl::StatusOr<ReportStamp> GetReportStamp(absl::Time deadline);
   // The GCS ignores a report whose `version` is below that of the report it holds.
   absl::Status SendReport(const Report& report, int64_t version, absl::Time deadline);
+  // Also OK from a Ray that is too old to take it.
+  absl::Status SendClusterConfig(const NodeGroups& config, absl::Time deadline);
 
   // Ray's key-value store. Most keys have no namespace.
   absl::StatusOr<std::optional<std::string>> Get(absl::string_view key, absl::Time deadline,
@@ -47,6 +51,9 @@ class Client {
 
  private:
   Client(std::string address, std::unique_ptr<Connection> connection);
+
+  absl::Status CheckIsLeader(absl::Time deadline);
+  absl::Status StandbyError() const;
 
   std::string address_;
   std::unique_ptr<Connection> connection_;

@@ -5,6 +5,7 @@
 
 #include "autoscaler/snapshot.h"
 #include "gcs/report.h"
+#include "model/node_groups.h"
 #include "proto/ray/autoscaler.pb.h"
 
 namespace autoscaler::gcs {
@@ -25,5 +26,6 @@ ray::rpc::autoscaler::GangResourceRequest EncodeGroup(const Group& group);
 ray::rpc::autoscaler::ClusterResourceConstraint EncodeResourceConstraint(
     const std::vector<Request>& floor);
 ray::rpc::autoscaler::AutoscalingState EncodeReport(const Report& report);
+ray::rpc::autoscaler::ClusterConfig EncodeClusterConfig(const NodeGroups& config);
 
 }  // namespace autoscaler::gcs

@@ -127,7 +127,7 @@ absl::Status Raylets::SaveCordons(const std::set<std::string>& node_ids, absl::T
   return gcs_.Put(kCordonsKey, absl::StrJoin(node_ids, " ", in_hex), deadline, kOurNamespace);
 }
 
-absl::Status UncordonAll(const std::string& gcs_address) {
+absl::Status ReleaseCluster(const std::string& gcs_address) {
   constexpr absl::Duration kEach = absl::Seconds(3);
   ASSIGN_OR_RETURN(const std::unique_ptr<Client> gcs, Client::Create(gcs_address));
   Raylets raylets(*gcs);
@@ -135,6 +135,7 @@ absl::Status UncordonAll(const std::string& gcs_address) {
   // Raylets do not outlive their GCS for long.
   if (absl::IsUnavailable(node_ids.status())) return absl::OkStatus();
   RETURN_IF_ERROR(WithContext(node_ids.status(), "nodes may still be cordoned"));
+  gcs->SendClusterConfig({}, absl::Now() + kEach).IgnoreError();
   absl::Status status;
   for (const std::string& id : *node_ids) status.Update(raylets.Uncordon(id, absl::Now() + kEach));
   RETURN_IF_ERROR(WithContext(status, "a node is still cordoned"));

@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "gcs/codec.h"
 #include "gcs/wire_names.h"
+#include "model/labels.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::gcs {
@@ -65,6 +66,22 @@ void DecodeGroupIdentity(const wire::GangResourceRequest& gang, const WireBundle
         apart ? constraint.anti_affinity().label_name() : constraint.affinity().label_name(),
         kGroupLabelPrefix));
   }
+}
+
+// Applies to the group's last alternative. Only STRICT_PACK binds Ray to a domain.
+absl::Status DecodeLocality(const wire::LocalityRequirement& locality, Group& group) {
+  if (locality.locality_constraint().placement_strategy() == wire::STRICT_PACK) {
+    group.domain_label = locality.locality_constraint().label_name();
+  }
+  ASSIGN_OR_RETURN(const LabelSelector pool, DecodeSelector(locality.label_selector()));
+  for (const LabelConstraint& constraint : pool) {
+    if (constraint.key == group.domain_label && !constraint.negated) {
+      group.domains = constraint.values;
+      continue;
+    }
+    for (Request& bundle : group.alternatives.back()) Restrict(bundle.shape, constraint);
+  }
+  return absl::OkStatus();
 }
 
 class SnapshotDecoder {
@@ -196,7 +213,9 @@ class SnapshotDecoder {
   absl::StatusOr<Group> DecodeGroup(const wire::GangResourceRequest& gang, int index) {
     Group group{.index = index};
     for (const auto& selector : gang.bundle_selectors()) {
+      if (selector.resource_requests().empty()) continue;
       RETURN_IF_ERROR(AddAlternative(selector.resource_requests(), group));
+      RETURN_IF_ERROR(DecodeLocality(selector.locality_requirement(), group));
     }
     const bool has_selectors = !group.alternatives.empty();
     if (!has_selectors) RETURN_IF_ERROR(AddAlternative(gang.requests(), group));

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+#include <limits>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -36,6 +38,14 @@ void EncodeRequest(const Request& request, wire::ResourceRequestByCount& message
   message.set_count(request.count);
 }
 
+void EncodeLocality(const Group& group, wire::LocalityRequirement& message) {
+  message.mutable_locality_constraint()->set_label_name(group.domain_label);
+  message.mutable_locality_constraint()->set_placement_strategy(wire::STRICT_PACK);
+  if (group.domains.empty()) return;
+  const Shape pinned{.selectors = {{{group.domain_label, false, group.domains}}}};
+  *message.mutable_label_selector() = EncodeShape(pinned).label_selectors(0);
+}
+
 }  // namespace
 
 wire::ResourceRequest EncodeShape(const Shape& shape) {
@@ -61,6 +71,8 @@ wire::GangResourceRequest EncodeGroup(const Group& group) {
   const std::string label = absl::StrCat(kGroupLabelPrefix, group.id);
   for (const std::vector<Request>& alternative : group.alternatives) {
     wire::BundleSelector& selector = *gang.add_bundle_selectors();
+    if (!group.domain_label.empty())
+      EncodeLocality(group, *selector.mutable_locality_requirement());
     for (const Request& entry : alternative) {
       wire::ResourceRequest bundle = EncodeShape(entry.shape);
       if (group.strategy == Strategy::kStrictSpread) {
@@ -136,6 +148,23 @@ wire::AutoscalingState EncodeReport(const Report& report) {
     *state.add_infeasible_cluster_resource_constraints() = EncodeResourceConstraint({request});
   }
   return state;
+}
+
+wire::ClusterConfig EncodeClusterConfig(const NodeGroups& config) {
+  wire::ClusterConfig message;
+  message.mutable_min_resources()->insert(config.least.begin(), config.least.end());
+  message.mutable_max_resources()->insert(config.most.begin(), config.most.end());
+  const auto narrow = [](int64_t count) {
+    return static_cast<int32_t>(std::min<int64_t>(count, std::numeric_limits<int32_t>::max()));
+  };
+  for (const NodeGroups::NodeGroup& group : config.groups) {
+    wire::NodeGroupConfig& entry = *message.add_node_group_configs();
+    entry.set_name(group.name);
+    entry.mutable_resources()->insert(group.resources.begin(), group.resources.end());
+    entry.set_min_count(narrow(group.min_count));
+    entry.set_max_count(narrow(group.max_count));
+  }
+  return message;
 }
 
 }  // namespace autoscaler::gcs

@@ -55,7 +55,8 @@ class Raylets {
   std::set<std::string> ready_replicas_;
 };
 
-// Opens every cordon of the cluster with this GCS. For when no daemon will go on to do it.
-absl::Status UncordonAll(const std::string& gcs_address);
+// For when no daemon goes on with the cluster of this GCS. Opens every cordon, and withdraws the
+// cluster config, which would grow stale.
+absl::Status ReleaseCluster(const std::string& gcs_address);
 
 }  // namespace autoscaler::gcs

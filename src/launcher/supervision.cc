@@ -130,7 +130,7 @@ absl::Status Supervision::Stop() const {
   // A daemon that was killed has left its cordons.
   const status::Status status = LastStatusOrEmpty(paths_.dir().filename().string());
   if (status.gcs.address.empty()) return absl::OkStatus();
-  if (const absl::Status opened = gcs::UncordonAll(status.gcs.address); !opened.ok()) {
+  if (const absl::Status opened = gcs::ReleaseCluster(status.gcs.address); !opened.ok()) {
     PrintNote(absl::StrCat("Warning: ", opened.message()));
   }
   return absl::OkStatus();

@@ -48,7 +48,7 @@ class ClusterStarter {
       lookup_ = LookUpTypes(cluster.config, cluster.provider.get());
     }
     policy_ = catalog::PolicyInForce(cluster.config.policy, lookup_.facts);
-    RETURN_IF_ERROR(CheckFamiliesHaveOfferings(policy_));
+    RETURN_IF_ERROR(CheckFamiliesHaveOfferings(policy_, lookup_));
     ASSIGN_OR_RETURN(const UpPlan preview, Preview(cluster));
     for (const auto& warnings :
          {LookupWarnings(policy_, lookup_), UnknownPriceWarnings(cluster, policy_, lookup_)}) {

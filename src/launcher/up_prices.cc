@@ -32,10 +32,13 @@ std::vector<std::string> UnknownPriceWarnings(const Cluster& cluster, const Poli
   return warnings;
 }
 
-absl::Status CheckFamiliesHaveOfferings(const Policy& policy) {
+absl::Status CheckFamiliesHaveOfferings(const Policy& policy,
+                                        const daemon::TypeDescriptions& lookup) {
   for (const NodeType& type : policy.node_types) {
-    const std::string why = catalog::WhyFamilyIsEmpty(type);
-    if (why.empty() || type.undescribed || type.max_workers == 0) continue;
+    std::string why = catalog::WhyFamilyIsEmpty(type);
+    const bool is_refused = lookup.refused.contains(type.name);
+    if (why.empty() || (type.undescribed && !is_refused) || type.max_workers == 0) continue;
+    if (is_refused) why = absl::StrJoin(lookup.warnings.at(type.name), "; ");
     return absl::InvalidArgumentError(absl::StrCat("node type ", type.name, ": ", why));
   }
   return absl::OkStatus();

@@ -15,7 +15,8 @@ std::vector<std::string> UnknownPriceWarnings(const Cluster& cluster, const Poli
                                               const daemon::TypeDescriptions& lookup);
 
 // InvalidArgument if the provider has answered, and a family has nothing to launch.
-absl::Status CheckFamiliesHaveOfferings(const Policy& policy);
+absl::Status CheckFamiliesHaveOfferings(const Policy& policy,
+                                        const daemon::TypeDescriptions& lookup);
 
 // The value of `provider.looked_up_prices` for the head, once the cluster is prepared.
 Value PricesForHead(const Cluster& cluster, const daemon::TypeDescriptions& lookup);

@@ -11,9 +11,13 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "model/labels.h"
+#include "model/resource_kinds.h"
 
 namespace autoscaler {
 namespace {
+
+constexpr double kLeastGibForRay = 2;
+constexpr double kMostGibPerCpu = 12;
 
 bool MatchesPattern(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
@@ -26,13 +30,32 @@ bool NamesGeneration(absl::string_view pattern) {
   return std::ranges::any_of(pattern.substr(0, pattern.find_first_of("*?[")), absl::ascii_isdigit);
 }
 
+bool HasGpuWithoutCuda(const Offering& offering) {
+  const absl::string_view model = AcceleratorModelIn(offering.resources);
+  return absl::StartsWith(model, "Radeon") || absl::StartsWith(model, "Gaudi") ||
+         absl::StartsWith(model, "Qualcomm");
+}
+
 bool IsAskedFor(const Family& family, const Offering& offering) {
   const bool is_metal = absl::StrContains(offering.instance_type, "metal");
-  if (!is_metal && !offering.burstable) return true;
-  return std::ranges::any_of(family.instance_types, [&](const std::string& pattern) {
-    return (is_metal ? absl::StrContains(pattern, "metal") : NamesGeneration(pattern)) &&
-           MatchesInstanceType(pattern, offering.instance_type);
-  });
+  const auto is_named = [&](const auto& asks_for_it) {
+    return std::ranges::any_of(family.instance_types, [&](const std::string& pattern) {
+      return asks_for_it(pattern) && MatchesInstanceType(pattern, offering.instance_type);
+    });
+  };
+  if (is_metal) {
+    return is_named([](const std::string& pattern) { return absl::StrContains(pattern, "metal"); });
+  }
+  const double gib = offering.memory_gib;
+  const bool is_tiny = gib > 0 && gib < kLeastGibForRay;
+  if (offering.only_if_named || is_tiny ||
+      (HasGpuWithoutCuda(offering) && family.gpu_models.empty())) {
+    return is_named(NamesGeneration);
+  }
+  // Where max_workers binds, the largest machine is bought, and these cost far more for each CPU.
+  const bool is_for_memory = !HasAccelerator(offering.resources) &&
+                             gib > kMostGibPerCpu * offering.resources.Get("CPU").ToDouble();
+  return !is_for_memory || is_named([](const std::string& pattern) { return pattern != "*"; });
 }
 
 bool IsWithinBounds(const Family& family, const Offering& offering) {

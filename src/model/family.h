@@ -29,7 +29,8 @@ bool MatchesInstanceType(const std::string& pattern, const std::string& instance
 // Whether `instance_types` includes the name.
 bool NamesInstanceType(const Family& family, const std::string& instance_type);
 // Whether the family has the offering's instance type, in some market. Unlike NamesInstanceType it
-// applies the bounds, and admits burstable and metal machines only if a pattern asks for them.
+// applies the bounds, and admits unusual machines, such as burstable ones, only if a pattern asks
+// for them.
 bool AdmitsMachine(const Family& family, const Offering& offering);
 inline bool AdmitsMarket(const Family& family, bool spot) {
   return spot ? family.spot : family.on_demand;

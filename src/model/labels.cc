@@ -10,6 +10,13 @@
 
 namespace autoscaler {
 
+void Restrict(Shape& shape, const LabelConstraint& constraint) {
+  if (shape.selectors.empty()) shape.selectors.emplace_back();
+  for (LabelSelector& selector : shape.selectors) {
+    selector.insert(std::ranges::upper_bound(selector, constraint), constraint);
+  }
+}
+
 LabelConstraint ParseConstraint(const std::string& key, absl::string_view text) {
   LabelConstraint constraint{.key = key, .negated = absl::ConsumePrefix(&text, "!")};
   if (absl::ConsumePrefix(&text, "in(")) absl::ConsumeSuffix(&text, ")");

@@ -30,6 +30,9 @@ inline std::string OfferingLabelOf(const OfferingKey& key) {
 inline constexpr auto kDetectedTypeLabels = std::to_array<const char*>(
     {kAcceleratorLabel, kRegionLabel, kMarketLabel, "ray.io/tpu-pod-type", "ray.io/tpu-topology"});
 
+// Adds the constraint to each of the shape's selectors.
+void Restrict(Shape& shape, const LabelConstraint& constraint);
+
 // Ray's syntax for the value of a label selector: "a", "!a", "in(a,b)" or "!in(a,b)".
 LabelConstraint ParseConstraint(const std::string& key, absl::string_view text);
 std::string ConstraintText(const LabelConstraint& constraint);

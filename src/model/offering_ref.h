@@ -39,6 +39,7 @@ class OfferingRef {
   const std::string& quota() const { return Own(&Offering::quota, type_->quota); }
   // Null unless this is one of a family's offerings.
   const Offering* family_offering() const { return type_->family ? offering_ : nullptr; }
+  bool IsWithheld() const { return offering_ != nullptr && !offering_->withheld.empty(); }
   // The offering's own limit. The type's max_workers applies as well.
   std::optional<int64_t> own_limit() const { return offering_ ? offering_->limit : std::nullopt; }
 

@@ -17,6 +17,8 @@ struct CheapestFleet {
 
 // The cheapest launches that hold the snapshot's pending work, if it lands where it is planned.
 // MakePlan differs: it also meets minimums, and allows for Ray placing the work otherwise.
-CheapestFleet FindCheapestFleet(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet);
+// With `spreads_spot` they are spread over spot pools, as MakePlan's are.
+CheapestFleet FindCheapestFleet(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet,
+                                bool spreads_spot = false);
 
 }  // namespace autoscaler::planner

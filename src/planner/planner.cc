@@ -2,9 +2,10 @@
 //
 //   input/    Numbers the offerings, of a family only a shortlist. Classifies the replicas
 //             (cluster_state), and merges equal work and equal nodes (workload). From here on, time
-//             depends on kinds and not on counts.
+//             depends on kinds and not on counts. Groups that need one rack get it first (domains).
 //   sizing/   Decides the pending counts: the replicas to have besides the running ones. Each layer
 //             calls the next, perhaps many times:
+//               giving_way plans again without idle nodes that hold places which work needs
 //               sizing     plans again with its own launches booting, until the counts are stable
 //               limits     narrows the choice of offerings (roomiest, squatters) if Ray's own
 //                          placement could use up a limit and leave work waiting (worst_case)
@@ -22,17 +23,21 @@
 
 #include <algorithm>
 
+#include "planner/input/domains.h"
 #include "planner/output/launches.h"
 #include "planner/output/placements.h"
 #include "planner/output/prices.h"
 #include "planner/output/removals.h"
 #include "planner/output/unplaced.h"
+#include "planner/sizing/giving_way.h"
 #include "planner/sizing/probes.h"
 #include "planner/sizing/sizing.h"
 
 namespace autoscaler {
 
-Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet) {
+namespace {
+
+Plan PlanForFleet(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet) {
   const planner::ClusterState cluster(policy, snapshot, fleet);
   const planner::Workload pending = PendingWorkload(cluster);
   const planner::Workload floor = ConstraintWorkload(cluster);
@@ -52,6 +57,16 @@ Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet
   AppendUnplaced(cluster, floor, sizing.floor, sizing.counts, DemandKind::kFloor, plan.unplaced);
   std::ranges::sort(plan.unplaced, {}, &Unplaced::demand);
   return plan;
+}
+
+}  // namespace
+
+Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet) {
+  const std::optional<Snapshot> confined = planner::WithDomainsChosen(policy, snapshot, fleet);
+  const Snapshot& planned = confined ? *confined : snapshot;
+  return planner::PlanGivingWay(policy, planned, fleet, [&](const Fleet& supposed) {
+    return PlanForFleet(policy, planned, supposed);
+  });
 }
 
 }  // namespace autoscaler

@@ -59,7 +59,7 @@ void EncodeOffering(const Offering& offering, v1::Offering& wire) {
   if (offering.price_per_hour) wire.set_price_per_hour(*offering.price_per_hour);
   wire.set_quota(offering.quota);
   wire.set_memory_gib(offering.memory_gib);
-  wire.set_burstable(offering.burstable);
+  wire.set_only_if_named(offering.only_if_named);
 }
 
 absl::StatusOr<Offering> DecodeOffering(const v1::Offering& wire) {
@@ -75,7 +75,7 @@ absl::StatusOr<Offering> DecodeOffering(const v1::Offering& wire) {
                     .spot = wire.spot(),
                     .quota = wire.quota(),
                     .memory_gib = std::isfinite(wire.memory_gib()) ? wire.memory_gib() : 0,
-                    .burstable = wire.burstable()};
+                    .only_if_named = wire.only_if_named()};
   offering.id = FamilyOfferingId(offering);
   ASSIGN_OR_RETURN(offering.resources, DecodeResources(wire.resources()));
   RETURN_IF_ERROR(CheckPrice(wire.price_per_hour()));

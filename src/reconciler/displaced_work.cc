@@ -46,7 +46,8 @@ int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resour
       const Resources piece = PieceOf(used, pieces);
       if (std::ranges::any_of(OfferingsOf(state.policy), [&](const OfferingRef& offering) {
             const auto is_available = [&] {
-              return FindInScopes(state.fleet.unavailable_offerings, offering) == nullptr &&
+              return !offering.IsWithheld() &&
+                     FindInScopes(state.fleet.unavailable_offerings, offering) == nullptr &&
                      !work.avoided.contains(FamilyAsOne(offering.key()));
             };
             return MightHold(offering, piece) && (!must_be_available || is_available());
@@ -62,8 +63,13 @@ bool IsDisplacing(const Round& round, const Node& node) {
   const InstanceRecord& record = node.record;
   if (record.phase != Phase::kDraining) return false;
   // If the preemption never comes, stop holding a replacement node for the work.
-  const bool is_recent = round.now - record.phase_since <= round.timing().busy_drain_timeout;
-  if (record.cause == RemovalCause::kPreempted) return is_recent;
+  const absl::Duration patience = round.timing().busy_drain_timeout;
+  const bool is_recent = round.now - record.phase_since <= patience;
+  if (record.cause == RemovalCause::kPreempted) {
+    // A replacement that was bought long before the deadline would only idle.
+    const absl::Time deadline = round.state.DeadlineInRay(node).value_or(absl::InfinitePast());
+    return deadline - round.now <= patience && (is_recent || round.now - deadline <= patience);
+  }
   return node.has_stranded_actor && (is_recent || ObstacleToMove(round.state, node).empty());
 }
 

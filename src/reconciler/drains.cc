@@ -47,14 +47,15 @@ void ResolveSlowIdleDrain(Round& round, Node& node) {
   }
 }
 
-// The deadline sent with DrainNode. For a slice that is preempted with no notice it is already
-// past: the other hosts may be taken at any moment, and a raylet keeps the first deadline that it
-// receives.
-std::optional<absl::Time> DeadlineForRay(const Node& node) {
+// The deadline sent with DrainNode. For a slice that is preempted with neither a notice nor a
+// deadline it is already past: the other hosts may be taken at any moment, and a raylet keeps the
+// first deadline that it receives.
+std::optional<absl::Time> DeadlineForRay(const State& state, const Node& node) {
   const InstanceRecord& record = node.record;
   if (record.cause != RemovalCause::kPreempted) return record.drain_deadline;
   const std::optional<Interruption>& notice = node.instance.interruption;
-  return notice ? std::max(record.phase_since, notice->at - kDeadlineAhead) : record.phase_since;
+  return notice ? std::max(record.phase_since, notice->at - kDeadlineAhead)
+                : state.DeadlineInRay(node).value_or(record.phase_since);
 }
 
 void SendDrains(Round& round, Node& node) {
@@ -72,7 +73,7 @@ void SendDrains(Round& round, Node& node) {
               {.node_id = raylet.node_id,
                .kind = IsForced(node) ? DrainKind::kForced : DrainKind::kIfIdle,
                .message = record.reason,
-               .deadline = DeadlineForRay(node)}});
+               .deadline = DeadlineForRay(round.state, node)}});
   }
 }
 
@@ -151,6 +152,10 @@ void AdvanceDrain(Round& round, Node& node) {
   if (node.live.empty()) {
     // Raylets that are merely absent may be reconnecting to a restarted GCS.
     if (node.has_dead_raylet || AllAccepted(node) || age > round.timing().absent_grace) {
+      if (record.cause == RemovalCause::kPreempted && node.was_drained &&
+          !node.instance.interruption) {
+        node.record.reason = WithDeathReason(kDrainedByOthers, node);
+      }
       BeginTermination(round, node);
     }
     return;

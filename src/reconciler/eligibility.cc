@@ -200,11 +200,11 @@ consolidation::FreeRoom UnpromisedRoom(const State& state, const Node& node,
   return room;
 }
 
-std::set<std::string> NodesForFloor(const State& state) {
-  std::set<std::string> ids;
+std::map<std::string, const Placement*> NodesForFloor(const State& state) {
+  std::map<std::string, const Placement*> ids;
   for (const Placement& placement : state.plan.placements) {
     if (placement.holds.front().demand.kind != DemandKind::kFloor) continue;
-    ids.insert(placement.instance_ids.begin(), placement.instance_ids.end());
+    for (const std::string& id : placement.instance_ids) ids[id] = &placement;
   }
   return ids;
 }

@@ -53,8 +53,8 @@ bool IsNewNode(const State& state, const Node& node);
 consolidation::FreeRoom UnpromisedRoom(const State& state, const Node& node,
                                        const Replacement* except);
 
-// The instance ids of the nodes that meet `request_resources` in the plan.
-std::set<std::string> NodesForFloor(const State& state);
+// By instance id: the nodes that meet `request_resources` in the plan, with what each holds of it.
+std::map<std::string, const Placement*> NodesForFloor(const State& state);
 
 // The offering that would take the node's place: its own, or else another of its type. Those in
 // backoff come last, and in a family the cheapest that is as large comes first. Unset if the limits

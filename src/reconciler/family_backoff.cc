@@ -5,8 +5,7 @@
 //    many offerings in a row the family pauses.
 // 2. Quota: everything under that quota. The next try is with machines of half the size.
 // 3. A rejected launch or a failed boot: the instance type, which may not suit the image. If
-// several
-//    fail in a row, the fault is in what they share, and the family backs off.
+//    several fail in a row, the fault is in what they share, and the family backs off.
 // 4. Throttling or a lack of rights: the family.
 //
 // Beyond its backoff, whatever failed counts as dearer for a while.
@@ -87,7 +86,11 @@ void BackOffInFamily(Round& round, const OfferingRef& offering, const absl::Stat
   switch (KindOf(error)) {
     case ErrorKind::kNoCapacity:
       extend(offering.key());
-      AddSurcharge(offering.key(), kRefusalSurcharge, round.now, backoffs);
+      // The backoff answers repeated refusals. Surcharges that piled up during an outage would send
+      // the work to the dearest pools afterwards, since those were tried least.
+      if (ShareAt(backoffs.surcharges[offering.key()], round.now) < kRefusalSurcharge) {
+        backoffs.surcharges[offering.key()] = {kRefusalSurcharge, round.now};
+      }
       return NoteShortage(round, offering, backoffs);
     case ErrorKind::kQuota:
       backoffs.quota_ceilings[offering.quota()] = {
@@ -111,7 +114,7 @@ void BackOffInFamily(Round& round, const OfferingRef& offering, const absl::Stat
   extend({name});
 }
 
-void NoteCapacity(const OfferingKey& offering, Backoffs& backoffs) {
+void NoteCapacity(const Round& round, const OfferingKey& offering, Backoffs& backoffs) {
   const auto troubles = backoffs.family_troubles.find(offering.node_type);
   const std::optional<Offering> launched = ParseFamilyOfferingId(offering.id);
   if (troubles == backoffs.family_troubles.end() || !launched) return;
@@ -119,6 +122,14 @@ void NoteCapacity(const OfferingKey& offering, Backoffs& backoffs) {
   if (!launched->spot) return;
   troubles->second.spot_shortages = 0;
   backoffs.avoided.erase({offering.node_type, std::string(MarketName(true))});
+  // A pool that was sold out has machines again, so the others are worth another try.
+  if (!backoffs.backoffs.contains(offering)) return;
+  for (auto& [scope, backoff] : backoffs.backoffs) {
+    const std::optional<Offering> pool = ParseFamilyOfferingId(scope.id);
+    if (scope.node_type == offering.node_type && pool && pool->spot) {
+      backoff.until = std::min(backoff.until, round.now);
+    }
+  }
 }
 
 void NoteReclaim(const Round& round, const Node& node, Backoffs& backoffs) {

@@ -65,7 +65,7 @@ void CheckHealth(Round& round, Inventory& inventory) {
         continue;
       }
       if (!node.unhealthy_since) node.unhealthy_since = round.now;
-      if (!node.orphaned) lost.push_back(&node);
+      if (!node.orphaned && !node.was_drained) lost.push_back(&node);
     } else if (phase == Phase::kBooting && !node.launched && node.unhealthy_since) {
       // It was adopted with a dead raylet, so it ran Ray before the records were lost.
       ++workers;
@@ -75,13 +75,21 @@ void CheckHealth(Round& round, Inventory& inventory) {
   UpdateBreaker(round, lost, workers, inventory);
 }
 
+std::string WithDeathReason(std::string reason, const Node& node) {
+  return node.death_reason.empty() ? std::move(reason) : reason + ": " + node.death_reason;
+}
+
 void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs) {
   const State& state = round.state;
   const Timing& timing = round.timing();
   for (auto& [id, node] : inventory.nodes) {
     if (node.record.phase != Phase::kRunning || node.is_head) continue;
     if (state.HasDrainingRaylet(node)) {
-      Disrupt(round, {RemovalCause::kPreempted, "something else is draining it", {&node}});
+      std::string reason = "something else is draining it";
+      if (const std::optional<absl::Time> deadline = state.DeadlineInRay(node)) {
+        reason += absl::FormatTime(", until %H:%M:%S UTC on %b %d", *deadline, absl::UTCTimeZone());
+      }
+      Disrupt(round, {RemovalCause::kPreempted, std::move(reason), {&node}});
       continue;
     }
     if (!node.unhealthy_since) continue;
@@ -90,10 +98,14 @@ void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs) {
                                  : is_certain                                  ? timing.dead_grace
                                               : timing.absent_grace;
     if (round.seen_at() - *node.unhealthy_since < grace) continue;
+    if (node.was_drained && node.live.empty()) {
+      Disrupt(round, {RemovalCause::kPreempted, WithDeathReason(kDrainedByOthers, node), {&node}});
+      continue;
+    }
     NoteDeath(round, node, backoffs);
     Disrupt(round, {.cause = RemovalCause::kUnhealthy,
                     .reason = node.orphaned          ? "it belongs to an earlier start of Ray"
-                              : node.has_dead_raylet ? "its raylet is dead"
+                              : node.has_dead_raylet ? WithDeathReason("its raylet is dead", node)
                                                      : "Ray no longer has a raylet on it",
                     .nodes = {&node},
                     .deadline = round.now + timing.busy_drain_timeout});

@@ -125,7 +125,7 @@ void Apply(Round& round, LaunchFinished input, Inventory& inventory, Backoffs& b
       Track(round, std::move(instance), &launch.record, inventory);
     }
   }
-  NoteCapacity(launch.record.Key(), backoffs);
+  NoteCapacity(round, launch.record.Key(), backoffs);
   if (missing > 0 && !input.result->shortfall.ok()) {
     RecordRefusal(round, launch.record, missing, input.result->shortfall, backoffs);
   }

@@ -145,6 +145,7 @@ std::vector<std::string> RayletsToSurvey(const State& state, absl::Time now) {
     const bool is_meant_to_go = node.wind_down.spare_since || !node.occupancy.occupants.empty() ||
                                 !node.occupancy.error.ok() || !state.survey_error.ok() ||
                                 FindReplacement(state.replacements, node) != nullptr ||
+                                FindReplacement(state.proposals, node) != nullptr ||
                                 DueOf(state, node, now);
     if (node.live.empty() || (node.occupancy.usage == 0 && !is_meant_to_go)) continue;
     const absl::Time due_at = node.occupancy.surveyed_at + SurveyInterval(state, node);

@@ -108,6 +108,10 @@ void CheckHealth(Round& round, Inventory& inventory);
 // Disrupts the running workers that something else is draining, or whose grace has run out.
 void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs);
 
+inline constexpr char kDrainedByOthers[] = "something else has drained it";
+// Adds Ray's words for the death of the node's raylet, if it has any.
+std::string WithDeathReason(std::string reason, const Node& node);
+
 // backoff.cc
 
 // Starts or extends the backoff of the offering, or of all that the error concerns. `began_at` is
@@ -131,7 +135,7 @@ void NoteSurvivors(const Round& round, Backoffs& backoffs);
 void BackOffInFamily(Round& round, const OfferingRef& offering, const absl::Status& error,
                      absl::Time began_at, Backoffs& backoffs);
 // A launch has given machines, so its market is not sold out.
-void NoteCapacity(const OfferingKey& offering, Backoffs& backoffs);
+void NoteCapacity(const Round& round, const OfferingKey& offering, Backoffs& backoffs);
 // Makes the node's spot pool count as dearer for some hours, if it is a family's.
 void NoteReclaim(const Round& round, const Node& node, Backoffs& backoffs);
 // Rounded, so that they change only now and then.

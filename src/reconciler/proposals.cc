@@ -13,6 +13,7 @@
 #include "model/resource_kinds.h"
 #include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
+#include "reconciler/stand_ins.h"
 #include "reconciler/usage.h"
 
 namespace autoscaler::reconciler {
@@ -34,7 +35,7 @@ constexpr int kSettledFor = 24;
 struct Findings {
   std::vector<Worker> workers;
   consolidation::SearchLimits limits;
-  std::set<std::string> for_floor;
+  std::map<std::string, const Placement*> for_floor;
   std::map<std::string, Due> due;
   std::vector<Replacement> of_idle_nodes;
 };
@@ -131,16 +132,16 @@ bool MayRollOut(const Round& round, const Node& node, const Findings& findings) 
   return !is_tried || (is_proven && IsOutdated(state, node) && !IsAtLimit(state, node));
 }
 
-// An idle node is replaced like for like, or just removed if it would soon have gone anyway. At a
-// limit it goes first, and the plan launches what is missing then.
+// An idle node is replaced like for like or by its `stand_in`, or just removed if it would soon
+// have gone anyway. At a limit it goes first, and the plan launches what is missing then.
 void ProposeForIdleNode(const Round& round, const Node& node, const Due& due, bool is_needed,
-                        Findings& findings) {
+                        const std::optional<OfferingRef>& stand_in, Findings& findings) {
   const State& state = round.state;
   Replacement replacement{{.nodes = {node.record.id}}, due.cause, due.reason};
   const NodeType& type = *state.policy.FindType(node.record.node_type);
   const bool is_standby = due.cause != RemovalCause::kTooOld && type.idle_timeout > kStandbyTimeout;
   if ((is_needed || is_standby) && !IsAtLimit(state, node)) {
-    replacement.purchases = {LikeForLike(state, node)->key()};
+    replacement.purchases = {(stand_in ? stand_in : LikeForLike(state, node))->key()};
   } else if (is_needed) {
     replacement.reason += "; it goes first, as the limits leave no room for one more";
   } else {
@@ -152,6 +153,20 @@ void ProposeForIdleNode(const Round& round, const Node& node, const Due& due, bo
   }
   --findings.limits.nodes;
   findings.of_idle_nodes.push_back(std::move(replacement));
+}
+
+bool WorkAwaitsNodes(const Plan& plan) {
+  return std::ranges::any_of(plan.placements, [](const Placement& placement) {
+    return placement.holds.front().demand.kind != DemandKind::kFloor;
+  });
+}
+
+// Whether the node would have been removed as idle by now, and may be consolidated.
+bool IsKeptIdle(const State& state, const Node& node) {
+  const RayNode* raylet = state.OnlyRaylet(node);
+  return raylet != nullptr && ConsolidationOf(state, node) != Consolidation::kNone &&
+         raylet->idle_for >= state.policy.FindType(node.record.node_type)->idle_timeout &&
+         state.plan.launch.empty() && !WorkAwaitsNodes(state.plan);
 }
 
 void Examine(const Round& round, const Node& node, Findings& findings) {
@@ -175,10 +190,23 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
   if (may_go && state.OnlyRaylet(node) != nullptr) {
     worker.work = MovableWork(round, node, worker.age);
   }
+  std::optional<OfferingRef> stand_in;
+  if (may_go && is_idle && is_needed && !worker.work && (due || IsKeptIdle(state, node))) {
+    stand_in =
+        CheaperStandIn(state, node, is_for_floor ? findings.for_floor.at(record.id) : nullptr);
+  }
+  if (stand_in && !due) {
+    const Due idle{RemovalCause::kConsolidated,
+                   absl::StrCat("it is idle, and a cheaper machine meets ",
+                                is_for_floor ? "the resource request" : "min_workers")};
+    return ProposeForIdleNode(round, node, idle, is_needed, stand_in, findings);
+  }
   if (due) {
     if (!may_go || (!is_idle && !worker.work) || !MayRollOut(round, node, findings)) return;
     findings.due[record.id] = *due;
-    if (is_idle && !worker.work) return ProposeForIdleNode(round, node, *due, is_needed, findings);
+    if (is_idle && !worker.work) {
+      return ProposeForIdleNode(round, node, *due, is_needed, stand_in, findings);
+    }
     worker.is_due = true;
     worker.is_needed = is_needed;
   } else if (state.OnlyRaylet(node) == nullptr) {
@@ -278,12 +306,6 @@ absl::Duration LongestBoot(const State& state) {
     if (type.max_workers > 0) longest = std::max(longest, type.idle_timeout);
   }
   return std::min(longest, kAssumedBootTime);
-}
-
-bool WorkAwaitsNodes(const Plan& plan) {
-  return std::ranges::any_of(plan.placements, [](const Placement& placement) {
-    return placement.holds.front().demand.kind != DemandKind::kFloor;
-  });
 }
 
 }  // namespace

@@ -148,7 +148,8 @@ void MatchRaylets(Round& round, Views& views, Inventory& inventory) {
   if (!state.snapshot_view.asked_at || !state.listing_view.asked_at) return;
   for (auto& [id, node] : inventory.nodes) {
     node.live.clear();
-    node.has_dead_raylet = false;
+    node.has_dead_raylet = node.was_drained = false;
+    node.death_reason.clear();
   }
   NodeIndex index(inventory);
   absl::flat_hash_map<Node*, std::set<std::string>> former;
@@ -170,6 +171,8 @@ void MatchRaylets(Round& round, Views& views, Inventory& inventory) {
       node->live.push_back(i);
     } else {
       node->has_dead_raylet = true;
+      node->was_drained = raylet.was_drained;
+      node->death_reason = raylet.death_reason;
     }
   }
   for (auto& [id, node] : inventory.nodes) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reconciler/node_groups.h"
 #include "reconciler/passes.h"
 
 namespace autoscaler::reconciler {
@@ -63,6 +64,7 @@ struct Passes {
       DisruptUnhealthy(round, inventory, backoffs);
     }
 
+    TrimRequestOfRayData(state.policy, views.snapshot);
     MakeRoundPlan(round, /*supposed=*/{}, history, decision);
     TrackWaitingShapes(round, history);
     WatchQueues(round, history);

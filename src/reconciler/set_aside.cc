@@ -62,11 +62,7 @@ Shape Avoiding(const Policy& policy, std::set<OfferingKey> offerings, Shape shap
   }
   LabelConstraint elsewhere{.key = kOfferingLabel, .negated = true};
   for (const OfferingKey& key : offerings) elsewhere.values.push_back(OfferingLabelOf(key));
-  if (shape.selectors.empty()) shape.selectors.emplace_back();
-  for (LabelSelector& selector : shape.selectors) {
-    selector.push_back(elsewhere);
-    std::ranges::sort(selector);
-  }
+  Restrict(shape, elsewhere);
   return shape;
 }
 

@@ -52,6 +52,15 @@ bool State::HasDrainingRaylet(const Node& node) const {
   });
 }
 
+std::optional<absl::Time> State::DeadlineInRay(const Node& node) const {
+  std::optional<absl::Time> earliest;
+  for (const size_t raylet : node.live) {
+    const std::optional<absl::Time>& own = snapshot.nodes[raylet].drain_deadline;
+    if (own && (!earliest || own < earliest)) earliest = own;
+  }
+  return earliest;
+}
+
 const RayNode* State::OnlyRaylet(const Node& node) const {
   if (node.record.phase != Phase::kRunning || node.live.size() != 1 || node.IsLeaving()) {
     return nullptr;

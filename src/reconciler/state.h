@@ -80,6 +80,9 @@ struct Node {
   // Its raylets, as indexes into the current snapshot.
   std::vector<size_t> live;
   bool has_dead_raylet = false;
+  // Of a dead one, as in RayNode.
+  bool was_drained = false;
+  std::string death_reason;
   // Raylets of an earlier life of the same instance id. Unset until first compared with Ray.
   std::optional<std::set<std::string>> former_raylets;
   std::optional<absl::Time> unhealthy_since;
@@ -329,6 +332,8 @@ struct State : ConfigState,
   // Whether every live raylet of the node is idle. True if the node has none.
   bool IsIdle(const Node& node) const;
   bool HasDrainingRaylet(const Node& node) const;
+  // The earliest deadline that Ray has for its draining raylets, whoever set it.
+  std::optional<absl::Time> DeadlineInRay(const Node& node) const;
   // Null unless the node is running, healthy and has one host.
   const RayNode* OnlyRaylet(const Node& node) const;
   // Over all unreleased nodes, the head included: the sum of the known prices, and the number of

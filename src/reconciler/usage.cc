@@ -43,7 +43,7 @@ int64_t RoomFor(const Policy& policy, const OfferingRef& offering, const Usage& 
     room = std::min(room, *limit - (taken == usage.by_offering.end() ? 0 : taken->second));
   }
   const std::optional<double> price = offering.price_per_hour();
-  if (policy.max_price_per_hour && !price) return 0;
+  if (offering.IsWithheld() || (policy.max_price_per_hour && !price)) return 0;
   if (policy.max_price_per_hour && price > 0) {
     constexpr double kRoundingSlack = 1e-9;
     const double left = *policy.max_price_per_hour - usage.price_per_hour + kRoundingSlack;

@@ -61,7 +61,7 @@ double UnitPrice(const Node& node, const RayNode& raylet) {
 // then the rest. Within each, priority counts before price.
 std::vector<Ranked> RankNodes(const Round& round, Inventory& inventory) {
   const State& state = round.state;
-  const std::set<std::string> for_floor = NodesForFloor(state);
+  const auto for_floor = NodesForFloor(state);
   std::vector<Ranked> ranking;
   for (auto& [id, node] : inventory.nodes) {
     const RayNode* raylet = state.OnlyRaylet(node);

@@ -15,7 +15,8 @@ absl::string_view UsualAdvice(UnplacedCause cause) {
     case UnplacedCause::kBackOff:
       return "Add a node type to fall back on, or mend what the provider refuses.";
     case UnplacedCause::kUnknownResources:
-      return "Declare the type's resources to skip this step.";
+      return "Declare the type's resources to skip this step; for a family, see `autoscaler "
+             "offerings`.";
     case UnplacedCause::kNodeTooSmall:
       return "Ask for less, or add a larger type, and declare only what the type's nodes really "
              "have.";

@@ -79,6 +79,10 @@ std::string NameOf(const OfferingRef& offering) {
   return id.empty() ? offering.Name() : id;
 }
 
+std::string WhyWithheld(const OfferingRef& offering) {
+  return offering.IsWithheld() ? offering.family_offering()->withheld : "";
+}
+
 std::vector<std::string> RowOf(const ListedOffering& listed, absl::Time now) {
   const OfferingRef& offering = listed.offering;
   const Resources& size = offering.resources();
@@ -96,7 +100,7 @@ std::vector<std::string> RowOf(const ListedOffering& listed, absl::Time now) {
           absl::StrCat(listed.nodes),
           listed.backoff ? absl::StrCat(BriefDuration(listed.backoff->until - now), ": ",
                                         listed.backoff->reason)
-                         : ""};
+                         : WhyWithheld(offering)};
 }
 
 Value ValueOf(const ListedOffering& listed) {
@@ -120,7 +124,8 @@ Value ValueOf(const ListedOffering& listed) {
                     {"price_per_cpu_hour", listed.per_cpu},
                     {"price_per_gpu_hour", listed.per_gpu},
                     {"nodes", listed.nodes},
-                    {"back_off", std::move(backoff)}};
+                    {"back_off", std::move(backoff)},
+                    {"withheld", offering.IsWithheld() ? Value(WhyWithheld(offering)) : Value()}};
 }
 
 }  // namespace

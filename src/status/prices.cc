@@ -16,8 +16,12 @@ namespace {
 // Prices are decimal, so a sum that is exactly the budget may come out just above it.
 constexpr double kPriceRounding = 1e-6;
 
+std::optional<double> LowestPrice(const TypeStatus& type) {
+  return type.price_per_hour ? type.price_per_hour : type.lowest_price_per_hour;
+}
+
 bool IsLaunchableButUnpriced(const TypeStatus& type) {
-  return !type.price_per_hour && type.priced_offerings == 0 && type.max_workers > 0;
+  return !LowestPrice(type) && type.max_workers > 0;
 }
 
 std::string CountOfNodes(int64_t count) {
@@ -26,7 +30,7 @@ std::string CountOfNodes(int64_t count) {
 
 void AddShortMinimums(const Status& status, double budget, std::vector<std::string>& problems) {
   for (const TypeStatus& type : status.node_types) {
-    const double price = type.price_per_hour.value_or(0);
+    const double price = LowestPrice(type).value_or(0);
     const int64_t workers = type.running + type.Pending();
     if (workers >= type.min_workers || price <= 0 ||
         status.price_per_hour.value_or(0) + price <= budget) {
@@ -66,8 +70,9 @@ void AddUnknownPrices(const Status& status, std::vector<std::string>& problems) 
 
 bool HasPrices(const Status& status) {
   const auto has_price = [](const auto& entry) { return entry.price_per_hour.has_value(); };
-  return std::ranges::any_of(status.node_types, has_price) ||
-         std::ranges::any_of(status.node_types, &TypeStatus::priced_offerings) ||
+  return std::ranges::any_of(
+             status.node_types,
+             [](const TypeStatus& type) { return LowestPrice(type).has_value(); }) ||
          std::ranges::any_of(status.nodes, has_price);
 }
 
@@ -87,8 +92,7 @@ std::string PriceOfType(const Status& status, const TypeStatus& type) {
     is_whole &= price.has_value();
     ++nodes;
   }
-  return DollarsOrMore(known,
-                       nodes > 0 ? is_whole : type.price_per_hour || type.priced_offerings > 0);
+  return DollarsOrMore(known, nodes > 0 ? is_whole : LowestPrice(type).has_value());
 }
 
 std::string SpendOfCluster(const Status& status) {

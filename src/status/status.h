@@ -99,10 +99,9 @@ struct TypeStatus {
   std::string image;
   // Why its outdated nodes are not being replaced.
   std::string roll_out_hold;
-  // For a family: its offerings, how many of them have a price, and its pending replicas'
-  // resources.
+  // For a family: its offerings, the lowest of their prices, and its pending replicas' resources.
   int64_t offerings = 0;
-  int64_t priced_offerings = 0;
+  std::optional<double> lowest_price_per_hour;
   Resources pending_resources;
   // Replicas. `idle` and `outdated` ones are among the others.
   int64_t requested = 0;

@@ -67,7 +67,7 @@ struct StatusFormat {
     field("offering_back_offs", type.offering_backoffs, kOmit);
     field("launch_hold", type.launch_hold, kOmit);
     field("offerings", type.offerings, kOmit);
-    field("priced_offerings", type.priced_offerings, kOmit);
+    field("lowest_price_per_hour", type.lowest_price_per_hour, kOmit);
     field("pending_resources", type.pending_resources, kOmit);
     field("requested", type.requested);
     field("booting", type.booting);

@@ -32,7 +32,7 @@ def with_gpu_type(config: dict[str, Any]) -> dict[str, Any]:
 def test_up_names_the_types_without_a_price_and_asks_for_all_at_once(
     proxy: Proxy, tmp_path: Path
 ) -> None:
-    all_asked = threading.Barrier(3, timeout=60)
+    all_asked = threading.Barrier(2, timeout=60)
 
     def answer(call: Call) -> tuple[int, str]:
         all_asked.wait()

@@ -74,10 +74,20 @@ def test_a_family_has_what_suits_its_image_and_its_bounds(market, tmp_path):
     assert names(tmp_path, instance_types=["t3.*"], min_cpus=8) == {"t3.2xlarge"}
 
 
-def test_spot_that_costs_as_much_as_on_demand_is_left_out(market, tmp_path):
-    market.spot_prices[f"m5.large/{ZONES[0]}/spot"] = list_price("m5.large")
+def test_work_waits_while_spot_costs_as_much_as_on_demand(market, tmp_path):
+    market.spot_prices = {f"m5.large/{zone}/spot": list_price("m5.large") for zone in ZONES}
     cluster = Cluster(tmp_path, family_file(instance_types=["m5.large"], markets=["spot"]))
-    assert sorted(offerings(cluster)) == [f"m5.large/{zone}/spot" for zone in ZONES[1:]]
+    assert all("as much as on demand" in one["withheld"] for one in offerings(cluster).values())
+    plan = cluster.json("plan", "--demand", "3 x {CPU: 2}")
+    assert (plan["launch"], plan["unplaced"][0]["cause"]) == ({}, "back_off")
+
+
+def test_machines_that_would_disappoint_must_be_named(market, tmp_path):
+    unusual = {"g6f.large", "g4ad.xlarge", "dl1.24xlarge", "t1.micro", "x2idn.32xlarge"}
+    assert names(tmp_path, instance_types=["*"]).isdisjoint(unusual)
+    assert "g6f.large" not in names(tmp_path, gpu_models=["L4"])
+    assert "g4ad.xlarge" in names(tmp_path, gpu_models=["Radeon*"])
+    assert names(tmp_path, instance_types=["g6f", "g4ad", "dl1", "t1", "x*"]) >= unusual
 
 
 def test_a_familys_zones_are_those_of_its_subnets(market, tmp_path):

@@ -45,10 +45,27 @@ def test_nodes_stay_when_the_catalog_and_the_state_are_lost(tmp_path):
         before = cluster.joined_workers()
         cluster.run("stop-daemon", "--here", "--forget")
         (tmp_path / "catalog.tsv").unlink()
-        cluster.up()
+        assert "catalog.tsv" in cluster.run("up", "-y", expect=2).stderr
+        cluster.run("start-daemon")
         wait_for("the problem", lambda: "has not listed" in str(cluster.json("why")["problems"]))
         cluster.wait_for_workers(2)
         kept = ("instance_id", "offering", "price_per_hour")
         assert [[node[key] for key in kept] for node in cluster.joined_workers()] == [
             [node[key] for key in kept] for node in before
         ]
+
+
+def test_a_smaller_request_gets_a_smaller_machine(tmp_path):
+    config = family_config(tmp_path, idle_seconds=2, markets=["on_demand"])
+    with Sandbox(tmp_path, config) as cluster:
+        cluster.run("request", "--bundles", '[{"CPU": 16}]')
+        wait_for("the large one", lambda: offerings_in_use(cluster) == ["c.huge/a/on_demand"])
+        cluster.run("request", "--cpus", 3)
+        wait_for("the small one", lambda: offerings_in_use(cluster) == ["c.large/a/on_demand"])
+
+
+def test_a_budget_that_holds_the_minimum_back_is_named(tmp_path):
+    settings = {"max_price_per_hour": 0.35}
+    config = family_config(tmp_path, settings=settings, markets=["on_demand"], min_workers=5)
+    with Sandbox(tmp_path, config) as cluster:
+        wait_for("the problem", lambda: "has 2 of its 5" in str(cluster.json("why")["problems"]))

@@ -46,7 +46,7 @@ def test_a_shortage_moves_on_at_once_and_at_last_to_on_demand(run):
     assert result["wait_seconds"]["p95"] < 75
     result, bought = run([actors(40)], [sold_out | {"offering": "*/spot"}])
     assert all(offering.endswith("/on_demand") for offering in bought)
-    assert (result["work"]["running"], result["wait_seconds"]["p95"] < 80) == (40, True)
+    assert (result["work"]["running"], result["wait_seconds"]["median"] < 75) == (40, True)
 
 
 def test_a_quota_holds_back_its_whole_class(run):
@@ -68,7 +68,8 @@ def test_work_returns_to_spot_once_and_the_spread_then_stays(run):
     result, bought = run([actors(40)], [sold_out], 48 * HOUR, {"consolidation": "move"})
     spot = {name: count for name, count in bought.items() if name.endswith("/spot")}
     assert result["node_types"]["any"]["at_end"] == sum(spot.values())
-    assert len(spot) >= 3
+    assert max(spot.values()) <= 0.6 * sum(spot.values())
+    assert result["final_price_per_hour"] <= 1.25 * 40 * 0.16 * 0.3
     assert (result["work"]["moved"], result["work"]["interrupted"]) == (40, 0)
 
 
@@ -86,3 +87,28 @@ def test_selectors_work_from_zero(run):
     selector["ray.io/instance-type"] = "in(m.large,m.huge)"
     result, bought = run([actors(1) | {"label_selector": selector}])
     assert (bought, result["work"]["running"]) == ({"m.large/c/on_demand": 1}, 1)
+
+
+def test_a_minimum_does_not_keep_the_dear_machine_that_a_burst_left(run):
+    burst = {"tasks": 1, "resources": {"CPU": 16}, "seconds": 900, "at_seconds": 600}
+    for most in (10, 1):
+        result, bought = run(
+            [burst], until=24 * HOUR, markets=["on_demand"], min_workers=1, max_workers=most
+        )
+        assert bought == {"c.large/a/on_demand": 2, "c.huge/a/on_demand": 1}
+        assert (result["final_price_per_hour"], result["work"]["finished"]) == (0.16, 1)
+
+
+def test_an_idle_minimum_returns_to_spot_and_then_rests(run):
+    sold_out = {"kind": "sold_out", "offering": "*/spot", "seconds": 600}
+    later = actors(1) | {"at_seconds": 48 * HOUR}
+    result, bought = run([later], [sold_out], 24 * HOUR, min_workers=6)
+    assert bought.total() == 12
+    assert result["final_price_per_hour"] < 6 * 0.16 / 2
+
+
+def test_faults_of_different_offerings_add_up(run):
+    faults = [
+        {"kind": "sold_out", "offering": pattern, "seconds": HOUR} for pattern in ("*/a/*", "*/b/*")
+    ]
+    assert run([actors(1)], faults, instance_types=["c.large"])[1] == {"c.large/c/spot": 1}

@@ -16,28 +16,61 @@ def serve(*handlers):
     return server, f"127.0.0.1:{port}"
 
 
-class DrainHolder(grpc.GenericRpcHandler):
-    """Passes every call on to the GCS, but holds DrainNode until `release` is set."""
+class Proxy(grpc.GenericRpcHandler):
+    """Passes every call on to the GCS, through `answer`."""
 
     def __init__(self, gcs_address):
         self.gcs = grpc.insecure_channel(gcs_address)
-        self.holding = threading.Event()
-        self.release = threading.Event()
-        self.drain_replies = []
         self.server, self.address = serve(self)
+
+    def answer(self, method, ask_gcs):
+        return ask_gcs()
 
     def service(self, call):
         def forward(request, context):
-            if call.method == DRAIN_NODE:
-                self.holding.set()
-                self.release.wait()
             metadata = [pair for pair in call.invocation_metadata if pair.key != "user-agent"]
+            ask = self.gcs.unary_unary(call.method)
             try:
-                reply = self.gcs.unary_unary(call.method)(request, metadata=metadata)
+                return self.answer(call.method, lambda: ask(request, metadata=metadata))
             except grpc.RpcError as error:
                 context.abort(error.code(), error.details())
-            if call.method == DRAIN_NODE:
-                self.drain_replies.append(reply)
-            return reply
 
         return grpc.unary_unary_rpc_method_handler(forward)
+
+
+class DrainHolder(Proxy):
+    """Holds DrainNode until `release` is set."""
+
+    def __init__(self, gcs_address):
+        self.holding = threading.Event()
+        self.release = threading.Event()
+        self.drain_replies = []
+        super().__init__(gcs_address)
+
+    def answer(self, method, ask_gcs):
+        if method != DRAIN_NODE:
+            return ask_gcs()
+        self.holding.set()
+        self.release.wait()
+        self.drain_replies.append(ask_gcs())
+        return self.drain_replies[-1]
+
+
+class Standby(Proxy):
+    """Until `is_leader` is set, a later Ray's standby head, which knows only of its own node."""
+
+    is_leader = False
+
+    def answer(self, method, ask_gcs):
+        from ray.core.generated.autoscaler_pb2 import GetClusterResourceStateReply
+
+        if method.endswith("/CheckAlive"):
+            # Field 4, is_leader, which this Ray's messages lack.
+            return ask_gcs() + bytes([4 << 3, self.is_leader])
+        if self.is_leader or not method.endswith("/GetClusterResourceState"):
+            return ask_gcs()
+        reply = GetClusterResourceStateReply.FromString(ask_gcs())
+        nodes = reply.cluster_resource_state.node_states
+        for node in [one for one in nodes if "node:__internal_head__" not in one.total_resources]:
+            nodes.remove(node)
+        return reply.SerializeToString()

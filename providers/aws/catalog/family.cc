@@ -111,14 +111,13 @@ absl::StatusOr<TypeFacts> DescribeFamily(const Cluster& cluster, const NodeType&
     const auto& prices = (machine.spot ? spot : on_demand).by_key;
     for (const std::string& zone : zones) {
       const auto price = prices.find(machine.spot ? absl::StrCat(name, "/", zone) : name);
-      const bool is_priced = price != prices.end();
-      if (!offered[zone].contains(name) ||
-          (machine.spot && is_priced && price->second > max_spot_price)) {
-        continue;
-      }
+      if (!offered[zone].contains(name)) continue;
       Offering& offering = facts.offerings.emplace_back(machine);
       offering.zone = zone;
-      if (is_priced) offering.price_per_hour = price->second;
+      if (price != prices.end()) offering.price_per_hour = price->second;
+      if (machine.spot && offering.price_per_hour > max_spot_price) {
+        offering.withheld = "it costs more than SpotOptions.MaxPrice";
+      }
     }
   }
   return facts;

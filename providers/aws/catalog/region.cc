@@ -23,6 +23,13 @@ absl::StatusOr<Value> CachedInRegion(const Cluster& cluster, absl::string_view n
   return std::move(answer.value);
 }
 
+// Burstable CPUs, or a slice of a GPU, which has a count of zero.
+bool GivesLessThanItSeems(const Value& description) {
+  return description["burstablePerformanceSupported"] == Value("true") ||
+         std::ranges::any_of(description["gpuInfo"]["gpus"].AsList(),
+                             [](const Value& gpu) { return gpu["count"] == Value("0"); });
+}
+
 absl::StatusOr<Value> FetchInstanceTypes(Api& api, absl::Time deadline) {
   ASSIGN_OR_RETURN(const Value::List descriptions,
                    api.Collect("DescribeInstanceTypes", Value::Map{{"MaxResults", 100}},
@@ -36,7 +43,7 @@ absl::StatusOr<Value> FetchInstanceTypes(Api& api, absl::Time deadline) {
                    {"resources", ToValue(ResourcesOf(description, /*is_head=*/false))},
                    {"memory_gib", mib / 1024},
                    {"architecture", ArchitectureOf(description)},
-                   {"burstable", description["burstablePerformanceSupported"] == Value("true")},
+                   {"only_if_named", GivesLessThanItSeems(description)},
                    {"markets", description["supportedUsageClasses"]},
                    {"virtualization", description["supportedVirtualizationTypes"]}});
   }
@@ -77,7 +84,7 @@ absl::StatusOr<std::vector<catalog::MachineOfArchitecture>> ListMachines(const C
                            .spot = spot,
                            .quota = QuotaOf(name, spot),
                            .memory_gib = type["memory_gib"].AsDouble(),
-                           .burstable = type["burstable"].AsBool()},
+                           .only_if_named = type["only_if_named"].AsBool()},
                           type["architecture"].AsString()});
     }
   }

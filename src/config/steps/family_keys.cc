@@ -82,6 +82,11 @@ void CheckNothingPerMachine(const std::string& name, const Value& entry, Problem
     if (!entry["labels"].Has(label)) continue;
     problems.Error(TypePath(name, "labels") / label, kDiffers, "Remove it: each node gets its own");
   }
+  for (const char* key : {"CoreCount", "ThreadsPerCore"}) {
+    if (!entry["node_config"]["CpuOptions"].Has(key)) continue;
+    problems.Error(TypePath(name, "node_config") / "CpuOptions" / key, kDiffers,
+                   "Remove it, or give this machine a node type of its own");
+  }
   if (entry.Has("instance_types") && entry["node_config"].Has("InstanceType")) {
     problems.Warn(TypePath(name, "node_config") / "InstanceType",
                   "has no effect beside instance_types", "Remove it");

@@ -13,6 +13,7 @@ namespace autoscaler::daemon {
 namespace {
 
 constexpr absl::Duration kPollTimeout = absl::Seconds(10);
+constexpr absl::Duration kDetailsTimeout = absl::Seconds(1);
 
 }  // namespace
 
@@ -28,6 +29,11 @@ GcsLink::Reply GcsLink::TakeSnapshot() {
   if (!exchange_error_.ok()) return {{asked_at, exchange_error_}};
   size_t bytes = 0;
   absl::StatusOr<Snapshot> snapshot = client_->GetSnapshot(asked_at + kPollTimeout, &bytes);
+  if (snapshot.ok()) {
+    departures_.AddTo(*snapshot, absl::Now() + kDetailsTimeout);
+    if (snapshot->session_name != session_name_) published_config_.reset();
+    session_name_ = snapshot->session_name;
+  }
   return {{asked_at, std::move(snapshot), other_autoscaler_.Describe(asked_at)}, bytes};
 }
 
@@ -51,6 +57,10 @@ absl::Status GcsLink::Publish(const StatusReport& report, int64_t version, absl:
   // reports of Ray's autoscaler through, which is how we notice it.
   RETURN_IF_ERROR(client_->SendReport(report.autoscaling_state, version, deadline));
   RETURN_IF_ERROR(PublishKeys(report, deadline));
+  if (published_config_ != report.cluster_config) {
+    RETURN_IF_ERROR(client_->SendClusterConfig(report.cluster_config, deadline));
+    published_config_ = report.cluster_config;
+  }
   return SendToDrivers(report.driver_lines, deadline);
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/ray/driver_lines.h"
 #include "daemon/ray/other_autoscaler.h"
 #include "gcs/client.h"
+#include "gcs/departures.h"
 #include "gcs/raylets.h"
 #include "loop/environment.h"
 #include "status/status.h"
@@ -21,6 +22,7 @@ struct StatusReport {
   std::shared_ptr<const status::Status> status;
   std::string metrics_address;
   std::vector<DriverLine> driver_lines;
+  NodeGroups cluster_config;
 };
 
 // The regular traffic with one GCS.
@@ -71,12 +73,16 @@ class GcsLink final : public loop::Gcs {
 
   const std::unique_ptr<gcs::Client> client_;
   gcs::Raylets raylets_{*client_};
+  gcs::Departures departures_{*client_};
   const MakeReport make_report_;
   std::optional<StatusReport> next_report_;
   bool read_only_ = false;
   OtherAutoscalerWatch other_autoscaler_;
   absl::Status exchange_error_;
   std::string published_error_;
+  // What this session of Ray has been sent.
+  std::string session_name_;
+  std::optional<NodeGroups> published_config_;
   bool publishing_fails_ = false;
 };
 

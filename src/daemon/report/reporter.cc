@@ -9,6 +9,7 @@
 #include "daemon/ray/ray_report.h"
 #include "daemon/report/replacement_report.h"
 #include "daemon/report/status_report.h"
+#include "reconciler/node_groups.h"
 
 namespace autoscaler::daemon {
 
@@ -72,7 +73,8 @@ void Reporter::OnWarning(const std::string& line) { spdlog::warn("{}", line); }
 StatusReport Reporter::ReportForRay(const reconciler::State& state, const std::string& gcs_address,
                                     absl::Time now) {
   return {MakeRayReport(state, now), publisher_.Latest(), publisher_.MetricsAddress(gcs_address),
-          driver_lines_.Take(state.snapshot)};
+          driver_lines_.Take(state.snapshot),
+          reconciler::NodeGroupsOf(state.policy, state.snapshot)};
 }
 
 void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_address) {

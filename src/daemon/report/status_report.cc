@@ -34,8 +34,11 @@ std::optional<status::HeldEditStatus> HeldEditOf(const State& state, absl::Time 
 void DescribeFamily(const State& state, const NodeType& type, TypeStatus& status) {
   status.launch_hold = catalog::WhyFamilyIsEmpty(type);
   status.offerings = std::ssize(type.offerings);
-  status.priced_offerings = std::ranges::count_if(
-      type.offerings, [](const Offering& offering) { return offering.price_per_hour.has_value(); });
+  for (const Offering& offering : type.offerings) {
+    std::optional<double>& lowest = status.lowest_price_per_hour;
+    if (offering.price_per_hour && (!lowest || offering.price_per_hour < lowest))
+      lowest = offering.price_per_hour;
+  }
   for (const Replica& replica : state.fleet.replicas) {
     if (replica.state != ReplicaState::kBooting || replica.node_type != type.name) continue;
     if (const Offering* offering = FindOffering(type, replica.offering)) {

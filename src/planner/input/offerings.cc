@@ -190,6 +190,8 @@ Labels ExpectedLabels(const OfferingRef& offering, const Resources& resources,
       labels.emplace(kAcceleratorLabel, std::string(name));
     } else if (absl::ConsumePrefix(&name, "TPU-") && absl::ConsumeSuffix(&name, "-head")) {
       labels.emplace("ray.io/tpu-pod-type", std::string(name));
+      // Ray's slice API selects it together with this resource, which only the first host has.
+      labels.emplace("ray.io/tpu-worker-id", "0");
     }
   }
   if (sibling == nullptr) return labels;

@@ -223,8 +223,9 @@ class FamilySorter {
         offering.resources.Get("CPU").ToDouble() > most->second) {
       member.backoff = &kTooLarge;
     }
-    if (const auto reasons = backoffs_.Find(offering); !reasons.empty())
-      member.backoff = reasons[0];
+    const auto reasons = backoffs_.Find(offering);
+    if (!reasons.empty()) member.backoff = reasons[0];
+    if (!offering.withheld.empty()) member.backoff = &offering.withheld;
     return member;
   }
 

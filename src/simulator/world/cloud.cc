@@ -35,6 +35,28 @@ bool IsOfOffering(const Instance& instance, const std::string& pattern) {
          fnmatch(pattern.c_str(), std::string(instance.Tag(tag::kOffering)).c_str(), 0) == 0;
 }
 
+Market Cloud::MarketFor(const Instance& wanted) {
+  const std::string type(wanted.NodeTypeName());
+  Market all{.capacity = kMostMachines - std::ssize(machines_)};
+  for (const auto& [pattern, market] : markets_[type]) {
+    if (!IsOfOffering(wanted, pattern)) continue;
+    all.never_joins |= market.never_joins;
+    all.delay = std::max(all.delay, market.delay);
+    if (!market.capacity) continue;
+    const auto counts = [&, &of = pattern](const auto& entry) {
+      return entry.second.instance.NodeTypeName() == type &&
+             IsOfOffering(entry.second.instance, of);
+    };
+    const int64_t left =
+        *market.capacity -
+        (pattern.empty() ? totals_by_type_[type].count : std::ranges::count_if(machines_, counts));
+    if (left > all.capacity) continue;
+    all.capacity = left;
+    all.refusal = market.refusal;
+  }
+  return all;
+}
+
 absl::StatusOr<LaunchResult> Cloud::Launch(const Tags& tags, const Hardware& hardware,
                                            int64_t count) {
   const Instance wanted{.tags = tags};
@@ -43,16 +65,8 @@ absl::StatusOr<LaunchResult> Cloud::Launch(const Tags& tags, const Hardware& har
     return seen->second;
   }
   const std::string type(wanted.NodeTypeName());
-  const Market offer = IsOfOffering(wanted, markets_[type].offerings) ? markets_[type] : Market();
-  const int64_t taken =
-      offer.offerings.empty()
-          ? totals_by_type_[type].count
-          : std::ranges::count_if(machines_, [&](const auto& entry) {
-              const Instance& other = entry.second.instance;
-              return other.NodeTypeName() == type && IsOfOffering(other, offer.offerings);
-            });
-  const int64_t granted = std::min({count, kMostMachines - std::ssize(machines_),
-                                    offer.capacity.value_or(kMostMachines) - taken});
+  const Market offer = MarketFor(wanted);
+  const int64_t granted = std::min(count, offer.capacity.value_or(count));
   LaunchResult result;
   if (granted < count) {
     result.shortfall = ProviderError(

@@ -30,8 +30,6 @@ struct Market {
   bool never_joins = false;
   // Added to the boot time.
   absl::Duration delay;
-  // All this holds only for the offerings that match this pattern; see IsOfOffering.
-  std::string offerings;
 };
 
 // Whether the instance's offering matches the pattern, as for fnmatch. An empty one matches all.
@@ -91,7 +89,11 @@ class Cloud {
   // As Preempt, but nothing tells Ray: only List shows the notice.
   void Interrupt(absl::string_view instance_id, absl::Duration notice);
 
-  Market& market(const std::string& node_type) { return markets_[node_type]; }
+  // For the type's offerings that match the pattern; see IsOfOffering. All that match apply.
+  Market& market(const std::string& node_type, const std::string& pattern = "") {
+    return markets_[node_type][pattern];
+  }
+  void ResetMarkets(const std::string& node_type) { markets_.erase(node_type); }
   // The machines that exist now, by id. List may lag behind this.
   const std::map<std::string, Vm, std::less<>>& machines() const { return machines_; }
   const std::map<std::string, TypeTotals>& totals_by_type() const { return totals_by_type_; }
@@ -100,6 +102,8 @@ class Cloud {
   const Vm* Find(absl::string_view instance_id) const;
 
  private:
+  // The markets that apply to such an instance, as one. Its capacity is what is left.
+  Market MarketFor(const Instance& wanted);
   const Instance& Create(const Tags& tags, const Hardware& hardware, const Market& market);
   std::string TakeId(const Instance& instance);
   // Runs the action unless the machine is terminated before.
@@ -115,7 +119,7 @@ class Cloud {
   std::map<std::string, Instance> terminated_but_listed_;
   // The ids of stopped machines, by cluster, kind and node type.
   std::multimap<std::string, std::string> stopped_;
-  std::map<std::string, Market> markets_;
+  std::map<std::string, std::map<std::string, Market>> markets_;
   std::map<std::string, TypeTotals> totals_by_type_;
   std::map<std::string, LaunchResult> result_by_request_;
   int64_t machines_created_ = 0;

@@ -29,7 +29,9 @@ std::vector<std::string> IdsIn(absl::string_view table, const Family& family) {
   const Policy policy = PolicyInForce({.node_types = {type}}, {{{"any", facts}}});
   std::vector<std::string> ids;
   ids.reserve(policy.node_types[0].offerings.size());
-  for (const Offering& offering : policy.node_types[0].offerings) ids.push_back(offering.id);
+  for (const Offering& offering : policy.node_types[0].offerings) {
+    if (offering.withheld.empty()) ids.push_back(offering.id);
+  }
   return ids;
 }
 

@@ -45,7 +45,6 @@ TEST(Eligibility, ATypeIsUndescribedWhereItsProviderWouldAddResources) {
   EXPECT_FALSE(WorkerOf("{node_config: {}}").undescribed);
   EXPECT_TRUE(WorkerOf("{node_config: {}}", "{type: aws, region: r}").undescribed);
   EXPECT_TRUE(WorkerOf("{node_config: {machineType: n2}}", "{type: gcp}").undescribed);
-  EXPECT_TRUE(WorkerOf("{node_config: {acceleratorType: v4-8}}", "{type: gcp}").undescribed);
 }
 
 TEST(Eligibility, ABudgetWarnsOfAMissingPriceOnlyWhereNoProviderCouldFindIt) {

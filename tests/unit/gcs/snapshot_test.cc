@@ -12,6 +12,24 @@ namespace {
 using ray::rpc::autoscaler::ClusterResourceState;
 using testing::HasSubstr;
 
+TEST(SnapshotCodec, ALocalityRequirementSurvivesASavedSnapshot) {
+  const Snapshot read = SnapshotFromJson(R"json({"pending_gang_resource_requests": [{
+      "bundle_selectors": [{
+        "resource_requests": [{"resources_bundle": {"GPU": 4}}],
+        "locality_requirement": {
+          "locality_constraint": {"label_name": "rack", "placement_strategy": "STRICT_PACK"},
+          "label_selector": {"label_constraints": [
+            {"label_key": "rack", "operator": "LABEL_OPERATOR_IN", "label_values": ["a"]},
+            {"label_key": "gpu", "operator": "LABEL_OPERATOR_IN", "label_values": ["GB300"]}]}}
+      }]}]})json")
+                            .value();
+  const Group group = SnapshotFromJson(SnapshotToJson(read).value()).value().demand.groups.at(0);
+  EXPECT_EQ(group.domain_label, "rack");
+  EXPECT_THAT(group.domains, testing::ElementsAre("a"));
+  EXPECT_EQ(group.alternatives.at(0).at(0).shape,
+            (Shape{{{"GPU", 4}}, {{{"gpu", false, {"GB300"}}}}}));
+}
+
 TEST(SnapshotCodec, AMalformedRequestCostsOnlyItself) {
   ClusterResourceState state;
   for (const double cpus : {std::nan(""), -1.0, 1e300, 2.0}) {

@@ -72,6 +72,33 @@ TEST_F(Preemption, TheReplacementWaitsForTheWorkPastItsIdleTimeout) {
   EXPECT_EQ(launch_calls_.size(), 1);
 }
 
+TEST_F(Preemption, AFarDeadlineIsBoughtForOnlyAsItNears) {
+  RayNode& raylet = AddWorker("doomed");
+  Run();
+  raylet.status = NodeStatus::kDraining;
+  raylet.drain_deadline = now_ + absl::Hours(1);
+  Run(absl::Minutes(49));
+  EXPECT_THAT(launch_calls_, IsEmpty());
+  Run(absl::Minutes(2));
+  EXPECT_EQ(launch_calls_.size(), 1);
+  EXPECT_THAT(terminated_, IsEmpty());
+}
+
+TEST_F(Preemption, NodesThatOthersHaveDrainedAreNoOutage) {
+  for (const char* id : {"a", "b", "c", "d", "e"}) AddWorker(id);
+  Run();
+  for (RayNode& raylet : ray_.nodes) {
+    if (raylet.IsHead()) continue;
+    raylet.status = NodeStatus::kDead;
+    raylet.was_drained = true;
+    raylet.death_reason = "maintenance";
+  }
+  Run(absl::Minutes(1));
+  EXPECT_EQ(terminated_.size(), 5);
+  EXPECT_THAT(Log(), HasSubstr("something else has drained it: maintenance"));
+  EXPECT_THAT(state().backoffs, IsEmpty());
+}
+
 TEST_F(Preemption, ButNotForEver) {
   GiveNotice(4);
   JoinAll();

@@ -80,11 +80,11 @@ void Rig::UpdateMarkets() {
   std::erase_if(market_faults_,
                 [&](const Fault& fault) { return fault.at + fault.duration <= stage_.elapsed(); });
   for (const std::string& type : node_types_) {
-    world::Market& market = stage_.cloud.market(type) = {};
-    if (capacity_.contains(type)) market.capacity = capacity_.at(type);
+    stage_.cloud.ResetMarkets(type);
+    if (capacity_.contains(type)) stage_.cloud.market(type).capacity = capacity_.at(type);
     for (const Fault& fault : market_faults_) {
       if (!fault.node_type.empty() && fault.node_type != type) continue;
-      market.offerings = fault.offering;
+      world::Market& market = stage_.cloud.market(type, fault.offering);
       if (fault.kind == FaultKind::kSoldOut || fault.kind == FaultKind::kQuota) market.capacity = 0;
       if (fault.kind == FaultKind::kQuota) market.refusal = ErrorKind::kQuota;
       if (fault.kind == FaultKind::kNeverJoins) market.never_joins = true;
