@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
+#include "node_setup/ssh_address.h"
 
 namespace autoscaler::local {
 namespace {
@@ -31,8 +32,10 @@ ProviderInfo LocalInfo() { return {.name = "local", .needs_bootstrap = true}; }
 
 Instance HostInstance(const Value& config, const std::string& id, Tags tags) {
   const Value& provider = config["provider"];
-  Host host = {.internal_ip = Resolve(id)};
-  host.external_ip = provider["head_ip"] == id ? provider["external_head_ip"].AsString() : "";
+  Host host = {.internal_ip = Resolve(node_setup::SshAddressOf(id).host)};
+  if (provider["head_ip"] == id) {
+    host.external_ip = node_setup::SshAddressOf(provider["external_head_ip"].AsString()).host;
+  }
   if (host.external_ip.empty()) host.external_ip = host.internal_ip;
   return {.id = id, .tags = std::move(tags), .running = true, .hosts = {host}};
 }

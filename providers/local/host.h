@@ -6,7 +6,8 @@
 #include "autoscaler/provider.h"
 #include "node_setup/access.h"
 
-// Helpers for one host, whether listed or from a coordinator. Its id is its address or its name.
+// Helpers for one host, whether listed or from a coordinator. Its id is its address or its name,
+// with any SSH port.
 namespace autoscaler::local {
 
 ProviderInfo LocalInfo();

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "config/steps/node_types.h"
+#include "node_setup/ssh_address.h"
 
 namespace autoscaler::local {
 
@@ -40,6 +41,25 @@ void LimitToListedHosts(Value& config, Problems& problems) {
 constexpr char kWorkerIps[] = "worker_ips";
 
 KeyPath HostListPath(const std::string& type) { return TypePath(type, "node_config") / kWorkerIps; }
+
+void CheckSshPorts(const Value& config, Problems& problems) {
+  const auto check = [&](const Value& host, const KeyPath& path) {
+    if (node_setup::ParseSshAddress(host.AsString())) return;
+    problems.Error(path, absl::StrCat(Quoted(host.AsString()), " is not a host with an SSH port"),
+                   "Write HOST, HOST:PORT or [IPV6]:PORT, with a port from 1 to 65535");
+  };
+  const auto check_list = [&](const Value& hosts, const KeyPath& path) {
+    size_t index = 0;
+    for (const Value& host : hosts.AsList()) check(host, path / config::ItemKey(index++));
+  };
+  for (const char* key : {"head_ip", "external_head_ip"}) {
+    check(config["provider"][key], {"provider", key});
+  }
+  check_list(config["provider"][kWorkerIps], {"provider", kWorkerIps});
+  for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
+    check_list(type["node_config"][kWorkerIps], HostListPath(name));
+  }
+}
 
 // The types that are meant to have workers.
 std::vector<std::string> TypesThatNeedHosts(const Value& config) {
@@ -115,6 +135,7 @@ void ReportTypeWithoutHosts(const Value& config, const std::string& name, Proble
 }  // namespace
 
 void AddLocalNodeType(Value& config, Problems& problems) {
+  CheckSshPorts(config, problems);
   if (config["provider"]["coordinator_address"].IsNull()) {
     LimitToListedHosts(config, problems);
   } else if (!config.Has("max_workers") && !problems.InDoubt({"max_workers"})) {
@@ -132,6 +153,7 @@ void AddLocalNodeType(Value& config, Problems& problems) {
 }
 
 void SettleTypedHosts(Value& config, Problems& problems) {
+  CheckSshPorts(config, problems);
   const Value provider = config["provider"];
   if (provider.Has("coordinator_address")) {
     CheckTypesOfCoordinator(config, problems);

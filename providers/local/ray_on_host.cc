@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "model/status_macros.h"
 #include "node_setup/ray_processes.h"
+#include "node_setup/ssh_address.h"
 #include "support/shell.h"
 
 namespace autoscaler::local {
@@ -130,7 +131,9 @@ RayProcessList MergeProcesses(const std::vector<ListedProcess>& all, bool has_co
 absl::StatusOr<RayProcessList> ListRayProcesses(const node_setup::RemoteHost& host,
                                                 const Value& config,
                                                 const std::optional<Instance>& head) {
-  const std::string names = head ? ShellJoin({head->id, std::string(head->InternalIp())}) : "";
+  const std::string names =
+      head ? ShellJoin({node_setup::SshAddressOf(head->id).host, std::string(head->InternalIp())})
+           : "";
   const std::string script = absl::StrCat("heads=(", names, ")", kListScript);
   // In a second shell, which has none of the user's aliases.
   ASSIGN_OR_RETURN(const std::string on_host,

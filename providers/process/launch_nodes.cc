@@ -66,7 +66,8 @@ absl::StatusOr<RayCluster> ClusterToJoin(const Survey& survey, const Instance& n
     return RayCluster{node.id, gcs};
   }
   if (!has_head) return ProviderError(ErrorKind::kTransient, "the cluster has no head to join");
-  return RayCluster{head->id, GcsAddress::Parse(std::string(head->Tag(tag::kGcsAddress)))};
+  return RayCluster{head->id, GcsAddress::Parse(std::string(head->Tag(tag::kGcsAddress))),
+                    AuthModeOfGcs(head->id)};
 }
 
 absl::Status GiveHosts(Instance& node, int count, const GcsAddress& gcs, const Survey& survey,

@@ -51,6 +51,7 @@ void ReadMarks(NodeProcess& process) {
   for (const absl::string_view entry : absl::StrSplit(environment, '\0')) {
     const std::pair<absl::string_view, absl::string_view> variable = absl::StrSplit(entry, '=');
     if (variable.first == kNodeVariable) process.node_id = std::string(variable.second);
+    if (variable.first == kAuthModeVariable) process.auth_mode = std::string(variable.second);
     if (variable.first == kPortVariable && !absl::SimpleAtoi(variable.second, &process.gcs_port)) {
       process.gcs_port = 0;
     }
@@ -96,6 +97,13 @@ std::vector<NodeProcess> LookForProcesses(const ByPid& just_seen) {
 
 std::vector<NodeProcess> FindNodeProcesses() { return LookForProcesses({}); }
 
+std::optional<std::string> AuthModeOfGcs(const std::string& head_id) {
+  for (const NodeProcess& process : FindNodeProcesses()) {
+    if (process.node_id == head_id && process.name == "gcs_server") return process.auth_mode;
+  }
+  return std::nullopt;
+}
+
 absl::Status StopNodeProcesses(const std::set<std::string>& node_ids, absl::Duration grace,
                                absl::Time deadline) {
   const absl::Time end_of_grace = absl::Now() + std::min(grace, (deadline - absl::Now()) / 2);
@@ -115,7 +123,7 @@ absl::Status StopNodeProcesses(const std::set<std::string>& node_ids, absl::Dura
       const bool has_turn = !has_raylet || process.name == kRaylet;
       if (!force && !(has_turn && terminated.insert(pid).second)) continue;
       const ProcessHandle handle(pid);
-      if (StillLives(process)) handle.Signal(force ? SIGKILL : SIGTERM);
+      if (StillLives(process)) handle.Signal(force ? SIGKILL : SIGTERM).IgnoreError();
     }
     if (!doomed.empty() && absl::Now() >= deadline) {
       return ProviderError(ErrorKind::kOutcomeUnknown,

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ namespace autoscaler::process {
 
 inline constexpr char kNodeVariable[] = "AUTOSCALER_PROCESS_NODE";
 inline constexpr char kPortVariable[] = "AUTOSCALER_PROCESS_GCS_PORT";
+inline constexpr char kAuthModeVariable[] = "RAY_AUTH_MODE";
 
 struct NodeProcess {
   pid_t pid = 0;
@@ -24,6 +26,7 @@ struct NodeProcess {
   std::string name;
   std::string node_id;
   int gcs_port = 0;
+  std::string auth_mode = "disabled";
 };
 
 // The live processes of every node of every cluster: those with a mark, and those in the same
@@ -32,6 +35,10 @@ struct NodeProcess {
 // later, agrees.
 std::vector<NodeProcess> FindNodeProcesses();
 inline constexpr absl::Duration kLookAgainAfter = absl::Milliseconds(20);
+
+// The RAY_AUTH_MODE of a head's GCS, which a newer Ray may have set by itself. Unset if no GCS
+// runs.
+std::optional<std::string> AuthModeOfGcs(const std::string& head_id);
 
 // Returns once none of the nodes' processes is left. The raylets get SIGTERM first, and the other
 // processes once no raylet is left: a raylet reports its node's death before its workers die, and

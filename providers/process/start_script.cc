@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "autoscaler/provider_error.h"
+#include "model/ray_settings.h"
 #include "model/status_macros.h"
 #include "providers/process/node_processes.h"
 #include "support/json.h"
@@ -106,8 +107,12 @@ absl::StatusOr<ProcessSpec> StartScript(const Instance& node, const NodeType& ty
   const auto file = [&](const char* kind) {
     return ShellQuote(files.Path(node.id, kind).string());
   };
-  std::string script =
-      absl::StrCat("mv ", file(suffix::kDraft), " ", file(suffix::kRecord), " || exit\n");
+  std::string script = absl::StrCat("mv ", file(suffix::kDraft), " ", file(suffix::kRecord),
+                                    " || exit\n", kExportRayDefaults, "\n");
+  if (cluster.auth_mode) {
+    absl::StrAppend(&script, "export ", kAuthModeVariable, "=", ShellQuote(*cluster.auth_mode),
+                    "\n");
+  }
   for (size_t index = 0; index < node.hosts.size(); ++index) {
     ASSIGN_OR_RETURN(const Words variables, HostEnvironment(node, index, type));
     // Nodes that start at the same moment would choose the same names for their sockets.

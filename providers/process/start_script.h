@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -15,6 +16,8 @@ namespace autoscaler::process {
 struct RayCluster {
   std::string head_id;
   GcsAddress gcs;
+  // The RAY_AUTH_MODE for the node. If unset, it inherits ours.
+  std::optional<std::string> auth_mode;
   bool dashboard = false;
 };
 

@@ -67,6 +67,7 @@ absl::StatusOr<std::shared_ptr<loop::Gcs>> RealEnvironment::Connect(
   if (address == GcsAddress()) return gcs_;
   ASSIGN_OR_RETURN(std::unique_ptr<gcs::Client> client, gcs::Client::Create(address));
   spdlog::info("Using Ray's GCS at {}", address);
+  const std::scoped_lock lock(gcs_mutex_);
   return gcs_ = std::make_shared<GcsLink>(std::move(client), make_report_);
 }
 
@@ -108,8 +109,19 @@ node_setup::WorkerJob RealEnvironment::ToWorkerJob(const loop::SetupJob& job) co
           .stop = job.stop};
 }
 
+std::optional<std::string> RealEnvironment::TokenForWorkers() {
+  std::unique_lock lock(gcs_mutex_);
+  const std::shared_ptr<GcsLink> gcs = gcs_;
+  lock.unlock();
+  if (!gcs) return std::nullopt;
+  absl::StatusOr<std::string> token = gcs->TokenInUse(absl::Now() + absl::Seconds(5));
+  return token.ok() ? std::optional(*std::move(token)) : std::nullopt;
+}
+
 absl::Status RealEnvironment::SetUpWorker(const loop::SetupJob& job) {
-  return workers_.Start(ToWorkerJob(job));
+  node_setup::WorkerJob start = ToWorkerJob(job);
+  start.auth_token = TokenForWorkers();
+  return workers_.Start(start);
 }
 
 absl::Status RealEnvironment::UpdateWorker(const loop::SetupJob& job) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <mutex>
+#include <optional>
 
 #include "absl/time/clock.h"
 #include "daemon/daemon.h"
@@ -41,11 +43,15 @@ class RealEnvironment final : public loop::Environment {
 
  private:
   node_setup::WorkerJob ToWorkerJob(const loop::SetupJob& job) const;
+  // See WorkerJob::auth_token.
+  std::optional<std::string> TokenForWorkers();
 
   const Options& options_;
   const ClusterPaths paths_;
   Inbox& inbox_;
   const GcsLink::MakeReport make_report_;
+  // Only the loop's thread writes gcs_, and so reads it without the lock.
+  std::mutex gcs_mutex_;
   std::shared_ptr<GcsLink> gcs_;
   node_setup::WorkerUpdater workers_;
   // Last, so that their threads end before what they use.

@@ -45,6 +45,10 @@ absl::Status Client::CheckIsLeader(absl::Time deadline) {
   return reply->has_is_leader() && !reply->is_leader() ? StandbyError() : absl::OkStatus();
 }
 
+absl::StatusOr<std::string> Client::TokenInUse(absl::Time deadline) {
+  return connection_->TokenInUse(deadline);
+}
+
 absl::StatusOr<Snapshot> Client::GetSnapshot(absl::Time deadline, size_t* reply_bytes) {
   // First, because a standby may be promoted between the two calls, while a leader only exits.
   RETURN_IF_ERROR(CheckIsLeader(deadline));

@@ -29,6 +29,9 @@ class Client {
 
   const std::string& address() const { return address_; }
   Connection& connection() { return *connection_; }
+  // The token that a raylet needs to join, or "" if the GCS takes calls without one. An error means
+  // that this is not known.
+  absl::StatusOr<std::string> TokenInUse(absl::Time deadline);
 
   // Unavailable from a standby head, which knows of no worker. `reply_bytes`, if given, receives
   // the size of the reply.

@@ -11,6 +11,15 @@
 #include "proto/ray/gcs.grpc.pb.h"
 
 namespace autoscaler::gcs {
+namespace {
+
+// The GCS refuses a stale cluster id with the same code.
+bool AsksForToken(const grpc::Status& status) {
+  return status.error_code() == grpc::StatusCode::UNAUTHENTICATED &&
+         !absl::StrContains(status.error_message(), "WrongClusterID");
+}
+
+}  // namespace
 
 Connection::Connection(std::string address, std::shared_ptr<grpc::ChannelCredentials> credentials)
     : address_(std::move(address)),
@@ -38,28 +47,52 @@ Connection::Gcs Connection::Current() {
 }
 
 // After any error the GCS may have restarted, so drop the cluster id and the channel. A failed
-// channel would take seconds to reconnect, because blocking calls do not drive that.
+// channel would take seconds to reconnect, because blocking calls do not drive that. Raylets
+// go on wanting the token while the GCS is away.
 void Connection::Remember(Gcs gcs, const absl::Status& outcome) {
   const std::scoped_lock lock(mutex_);
-  gcs_ = outcome.ok() ? std::move(gcs) : Gcs{.channel = OpenChannel(address_)};
+  gcs_ = outcome.ok() ? std::move(gcs)
+                      : Gcs{.channel = OpenChannel(address_),
+                            .has_asked_for_token = gcs_.has_asked_for_token};
 }
 
 absl::Status Connection::Identify(Gcs& gcs, absl::Time deadline) const {
   if (!gcs.cluster_id.empty()) return absl::OkStatus();
-  grpc::ClientContext context;
-  RETURN_IF_ERROR(Prepare(gcs, deadline, context));
+  // This may be a new GCS, and one without auth may refuse a call that has a token.
+  gcs.has_asked_for_token = false;
   rpc::GetClusterIdReply reply;
-  RETURN_IF_ERROR(
-      Explain(rpc::NodeInfoGcsService::Stub(gcs.channel).GetClusterId(&context, {}, &reply)));
+  RETURN_IF_ERROR(Send(gcs, deadline, [&](grpc::ClientContext& context) {
+    return rpc::NodeInfoGcsService::Stub(gcs.channel).GetClusterId(&context, {}, &reply);
+  }));
   gcs.cluster_id = absl::BytesToHexString(reply.cluster_id());
   return absl::OkStatus();
+}
+
+// A call that was refused for want of a token has done nothing, so it is safe to make it again.
+absl::Status Connection::Send(Gcs& gcs, absl::Time deadline,
+                              absl::FunctionRef<grpc::Status(grpc::ClientContext&)> call) const {
+  while (true) {
+    grpc::ClientContext context;
+    RETURN_IF_ERROR(Prepare(gcs, deadline, context));
+    const grpc::Status status = call(context);
+    if (!AsksForToken(status) || gcs.has_asked_for_token) return Explain(status);
+    gcs.has_asked_for_token = true;
+  }
+}
+
+absl::StatusOr<std::string> Connection::TokenInUse(absl::Time deadline) {
+  const absl::Status reached =
+      Call(&rpc::NodeInfoGcsService::Stub::GetClusterId, {}, deadline).status();
+  ASSIGN_OR_RETURN(std::string token, TokenFromEnvironment(Current().has_asked_for_token));
+  if (token.empty()) RETURN_IF_ERROR(reached);
+  return token;
 }
 
 absl::Status Connection::Prepare(const Gcs& gcs, absl::Time deadline,
                                  grpc::ClientContext& context) {
   context.set_deadline(absl::ToChronoTime(deadline));
   // Read each time, since a token in a file may be rotated.
-  ASSIGN_OR_RETURN(const std::string token, TokenFromEnvironment());
+  ASSIGN_OR_RETURN(const std::string token, TokenFromEnvironment(gcs.has_asked_for_token));
   if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
   if (!gcs.cluster_id.empty()) context.AddMetadata("ray_cluster_id", gcs.cluster_id);
   return absl::OkStatus();
@@ -74,9 +107,7 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
       return absl::FailedPreconditionError(
           absl::StrCat(gcs, " has no autoscaler service: this Ray is too old; use 2.39 or later"));
     case grpc::StatusCode::UNAUTHENTICATED:
-      if (absl::StrContains(status.error_message(), "WrongClusterID")) {
-        return absl::UnavailableError(absl::StrCat(gcs, " has restarted"));
-      }
+      if (!AsksForToken(status)) return absl::UnavailableError(absl::StrCat(gcs, " has restarted"));
       return absl::FailedPreconditionError(absl::StrCat(
           gcs, " wants a valid token: set RAY_AUTH_MODE=token and RAY_AUTH_TOKEN as for Ray"));
     case grpc::StatusCode::DEADLINE_EXCEEDED:

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "gcs/wire_names.h"
@@ -41,10 +42,12 @@ class Connection {
                               absl::Time deadline) {
     Gcs gcs = Current();
     Answer answer;
-    grpc::ClientContext context;
     absl::Status status = Identify(gcs, deadline);
-    if (status.ok()) status = Prepare(gcs, deadline, context);
-    if (status.ok()) status = Explain((Stub(gcs.channel).*method)(&context, question, &answer));
+    if (status.ok()) {
+      status = Send(gcs, deadline, [&](grpc::ClientContext& context) {
+        return (Stub(gcs.channel).*method)(&context, question, &answer);
+      });
+    }
     Remember(std::move(gcs), status);
     RETURN_IF_ERROR(status);
     return answer;
@@ -62,16 +65,22 @@ class Connection {
     return answer;
   }
 
+  // See Client::TokenInUse.
+  absl::StatusOr<std::string> TokenInUse(absl::Time deadline);
+
  private:
   struct Gcs {
     std::shared_ptr<grpc::Channel> channel;
     std::string cluster_id;
+    bool has_asked_for_token = false;
   };
 
   std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) const;
   Gcs Current();
   void Remember(Gcs gcs, const absl::Status& outcome);
   absl::Status Identify(Gcs& gcs, absl::Time deadline) const;
+  absl::Status Send(Gcs& gcs, absl::Time deadline,
+                    absl::FunctionRef<grpc::Status(grpc::ClientContext&)> call) const;
   static absl::Status Prepare(const Gcs& gcs, absl::Time deadline, grpc::ClientContext& context);
   absl::Status Explain(const grpc::Status& status) const;
   static absl::Status Explain(const grpc::Status& status, const Process& process);

@@ -42,14 +42,14 @@ std::filesystem::path DefaultTokenFile() {
   return own;
 }
 
-absl::StatusOr<std::string> ReadToken() {
+absl::StatusOr<std::string> ReadToken(absl::string_view asker) {
   if (std::string token = EnvVariable("RAY_AUTH_TOKEN"); !token.empty()) return token;
   const std::string path = EnvVariable("RAY_AUTH_TOKEN_PATH");
   absl::StatusOr<std::string> token =
       ReadFile(path.empty() ? DefaultTokenFile() : ExpandHome(path), kMaxCredentialBytes);
   if (token.ok()) return token;
   return absl::FailedPreconditionError(
-      absl::StrCat("RAY_AUTH_MODE asks for a token; set RAY_AUTH_TOKEN or RAY_AUTH_TOKEN_PATH (",
+      absl::StrCat(asker, " asks for a token; set RAY_AUTH_TOKEN or RAY_AUTH_TOKEN_PATH (",
                    token.status().message(), ")"));
 }
 
@@ -64,10 +64,10 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ChannelCredentialsFrom
   return grpc::SslCredentials(tls);
 }
 
-absl::StatusOr<std::string> TokenFromEnvironment() {
+absl::StatusOr<std::string> TokenFromEnvironment(bool gcs_has_asked) {
   const std::string mode = EnvVariable("RAY_AUTH_MODE");
-  if (mode.empty() || absl::EqualsIgnoreCase(mode, "disabled")) return "";
-  ASSIGN_OR_RETURN(std::string token, ReadToken());
+  if (mode.empty() ? !gcs_has_asked : absl::EqualsIgnoreCase(mode, "disabled")) return "";
+  ASSIGN_OR_RETURN(std::string token, ReadToken(mode.empty() ? "Ray's GCS" : "RAY_AUTH_MODE"));
   absl::StripAsciiWhitespace(&token);
   // gRPC aborts the process over a header that is not printable ASCII.
   if (token.empty() || !std::ranges::all_of(token, absl::ascii_isprint)) {

@@ -14,7 +14,8 @@ namespace autoscaler::gcs {
 // Mutual TLS if RAY_USE_TLS asks for it, else a plain connection.
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ChannelCredentialsFromEnvironment();
 
-// The token that Ray's own clients would send. Empty unless RAY_AUTH_MODE asks for one.
-absl::StatusOr<std::string> TokenFromEnvironment();
+// The token to send, from where Ray's own clients find it, or "" for none. RAY_AUTH_MODE decides
+// whether there is one; if that is unset, `gcs_has_asked` does.
+absl::StatusOr<std::string> TokenFromEnvironment(bool gcs_has_asked = false);
 
 }  // namespace autoscaler::gcs

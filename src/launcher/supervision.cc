@@ -58,9 +58,9 @@ absl::Status EndHolder(const std::filesystem::path& lock, absl::string_view who,
   const ProcessHandle holder(*pid);
   const auto has_ended = [&] { return FileLock::Holder(lock) != pid; };
   const std::string what = absl::StrCat(who, " to stop");
-  if (!has_ended()) holder.Signal(SIGTERM);
+  if (!has_ended()) RETURN_IF_ERROR(WithContext(holder.Signal(SIGTERM), who));
   if (WaitUntil(what, grace, has_ended).ok()) return absl::OkStatus();
-  holder.Signal(SIGKILL);
+  RETURN_IF_ERROR(WithContext(holder.Signal(SIGKILL), who));
   return WaitUntil(what, grace, has_ended);
 }
 

@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <iostream>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
@@ -86,11 +89,9 @@ absl::StatusOr<std::vector<std::string>> Connection::SshCommand(
   const std::string user = auth_["ssh_user"].AsString();
   const std::string key = auth_["ssh_private_key"].AsString();
   ASSIGN_OR_RETURN(const std::string proxy, ProxyCommand());
-  const std::string socket = TagDigest(
-      Sha256(absl::StrJoin({host_key_file_.string(), address(), user, key, proxy}, "\n")));
-  // This is StrictHostKeyChecking=accept-new, which the ssh of older heads does not have.
-  std::error_code error;
-  const bool known = std::filesystem::exists(host_key_file_, error);
+  const int64_t port = endpoint_.port != 0 ? endpoint_.port : auth_["ssh_port"].AsInt();
+  const std::string socket = TagDigest(Sha256(absl::StrJoin(
+      {host_key_file_.string(), address(), absl::StrCat(port), user, key, proxy}, "\n")));
 
   std::vector<std::string> argv = std::move(options);
   argv.insert(argv.begin(), "ssh");
@@ -100,8 +101,8 @@ absl::StatusOr<std::vector<std::string>> Connection::SshCommand(
        "-oServerAliveCountMax=6", "-oExitOnForwardFailure=yes", "-oControlMaster=auto",
        "-oControlPersist=30", PathOption("ControlPath", sockets / socket.substr(0, 24)),
        "-oHostKeyAlias=autoscaler-node", "-oCheckHostIP=no", "-oGlobalKnownHostsFile=/dev/null",
-       PathOption("UserKnownHostsFile", host_key_file_),
-       known ? "-oStrictHostKeyChecking=yes" : "-oStrictHostKeyChecking=no"});
+       PathOption("UserKnownHostsFile", host_key_file_), "-oStrictHostKeyChecking=yes"});
+  if (port != 0) argv.insert(argv.end(), {"-p", absl::StrCat(port)});
   if (!user.empty()) argv.insert(argv.end(), {"-l", user});
   if (!key.empty()) {
     argv.insert(argv.end(), {"-oIdentitiesOnly=yes", PathOption("IdentityFile", ExpandHome(key))});
@@ -117,13 +118,56 @@ absl::StatusOr<std::string> Connection::ProxyCommand() const {
                       ShellQuote(gateway_->address()));
 }
 
+// ssh itself records a key before the login. A booting machine may still show its image's key, and
+// an address may still lead to its last owner; either would lock us out of the real machine.
+absl::StatusOr<ProcessResult> Connection::LearnHostKey(const Limit& limit) const {
+  const auto has_key = [](const std::filesystem::path& file) {
+    std::error_code error;
+    return std::filesystem::exists(file, error);
+  };
+  const std::filesystem::path draft = absl::StrCat(host_key_file_.string(), "+", RandomHex(8));
+  const absl::Cleanup remove_draft = [&] { unlink(draft.c_str()); };
+  // A shared connection that is open already shows no key, so the second attempt avoids it.
+  for (const bool may_share : {true, false}) {
+    if (has_key(host_key_file_)) break;
+    std::vector<std::string> options = {"-T", "-oStrictHostKeyChecking=no",
+                                        PathOption("UserKnownHostsFile", draft)};
+    if (!may_share) options.emplace_back("-oControlPath=none");
+    ASSIGN_OR_RETURN(std::vector<std::string> argv, SshCommand(std::move(options)));
+    argv.insert(argv.end(), {address(), "true"});
+    ASSIGN_OR_RETURN(ProcessResult login,
+                     RunProcess({.argv = std::move(argv)}, limit.deadline, limit.stop));
+    if (!login.ok()) return login;
+    if (has_key(draft) && !has_key(host_key_file_) &&
+        rename(draft.c_str(), host_key_file_.c_str()) != 0) {
+      return FileError("write", host_key_file_);
+    }
+  }
+  return ProcessResult();
+}
+
+absl::StatusOr<ProcessResult> Connection::RunClient(ProcessSpec spec, const Limit& limit) const {
+  for (const Connection* hop : {gateway_.get(), this}) {
+    if (hop == nullptr) continue;
+    ASSIGN_OR_RETURN(ProcessResult login, hop->LearnHostKey(limit));
+    if (login.ok()) continue;
+    for (const absl::string_view line : absl::StrSplit(
+             absl::StrCat(login.err, login.out), absl::ByAnyChar("\r\n"), absl::SkipEmpty())) {
+      if (spec.on_line) spec.on_line(Stream::kStderr, line);
+      if (spec.inherit_terminal) std::cerr << line << '\n';
+    }
+    return login;
+  }
+  return RunProcess(std::move(spec), limit.deadline, limit.stop);
+}
+
 absl::StatusOr<ProcessResult> Connection::Run(absl::string_view command,
                                               const std::vector<std::string>& options,
                                               ProcessSpec spec, const Limit& limit) const {
   ASSIGN_OR_RETURN(spec.argv, SshCommand(options));
   spec.argv.push_back(address());
   if (!command.empty()) spec.argv.emplace_back(command);
-  return RunProcess(std::move(spec), limit.deadline, limit.stop);
+  return RunClient(std::move(spec), limit);
 }
 
 absl::StatusOr<ProcessResult> Connection::Rsync(const std::vector<std::string>& arguments,
@@ -131,7 +175,7 @@ absl::StatusOr<ProcessResult> Connection::Rsync(const std::vector<std::string>& 
   ASSIGN_OR_RETURN(const std::vector<std::string> ssh, SshCommand({}));
   spec.argv = {"rsync", "--protect-args", "--rsh=" + absl::StrJoin(ssh, " ", AppendRshWord)};
   spec.argv.insert(spec.argv.end(), arguments.begin(), arguments.end());
-  return RunProcess(std::move(spec), limit.deadline, limit.stop);
+  return RunClient(std::move(spec), limit);
 }
 
 std::string Connection::Remote(absl::string_view path) const {

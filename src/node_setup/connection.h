@@ -25,6 +25,8 @@ struct Endpoint {
   // Names the machine behind the address. Its host key is remembered under this name, so another
   // machine may take over the address.
   std::string identity;
+  // Zero leaves it to `auth.ssh_port`, and then to the user's SSH configuration.
+  int port = 0;
 };
 
 // The exit status of ssh when ssh itself fails, rather than the remote command.
@@ -65,6 +67,10 @@ class Connection {
 
  private:
   absl::StatusOr<std::vector<std::string>> SshCommand(std::vector<std::string> options) const;
+  // Logs in once, if the host's key is not known, and keeps the key only if that login works.
+  absl::StatusOr<ProcessResult> LearnHostKey(const Limit& limit) const;
+  // RunProcess for a program that calls SshCommand. A failed first login is given as its result.
+  absl::StatusOr<ProcessResult> RunClient(ProcessSpec spec, const Limit& limit) const;
   absl::StatusOr<std::string> ProxyCommand() const;
 
   Value auth_;

@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "model/status_macros.h"
 #include "support/digest.h"
@@ -46,6 +47,18 @@ absl::StatusOr<HostFacts> GatherFacts(const RemoteHost& machine, const Container
   return facts;
 }
 
+std::string CsvField(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+}
+
+// -v, which Ray uses, splits its value at colons and has no escape. --mount takes a line of CSV.
+std::vector<std::string> BindMount(const std::string& source, const std::string& target) {
+  if (!absl::StrContains(source + target, ':')) return {"-v", absl::StrCat(source, ":", target)};
+  return {"--mount", absl::StrCat("type=bind,", CsvField("source=" + source), ",",
+                                  CsvField("target=" + target))};
+}
+
 std::string RunCommand(const Recipe& recipe, const HostFacts& facts) {
   const ContainerSpec& spec = *recipe.container;
   std::vector<std::string> words = {spec.engine,
@@ -63,8 +76,9 @@ std::string RunCommand(const Recipe& recipe, const HostFacts& facts) {
                                     "LANG=C.UTF-8"};
   for (const auto& [remote, local] : recipe.mounts) {
     const std::filesystem::path inside = std::filesystem::path(facts.image_home) / FromHome(remote);
-    words.insert(words.end(), {"-v", absl::StrCat(spec.Staged(remote), ":",
-                                                  inside.lexically_normal().string())});
+    const std::vector<std::string> mount =
+        BindMount(spec.Staged(remote), inside.lexically_normal());
+    words.insert(words.end(), mount.begin(), mount.end());
   }
   const std::string own_options = absl::StrJoin(spec.run_options, " ");
   if (spec.detect_shm_size && facts.free_memory > 0 &&

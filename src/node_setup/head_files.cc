@@ -85,6 +85,7 @@ absl::StatusOr<std::string> InstalledClusterName(const RemoteHost& head) {
 Value ConfigForHead(Value config, const std::string& upload) {
   // The head is inside the network, and launches no head.
   config.Edit("auth").Erase("ssh_proxy_command");
+  config.Edit("auth").Erase("ssh_proxy_use_node_id");
   config.Erase("head_node");
   if (config["auth"].Has("ssh_private_key")) {
     config.Edit("auth").Set("ssh_private_key", absl::StrCat("~/", kHeadKey));

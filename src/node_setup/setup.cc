@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "model/ray_settings.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
 #include "node_setup/container.h"
@@ -180,7 +181,8 @@ class InstanceSetup {
         absl::StrContains(command, "ray stop")) {
       RETURN_IF_ERROR(CheckNoOtherRay(host));
     }
-    return host.transcript.End(host.machine.Run(command, variables, place, order_.shell,
+    const std::string script = (kind == kStartCommand ? kExportRayDefaults : "") + command;
+    return host.transcript.End(host.machine.Run(script, variables, place, order_.shell,
                                                 host.transcript.Begin(kind, command)),
                                host.machine.connection().address());
   }

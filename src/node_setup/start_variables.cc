@@ -27,4 +27,9 @@ Variables StartVariables(const Instance& instance, size_t host, const NodeType& 
   return variables;
 }
 
+Variables AuthVariables(const std::string& token) {
+  if (token.empty()) return {{"RAY_AUTH_MODE", "disabled"}};
+  return {{"RAY_AUTH_MODE", "token"}, {"RAY_AUTH_TOKEN", token}};
+}
+
 }  // namespace autoscaler::node_setup

@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "model/offering_ref.h"
 #include "model/status_macros.h"
+#include "node_setup/start_variables.h"
 
 namespace autoscaler::node_setup {
 namespace {
@@ -27,7 +28,8 @@ SetupOrder OrderFor(const WorkerJob& job, const Instance& worker, const NodeType
           .type = type,
           .version = version,
           .limit = {.stop = job.stop},
-          .variables = {{"RAY_HEAD_IP", std::string(job.head.InternalIp())}}};
+          .variables = {{"RAY_HEAD_IP", std::string(job.head.InternalIp())}},
+          .start_variables = job.auth_token ? AuthVariables(*job.auth_token) : Variables()};
 }
 
 void RemoveOldTranscripts(const std::filesystem::path& state_dir) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -19,6 +20,9 @@ struct WorkerJob {
   const Instance& worker;
   const Instance& head;
   std::stop_token stop;
+  // The token that the GCS wants, or "" if it wants none. If unset, the worker's own settings
+  // apply.
+  std::optional<std::string> auth_token;
 };
 
 // Sets up and updates workers over SSH for the daemon. Thread-safe.

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <fcntl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/types.h>
 
-#include <string>
-
+#include "absl/status/status.h"
 #include "support/file_descriptor.h"
 
 namespace autoscaler {
@@ -14,15 +11,13 @@ namespace autoscaler {
 // child: make the handle, check that the id still means the right process, then signal.
 class ProcessHandle {
  public:
-  explicit ProcessHandle(pid_t pid)
-      : folder_(open(("/proc/" + std::to_string(pid)).c_str(), O_DIRECTORY | O_CLOEXEC)) {}
+  explicit ProcessHandle(pid_t pid);
 
-  // Does nothing if the process has ended.
-  void Signal(int signal) const {
-    syscall(SYS_pidfd_send_signal, folder_.get(), signal, nullptr, 0);
-  }
+  // Succeeds, and does nothing, if the process has ended.
+  absl::Status Signal(int signal) const;
 
  private:
+  pid_t pid_;
   FileDescriptor folder_;
 };
 

@@ -76,6 +76,26 @@ def test_a_cluster_runs_in_containers(make_cluster, tmp_path):
     assert "has no head" in cluster.run("exec", "true", expect=1).stderr
 
 
+def test_a_colon_in_the_name_or_a_path_is_mounted(make_cluster, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "file").write_text("mounted\n")
+    cluster = make_cluster(
+        workers=1,
+        cluster_name="team:a",
+        docker={"container_name": "ray", "image": "example/ray:1"},
+        file_mounts={
+            "/run/plain": str(tmp_path / "data" / "file"),
+            '~/12:30,"readonly"': str(tmp_path / "data"),
+        },
+        setup_commands=["cat /run/plain ~/12*/file >/tmp/seen"],
+    )
+    cluster.up()
+    cluster.wait_for_workers(1)
+    for host in (cluster.head, *cluster.worker_hosts):
+        assert lines_of(host.disk / "seen") == ["mounted"] * 2
+    assert cluster.up()["steps"] == []
+
+
 def test_down_finds_its_containers_without_the_host_table_or_ray(make_cluster):
     docker = {"container_name": "ray", "image": "example/ray:1"}
     cluster = make_cluster(workers=1, docker=docker)

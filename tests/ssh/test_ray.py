@@ -1,5 +1,8 @@
 """The life of a cluster of real Ray on three hosts."""
 
+import secrets
+
+from support.cluster import running_processes
 from support.free_retry import check_that_ending_a_preempted_node_is_free
 from support.paths import AUTOSCALER
 from support.program import wait_for
@@ -70,3 +73,33 @@ def test_releasing_a_preempted_host_costs_its_task_no_retry(tmp_path):
     ):
         cluster.wait_for_workers(1)
         check_that_ending_a_preempted_node_is_free(cluster, [AUTOSCALER, "submit", cluster.path])
+
+
+def test_workers_get_the_heads_token_on_no_command_line(tmp_path):
+    token = secrets.token_hex(32)
+    with RaySshCluster.network() as network:
+        cluster = RaySshCluster(tmp_path, network, min_workers=1)
+        for host in network.all:
+            (host.home / ".ray").mkdir()
+            (host.home / ".ray" / "auth_token").write_text(token if host is cluster.head else "old")
+        # What a newer Ray does by itself on finding that file.
+        stop, start = cluster.config["head_start_ray_commands"]
+        cluster.config["head_start_ray_commands"] = [stop, f"export RAY_AUTH_MODE=token; {start}"]
+        cluster.save()
+
+        def have_joined(count):
+            assert token not in "\n".join(running_processes().values())
+            return len(cluster.joined_workers()) == count
+
+        with cluster:
+            wait_for("a worker", lambda: have_joined(1))
+            # A daemon that is started by hand has no RAY_AUTH_MODE.
+            program = ".local/share/autoscaler/head/bin/autoscaler"
+            cluster.run("exec", f"{program} start-daemon --restart ray_bootstrap_config.yaml")
+            (daemon,) = daemons(cluster.head)
+            assert "RAY_AUTH_MODE" not in cluster.head.run(f"cat /proc/{daemon}/environ")
+            cluster.change(min_workers=2)
+            cluster.up()
+            wait_for("both workers", lambda: have_joined(2))
+            assert daemons(cluster.head) == [daemon]
+            assert token not in cluster.log() + cluster.run("status", "--json").stdout

@@ -144,6 +144,19 @@ def test_from_outside_workers_are_reached_through_the_head(make_cluster, network
     assert not raylets(worker)
 
 
+def test_raylets_report_all_classes_and_agree_with_a_head_without_auth(make_cluster):
+    limit = "RAY_max_resource_shapes_per_load_report"
+    cluster = make_cluster(workers=1)
+    (worker,) = cluster.worker_hosts
+    worker.export(**{limit: 500})
+    cluster.up()
+    cluster.wait_for_workers(1)
+    (on_head,), (on_worker,) = ray_starts(cluster.head), ray_starts(worker)
+    assert (on_head["env"][limit], on_worker["env"][limit]) == ("-1", "500")
+    assert "RAY_AUTH_MODE" not in on_head["env"]
+    assert on_worker["env"]["RAY_AUTH_MODE"] == "disabled"
+
+
 def test_the_provider_conforms(make_cluster):
     cluster = make_cluster(workers=2)
     report = cluster.run("check-provider", "-y", expect=None)

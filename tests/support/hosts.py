@@ -66,6 +66,7 @@ class Host:
         self.name = name
         self.addresses = addresses
         self.ip = addresses[0]
+        self.ssh_port = 22
         self.disk = network.folder / name
         self.home = self.disk / "home"
         self._network = network
@@ -110,6 +111,14 @@ class Host:
         for old in (self.disk / "etc").glob("host_key*"):
             old.unlink()
         _make_key(self.disk / "etc" / "host_key")
+
+    def move_sshd(self, port):
+        """Reboots, and then listens on this port alone."""
+        self.power_off()
+        with open(self.disk / "etc" / "sshd_config", "a") as config:
+            config.write(f"Port {port}\n")
+        self.ssh_port = port
+        self.power_on()
 
     @property
     def is_on(self):
@@ -190,7 +199,7 @@ class Host:
 
     def _answers(self):
         with socket.socket() as connection:
-            return connection.connect_ex((self.ip, 22)) == 0
+            return connection.connect_ex((self.ip, self.ssh_port)) == 0
 
 
 class Hosts:

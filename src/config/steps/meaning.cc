@@ -12,6 +12,7 @@
 #include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
 #include "config/steps/spelling.h"
+#include "config/steps/start_resources.h"
 
 namespace autoscaler::config {
 namespace {
@@ -184,6 +185,7 @@ void CheckMeaning(const Value& config, const ProviderDescriptor& provider, Probl
   CheckPriceCap(config, provider, problems);
   WarnOfUnusedSwitches(config, provider, problems);
   WarnOfRemovedRayFlags(config, problems);
+  CheckStartResources(config, provider, problems);
   WarnOfShortLives(config, problems);
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
     CheckResourceNames(name, type["resources"], problems);

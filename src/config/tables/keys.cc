@@ -14,6 +14,9 @@ const std::vector<Key>& AuthKeys() {
       {"ssh_private_key", kString, "Path of the private key"},
       {"ssh_public_key", kString, "Path of the public key"},
       {"ssh_proxy_command", kString, "SSH's ProxyCommand, used from this machine only"},
+      {"ssh_proxy_use_node_id", kBool,
+       "From this machine, give SSH a machine's id in place of its address", kOurs},
+      {"ssh_port", kInteger, "The port of every host's SSH server", kOurs, nullptr, 1, 65535},
   };
   return keys;
 }

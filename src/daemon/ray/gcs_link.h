@@ -34,6 +34,9 @@ class GcsLink final : public loop::Gcs {
       : client_(std::move(client)), make_report_(std::move(make_report)) {}
 
   const std::string& address() const { return client_->address(); }
+  absl::StatusOr<std::string> TokenInUse(absl::Time deadline) {
+    return client_->TokenInUse(deadline);
+  }
 
   void PrepareReport(const reconciler::State& state, absl::Time now) override;
   // If a report has been prepared, it first looks for another autoscaler and, if there is none,

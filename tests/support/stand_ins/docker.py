@@ -6,6 +6,7 @@ which must be under /run. Everything else is the host's.
 """
 
 import argparse
+import csv
 import json
 import os
 import signal
@@ -41,11 +42,24 @@ def record_of(name):
     return json.loads(path.read_text())
 
 
+def mounted_paths(options):
+    """The source and the target of each mount."""
+    for volume in options.v:
+        if volume.count(":") != 1:
+            sys.exit(f"invalid volume specification: '{volume}'")
+        yield from volume.split(":")
+    for row in csv.reader(options.mount, strict=True):
+        fields = dict(field.split("=", 1) for field in row)
+        if fields["type"] != "bind" or not Path(fields["source"]).exists():
+            sys.exit("invalid mount config: bind source path does not exist")
+        yield from (fields["source"], fields["target"])
+
+
 def run(words):
     parser = argparse.ArgumentParser()
     for flag in ("--rm", "-d", "-it"):
         parser.add_argument(flag, action="store_true")
-    for option in ("--name", "--label", "-e", "-v", "--net", "--shm-size", "--ulimit"):
+    for option in ("--name", "--label", "-e", "-v", "--mount", "--net", "--shm-size", "--ulimit"):
         parser.add_argument(option, action="append", default=[])
     parser.add_argument("image")
     parser.add_argument("command")
@@ -53,7 +67,7 @@ def run(words):
     record = RECORDS / options.name[0]
     if record.exists():
         sys.exit("Conflict. The container name is already in use")
-    mounts = [path for mount in options.v for path in mount.split(":")]
+    mounts = list(mounted_paths(options))
     namespaces = ["unshare", "--mount", "--pid", "--mount-proc", "--fork", "--kill-child"]
     holder = subprocess.Popen(
         [

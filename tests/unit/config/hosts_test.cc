@@ -26,6 +26,18 @@ TEST(TypedHosts, TheOnlyWorkerTypeGetsEveryHost) {
   EXPECT_THAT(WarningsOf(LocalFile("w: {min_workers: 9}")), HasSubstr("is lowered to 3"));
 }
 
+TEST(ListedHosts, ABadPortIsRefusedWhereItIsWritten) {
+  EXPECT_EQ(ErrorsOf(LocalFile("w: {}", "head_ip: 'h:22', worker_ips: ['::1', '[::2]:65535']")),
+            "");
+  for (const std::string host : {"a:", "a:0", "a:65536", "a:ssh", "a:+1", ":22", "[::1]22"}) {
+    EXPECT_THAT(ErrorsOf("provider: {type: local, head_ip: h, worker_ips: [b, '" + host + "']}"),
+                HasSubstr("provider.worker_ips[1]: '" + host + "' is not a host with an SSH port"));
+  }
+  EXPECT_THAT(ErrorsOf(LocalFile("w: {node_config: {worker_ips: ['a:x']}}", "head_ip: h")),
+              HasSubstr("node_config.worker_ips[0]: 'a:x'"));
+  EXPECT_THAT(ErrorsOf(LocalFile("w: {}") + "auth: {ssh_port: 0}"), HasSubstr("auth.ssh_port"));
+}
+
 TEST(TypedHosts, EachOfSeveralTypesIsLimitedToItsHosts) {
   const std::string file =
       LocalFile("x: {node_config: {worker_ips: [a, d]}}, y: {node_config: {worker_ips: [b]}}");
