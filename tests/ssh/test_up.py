@@ -44,6 +44,7 @@ def test_the_head_gets_files_and_each_command_once(make_cluster, tmp_path):
     (start,) = ray_starts(head)
     assert "--no-monitor" in start["words"]
     assert start["env"] == {
+        "RAY_max_resource_shapes_per_load_report": "-1",
         "RAY_enable_autoscaler_v2": "1",
         "RAY_CLOUD_INSTANCE_ID": head.ip,
         "RAY_NODE_TYPE_NAME": "local.cluster.node",
