@@ -1,9 +1,11 @@
 """Ray's Azure, Aliyun and vSphere classes, through the bridge, on stand-ins for their SDKs."""
 
 import json
+import re
 
 import pytest
 from support.cluster import Cluster, cluster_config, node_type
+from support.paths import SOURCE_DIR, env_bin
 from support.plugins import bridge_env, broken_rules, external
 
 
@@ -20,6 +22,14 @@ class CloudCluster(Cluster):
 
     def state(self):
         return json.loads(self.cloud.read_text())
+
+    def change_state(self, **state):
+        self.cloud.write_text(json.dumps({**self.state(), **state}))
+
+    def bootstrap(self):
+        """`down -y` of an external type calls bootstrap_config as `up` does, and needs no SSH."""
+        self.run("down", "-y")
+        return self.state()
 
 
 def on_aliyun(folder, **state):
@@ -80,6 +90,42 @@ def test_a_vm_that_azure_had_no_room_for_is_not_waited_for(tmp_path):
     cluster = on_azure(tmp_path, "sold-out")
     assert "could not provision" in broken_rules(cluster)["instances-come-up"]
     assert cluster.state()["machines"] == {}
+
+
+def test_azures_setup_leaves_a_heads_rights_in_place(tmp_path):
+    cluster = on_azure(tmp_path, "small")
+    first = cluster.bootstrap()
+    assert list(first["assignments"].values()) == list(first["identities"].values()) != []
+    for unreadable in ([], ["identities"], ["assignments"]):
+        # As on another machine, which has no record of the first run.
+        (cluster.state_dir / "bootstrapped.json").unlink()
+        cluster.change_state(unreadable=unreadable)
+        state = cluster.bootstrap()
+        assert (state["assignments"], state.get("revoked")) == (first["assignments"], None)
+
+
+def test_azures_setup_replaces_a_role_assignment_that_is_in_its_way(tmp_path):
+    cluster = on_azure(tmp_path, "small")
+    ((name, deleted),) = cluster.bootstrap()["assignments"].items()
+    cluster.change_state(identities={})
+    state = cluster.bootstrap()
+    (principal,) = state["identities"].values()
+    assert (state["assignments"], state["revoked"]) == ({name: principal}, [deleted])
+
+    cluster.change_state(assignments={"another-name": principal})
+    assert cluster.bootstrap()["assignments"] == {name: principal}
+
+
+def test_an_azure_sdk_that_is_too_new_gets_the_versions_that_ray_pins(tmp_path):
+    cluster = on_azure(tmp_path, "small", **{"azure-mgmt-resource": 25})
+    said = cluster.run("get-head-ip", expect=2).stderr
+    assert "cannot import name 'DeploymentMode'" in said
+    packages = re.search(r"pip install (.*)`", said)[1]
+    library = env_bin("ray-clouds").parent / "lib"
+    (defaults,) = library.glob("python3.??/site-packages/ray/autoscaler/azure/defaults.yaml")
+    pins = re.findall(r"azure-mgmt-\w+==\S+", defaults.read_text())
+    assert [name for name in packages.split() if name.startswith("azure-mgmt-")] == pins
+    assert f"`{packages}`" in (SOURCE_DIR / "docs/providers/ray-bridge.md").read_text()
 
 
 def test_vsphere_conforms(tmp_path):

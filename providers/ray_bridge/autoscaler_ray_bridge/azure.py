@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .adapter import CLUSTER_TAG, Host, StoppingAdapter
+from .adapter import CLUSTER_TAG, Config, Host, StoppingAdapter
+from .azure_roles import sparing_role_assignments
 from .errors import Kind, ProviderError
 
 
@@ -22,6 +23,16 @@ class AzureAdapter(StoppingAdapter):
 
         provider._extract_metadata = describe_if_ours
         return provider
+
+    def bootstrap(self, config: Config) -> Config:
+        try:
+            with sparing_role_assignments():
+                return super().bootstrap(config)
+        except Exception as error:
+            if "RoleAssignmentExists" not in str(error):
+                raise
+        # The identity has its role under another name, which Ray's setup must replace, once.
+        return super().bootstrap(config)
 
     def hosts(self, node_id: str, is_head: bool) -> list[Host]:
         """From the last listing, where the class lists the whole group again for each node."""

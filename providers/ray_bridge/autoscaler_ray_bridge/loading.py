@@ -27,8 +27,9 @@ _ADAPTERS: dict[str, type[Adapter]] = {
 _PACKAGES = {
     "aliyunsdkcore": "aliyun-python-sdk-core aliyun-python-sdk-ecs",
     "aliyunsdkecs": "aliyun-python-sdk-ecs",
-    "azure": "azure-cli-core azure-common azure-identity azure-mgmt-compute azure-mgmt-network "
-    "azure-mgmt-resource",
+    # The versions that Ray installs on a head. From 25, azure-mgmt-resource has no deployments.
+    "azure": "azure-cli-core azure-common azure-identity azure-mgmt-compute==35.0.0 "
+    "azure-mgmt-network==29.0.0 azure-mgmt-resource==24.0.0",
     "boto3": "boto3",
     "botocore": "boto3",
     "cryptography": "cryptography",

@@ -1,6 +1,9 @@
 """Ray's Azure class on a stand-in for the SDK. It has no room for VMs of the size "sold-out"."""
 
 import importlib
+import sys
+import uuid
+from types import ModuleType
 from types import SimpleNamespace as Object
 
 from sdk_stand_in import cloud, stand_in_for
@@ -73,6 +76,8 @@ def get_interface(resource_group_name, network_interface_name):
 def deploy(resource_group_name, deployment_name, parameters):
     given = {name: one["value"] for name, one in parameters["properties"]["parameters"].items()}
     assert given.keys() <= parameters["properties"]["template"]["parameters"].keys()
+    if "roleAssignmentGuid" in given:
+        grant_role(given["msiName"], given["roleAssignmentGuid"])
     failed = given.get("vmSize") == "sold-out"
     with cloud() as state:
         for index in range(given.get("vmCount", 0)):
@@ -81,8 +86,44 @@ def deploy(resource_group_name, deployment_name, parameters):
     return Done(error=Exception("(AllocationFailed) Allocation failed") if failed else None)
 
 
-def find_nothing(*_):
-    raise ResourceNotFoundError
+def grant_role(identity, assignment):
+    """Azure repeats an assignment, but neither updates one nor gives a role under two names."""
+    with cloud() as state:
+        principal = state.setdefault("identities", {}).setdefault(identity, str(uuid.uuid4()))
+        assignments = state.setdefault("assignments", {})
+        if assignments.get(assignment, principal) != principal:
+            raise Exception("(RoleAssignmentUpdateNotPermitted) Principal ID cannot be updated")
+        if assignment not in assignments and principal in assignments.values():
+            raise Exception("(RoleAssignmentExists) The role assignment already exists")
+        assignments[assignment] = principal
+
+
+class Resources:
+    """Managed identities and role assignments. The cloud has the principal of each, by name."""
+
+    def get_by_id(self, resource_id, api_version):
+        kind = "assignments" if "/roleAssignments/" in resource_id else "identities"
+        name = resource_id.rpartition("/")[2]
+        with cloud() as state:
+            if kind in state.get("unreadable", []):
+                raise Exception("(InternalServerError) Try again")
+            if name not in state.get(kind, {}):
+                raise ResourceNotFoundError
+            return Object(id=resource_id, name=name, properties={"principalId": state[kind][name]})
+
+    def list_by_resource_group(self, resource_group_name, filter):
+        with cloud() as state:
+            assignments = state.get("assignments", {}) if "roleAssignments" in filter else {}
+        return [
+            Object(id=f"/roleAssignments/{name}", name=name, properties={"principalId": principal})
+            for name, principal in assignments.items()
+        ]
+
+    def begin_delete_by_id(self, resource_id, api_version):
+        with cloud() as state:
+            principal = state["assignments"].pop(resource_id.rpartition("/")[2])
+            state.setdefault("revoked", []).append(principal)
+        return Done()
 
 
 def client(*_):
@@ -96,9 +137,7 @@ def client(*_):
             get=lambda **_: Object(ip_address="127.0.0.3"), begin_delete=Done
         ),
         resource_groups=Object(create_or_update=Done),
-        resources=Object(
-            list_by_resource_group=lambda *_: [], get_by_id=find_nothing, begin_delete_by_id=Done
-        ),
+        resources=Resources(),
         deployments=Object(begin_create_or_update=deploy),
     )
 
@@ -114,6 +153,12 @@ MEMBERS = {
     "ResourceNotFoundError": ResourceNotFoundError,
     "get_cli_profile": lambda: Object(get_subscription_id=lambda: "subscription"),
 }
+
+with cloud() as _state:
+    if _state.get("azure-mgmt-resource", 24) >= 25:
+        # From that version, deployments are a package of their own.
+        _models = "azure.mgmt.resource.resources.models"
+        sys.modules[_models] = ModuleType(_models)
 
 stand_in_for("azure", member=MEMBERS.get)
 _module = importlib.import_module("ray.autoscaler._private._azure.node_provider")
