@@ -11,7 +11,7 @@ from autoscaler_ray_bridge.adapter import REQUEST_TAG, Adapter, Host, NodeType
 from autoscaler_ray_bridge.azure import AzureAdapter
 from autoscaler_ray_bridge.calls import Calls
 from autoscaler_ray_bridge.errors import Kind, ProviderError, classify
-from autoscaler_ray_bridge.gcp import GcpAdapter, pod_shape
+from autoscaler_ray_bridge.gcp import GcpAdapter
 from autoscaler_ray_bridge.inventory import Inventory
 from autoscaler_ray_bridge.launcher import Launcher, Request
 from autoscaler_ray_bridge.memory import Memory
@@ -151,7 +151,7 @@ def test_a_memory_of_the_first_release_is_recalled(tmp_path):
 
 
 def test_pods_are_still_listed_after_their_type_has_left_the_file(monkeypatch, tmp_path):
-    monkeypatch.setattr("autoscaler_ray_bridge.gcp._intercept_requests", lambda: None)
+    monkeypatch.setattr("autoscaler_ray_bridge.gcp._amend_ray", lambda: None)
     cls = SimpleNamespace(bootstrap_config=lambda config: config)
     monkeypatch.setattr(GcpAdapter, "UNUSED_HOOKS", ())
     for types in ({"pod": {"node_config": {"acceleratorType": "v4-16"}}}, {}, {}):
@@ -164,6 +164,11 @@ def test_pods_are_still_listed_after_their_type_has_left_the_file(monkeypatch, t
 
 def sdk_error(name, text, **attributes):
     return type(name, (Exception,), attributes)(text)
+
+
+def google_error(status, reason, content):
+    reply = SimpleNamespace(status=status, reason=reason)
+    return sdk_error("HttpError", "projects/quota", resp=reply, content=content)
 
 
 def boto_error(code, status=400):
@@ -184,10 +189,7 @@ def boto_error(code, status=400):
         (sdk_error("HttpResponseError", "(SkuNotAvailable)", status_code=409), Kind.NO_CAPACITY),
         (sdk_error("ApiException", "(502) Invalid response", status=502), Kind.OUTCOME_UNKNOWN),
         (sdk_error("NodeLaunchException", "(Rack): all taken"), Kind.NO_CAPACITY),
-        (
-            sdk_error("HttpError", "projects/quota", reason="Gone", status_code=404),
-            Kind.INVALID_CONFIG,
-        ),
+        (google_error(404, "Not Found", b"<html>A proxy's page</html>"), Kind.INVALID_CONFIG),
         (ConnectionRefusedError(111, "Connection refused"), Kind.TRANSIENT),
         (TimeoutError(), Kind.OUTCOME_UNKNOWN),
         (KeyError("quota"), Kind.INVALID_CONFIG),
@@ -203,11 +205,3 @@ def test_an_error_is_judged_by_what_ray_wrapped():
     wrapper.__context__ = boto_error("ExpiredToken")
     assert classify(wrapper).kind is Kind.DENIED
     assert "ExpiredToken" in str(classify(wrapper))
-
-
-@pytest.mark.parametrize(
-    ("generation", "cores", "shape"),
-    [("v2", 8, (1, 4)), ("v4", 32, (4, 4)), ("v5litepod", 8, (1, 8)), ("v6e", 16, (4, 4))],
-)
-def test_pod_shapes(generation, cores, shape):
-    assert pod_shape(generation, cores) == shape

@@ -1,10 +1,10 @@
 """Ray's GCPNodeProvider, through the bridge, against the stand-in for Google's API."""
 
 import pytest
+import yaml
 from support.google.cluster import GcpCluster
-from support.google.project import Project
+from support.google.project import ApiError, Project
 from support.google.server import GoogleServer
-from support.interpreter import Interpreter
 from support.paths import SOURCE_DIR, env_bin
 from support.plugins import broken_rules
 
@@ -69,33 +69,102 @@ def test_sizes_come_from_the_machine_type(google, tmp_path):
     assert cluster.json("plan", "--demand", "3 x {GPU: 2}")["launch"] == {"a100": 3}
 
 
-def test_a_spot_vm_that_google_stops_is_listed_with_a_notice(google, tmp_path):
+def use_google_client_1_7(cluster, folder):
+    """As Ray's default head_setup_commands leave a head."""
+    (packages,) = env_bin("google-client-1.7").parent.glob("lib/python3.??/site-packages")
+    folder.mkdir()
+    for name in ("googleapiclient", "six.py", "uritemplate"):
+        (folder / name).symlink_to(packages / name)
+    cluster.env["PYTHONPATH"] = str(folder)
+
+
+@pytest.mark.parametrize("version", ["1.7", "2."])
+def test_refusals_have_their_kinds_with_either_client(google, tmp_path, version):
+    # These words are in every URL and label, and must not count.
+    cluster = GcpCluster(tmp_path, google, cluster_name="quota-timeout")
+    if version == "1.7":
+        use_google_client_1_7(cluster, tmp_path / "client")
+    refusals = [
+        ("DENIED", ApiError(403, "forbidden", "Required 'compute.instances.list' permission")),
+        ("INVALID_CONFIG", ApiError(404, "notFound", "The resource 'zones/z' was not found")),
+        ("QUOTA", ApiError(403, "quotaExceeded", "Over the limit of 24 CPUS")),
+        ("TRANSIENT", ApiError(403, "rateLimitExceeded", "Slow down")),
+        ("TRANSIENT", ApiError(400, "resourceNotReady", "The resource 'vm' is not ready")),
+        ("OUTCOME_UNKNOWN", ApiError(503, "backendError", "Try again")),
+    ]
+    with cluster.bridge() as bridge:
+        assert bridge.value("sys.modules['googleapiclient'].discovery.__file__").startswith(
+            str(tmp_path if version == "1.7" else env_bin("ray-clouds").parent)
+        )
+        bridge.run("""
+            from autoscaler_ray_bridge.errors import classify
+            def failure():
+                try:
+                    inventory.instances()
+                except Exception as error:
+                    return classify(error).encode()
+        """)
+        for kind, error in refusals:
+            google.project.errors["compute.instances.list"] = error
+            message = f"HttpError: {error.body['message']}"
+            assert bridge.value("failure()") == {"kind": kind, "message": message}
+
+
+def test_the_examples_worker_conforms_with_the_client_of_rays_defaults(google, tmp_path):
+    example = yaml.safe_load((SOURCE_DIR / "configs" / "gcp.yaml").read_text())
     cluster = GcpCluster(tmp_path, google)
-    labels = {"ray-cluster-name": "test", "ray-node-type": "worker"}
-    network = [{"networkIP": "127.0.0.9", "accessConfigs": [{"natIP": "127.0.0.9"}]}]
-    for name, model in (("spot", "SPOT"), ("ours", "SPOT"), ("standard", "STANDARD")):
-        google.project.vms[f"{name}-compute"] = {
-            "name": f"{name}-compute",
-            "machineType": "n2-standard-2",
-            "status": "RUNNING",
-            "labels": labels,
-            "networkInterfaces": network,
-            "scheduling": {"provisioningModel": model},
-        }
-    bridge = Interpreter(env_bin("ray-clouds") / "python", cluster.env, tmp_path / "bridge.log")
-    bridge.run(f"""
-        import pathlib, sys
-        sys.path.append({str(SOURCE_DIR / "providers" / "ray_bridge")!r})
-        from autoscaler_ray_bridge.inventory import Inventory
-        from autoscaler_ray_bridge.loading import load_adapter
-        inventory = Inventory(load_adapter({cluster.config!r}, pathlib.Path()))
-    """)
-    notices = "{one.id: one.interruption for one in inventory.instances()}"
-    assert list(bridge.value(notices).values()) == [None] * 3
-    bridge.run("inventory.terminate(['ours-compute'])")
-    for vm in google.project.vms.values():
-        vm["status"] = "STOPPING"
-    assert bridge.value(notices) == {"spot-compute": {"reason": "Google is preempting it"}}
-    google.project.vms["spot-compute"]["status"] = "TERMINATED"
-    assert bridge.value(notices) == {}
-    bridge.close()
+    cluster.config["available_node_types"] = example["available_node_types"]
+    cluster.save()
+    use_google_client_1_7(cluster, tmp_path / "client")
+    google.project.page_size = 1
+    assert broken_rules(cluster, "--node-type", "worker") == {}
+
+
+def test_a_withdrawn_image_gets_advice(google, tmp_path):
+    cluster = GcpCluster(tmp_path, google)
+    # Ray's default types, whose image is common-cpu.
+    del cluster.config["available_node_types"], cluster.config["head_node_type"]
+    cluster.save()
+    said = cluster.run("up", "-y", expect=2).stderr
+    assert "family/common-cpu' was not found" in said
+    assert "Set `sourceImage` in the node_config of ray_head_default" in said
+    assert google.project.vms == {}
+
+
+def test_only_a_vm_with_the_same_launch_hash_is_started_again(google, tmp_path):
+    cluster = GcpCluster(tmp_path, google)
+    cluster.config["provider"]["cache_stopped_nodes"] = True
+    vms = google.project.vms
+    with cluster.bridge() as bridge:
+        bridge.run("""
+            def launch(request_id, size, count):
+                config = {"machineType": size, "networkInterfaces": [{"accessConfigs": [{}]}]}
+                tags = {
+                    "ray-launch-request": request_id,
+                    "ray-node-name": "ray-test-worker",
+                    "ray-node-type": "worker",
+                    "ray-user-node-type": "vm",
+                }
+                request = Request(request_id, NodeType("vm", config, {}, {}), count, tags)
+                return [instance.id for instance in launcher.launch(request).instances]
+        """)
+        (small,) = bridge.value("launch('first', 'e2-medium', 1)")
+        bridge.run(f"inventory.terminate([{small!r}])")
+        labels = dict(vms[small]["labels"])
+
+        (large,) = bridge.value("launch('edited', 'n1-standard-8', 1)")
+        assert vms[large]["machineType"].endswith("/n1-standard-8")
+        assert (vms[small]["status"], vms[small]["labels"]) == ("TERMINATED", labels)
+
+        at_start = []
+        google.project.after["compute.instances.start"] = lambda: at_start.append(
+            vms[small]["labels"]["ray-launch-request"]
+        )
+        assert set(bridge.value("launch('undone', 'e2-medium', 2)")) == vms.keys() - {large}
+        assert (at_start, len(vms)) == (["undone"], 3)
+
+        # As a machine that Ray launched and `up` adopted.
+        bridge.run(f"inventory.terminate([{large!r}])")
+        adopted = vms[large]["labels"]
+        adopted["autoscaler-launch-config"] = adopted.pop("ray-launch-config")
+        assert bridge.value("launch('adopted', 'n1-standard-8', 1)") == [large]

@@ -1,4 +1,4 @@
-"""TPU pods that outlive their node type, and projects in which the TPU API cannot be used."""
+"""TPU pods: their shapes, those that outlive their type, and projects without the TPU API."""
 
 import shutil
 
@@ -120,3 +120,58 @@ def test_the_head_is_labelled_before_the_first_pod_and_gets_no_right_without_one
     )
     assert broken_rules(GcpCluster(tmp_path, google), "--node-type", "pod") == {}
     assert set(seen) == {"true"}
+
+
+def test_every_generation_has_its_hosts_its_chips_and_the_name_that_ray_gives_it(google, tmp_path):
+    shapes = {
+        "v2-8": (1, 4),
+        "v3-32": (4, 4),
+        "v4-16": (2, 4),
+        "v5p-128": (16, 4),
+        "v5litepod-1": (1, 1),
+        "v5litepod-8": (1, 8),
+        "v5litepod-16": (4, 4),
+        "v6e-4": (1, 4),
+        "v6e-256": (64, 4),
+        "tpu7x-8": (1, 4),
+        "tpu7x-128": (16, 4),
+    }
+    topologies = {
+        "v5p-128": {"type": "V5P", "topology": "4x4x4"},
+        "v5litepod-16": {"type": "V5LITE_POD", "topology": "4x4"},
+        "v6e-4": {"type": "V6E", "topology": "2x2"},
+    }
+    configs = [(name, {"acceleratorType": name}) for name in shapes]
+    configs += [(name, {"acceleratorConfig": chosen}) for name, chosen in topologies.items()]
+    with GcpCluster(tmp_path, google).bridge() as bridge:
+        bridge.run("""
+            import os
+            from ray._private.accelerators import tpu
+            def rays_own(name):
+                os.environ["TPU_ACCELERATOR_TYPE"] = name
+                resources = tpu.TPUAcceleratorManager.get_current_node_additional_resources()
+                del resources[os.environ["TPU_NAME"]]
+                return resources
+        """)
+        assert {name.partition("-")[0] for name in shapes} == set(
+            bridge.value("tpu.VALID_TPU_TYPES")
+        ) - {"v7x"}
+        for name, config in configs:
+            facts = bridge.value(
+                f"vars(adapter.describe_type(NodeType('t', {config}, {{}}, {{}})))"
+            )
+            hosts, chips = shapes[name]
+            assert (facts["hosts_per_replica"], facts["resources"]) == (hosts, {"TPU": chips}), name
+            assert facts["first_host_resources"] == bridge.value(f"rays_own({name!r})")
+
+
+@pytest.mark.parametrize(
+    ("accelerator", "head"),
+    [("tpu7x-16", "TPU-v7x-16-head"), ("v5litepod-16", "TPU-v5litepod-16-head")],
+)
+def test_a_pod_is_planned_for_its_head_resource_and_launched(google, tmp_path, accelerator, head):
+    cluster = GcpCluster(tmp_path, google)
+    cluster.config["available_node_types"]["pod"]["node_config"]["acceleratorType"] = accelerator
+    cluster.save()
+    assert cluster.json("plan", "--demand", f"2 x {{{head}: 1, TPU: 4}}")["launch"] == {"pod": 2}
+    assert broken_rules(cluster, "--node-type", "pod") == {}

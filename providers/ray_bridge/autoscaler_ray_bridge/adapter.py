@@ -121,8 +121,12 @@ class Adapter:
         return None
 
     def interruption(self, node_id: str) -> str | None:
-        """Why the cloud is taking a running node away, if the last listing tells."""
+        """Why the cloud is taking or has taken a node away, if the last listing tells."""
         return None
+
+    def is_off(self, node_id: str) -> bool:
+        """Whether a listed node has stopped, so that its addresses may be another's by now."""
+        return False
 
     def create(self, node_type: NodeType, tags: Tags, count: int) -> Any:
         if tags.get(KIND_TAG) != "head" and not self.provider.safe_to_scale():
@@ -130,6 +134,15 @@ class Adapter:
         return self.create_with(self.provider, node_type, tags, count)
 
     def create_with(self, provider: Any, node_type: NodeType, tags: Tags, count: int) -> Any:
+        node_config, tags = self.launch_arguments(node_type, tags)
+        created = provider.create_node_with_resources_and_labels(
+            node_config, tags, count, dict(node_type.resources), dict(node_type.labels)
+        )
+        provider.post_process()
+        return created
+
+    def launch_arguments(self, node_type: NodeType, tags: Tags) -> tuple[Config, Tags]:
+        """The whole node config, and the tags with its launch hash. The class may change both."""
         from ray.autoscaler._private.util import hash_launch_conf
 
         is_head = tags.get(KIND_TAG) == "head"
@@ -139,11 +152,7 @@ class Adapter:
         tags = dict(tags)
         if LAUNCH_HASH_TAG not in tags:
             tags[LAUNCH_HASH_TAG] = hash_launch_conf(node_config, self.config.get("auth", {}))
-        created = provider.create_node_with_resources_and_labels(
-            node_config, tags, count, dict(node_type.resources), dict(node_type.labels)
-        )
-        provider.post_process()
-        return created
+        return node_config, tags
 
     def terminate(self, node_ids: list[str]) -> None:
         """The ids are from the latest listing. If this raises, some of them may be untouched."""

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import enum
 import functools
+import json
 import re
 import sys
 import traceback
 from collections.abc import Iterator
+from typing import Any
 
 
 class Kind(enum.Enum):
@@ -36,6 +38,8 @@ _PHRASES = (
     (Kind.TRANSIENT, "ratelimit|requestlimitexceeded|throttl|toomanyrequests|perminute"),
     # Aliyun refuses, with 403, to remove a machine until it has started.
     (Kind.TRANSIENT, "incorrectinstancestatus"),
+    # Google refuses, with 400, to change a machine that is stopping or being deleted.
+    (Kind.TRANSIENT, "resourcenotready"),
     (Kind.QUOTA, "quota|limitexceeded|countexceeded"),
     (
         Kind.NO_CAPACITY,
@@ -92,9 +96,8 @@ def _kind_of(error: BaseException) -> Kind | None:
     if type(error).__name__ == "JSONDecodeError":
         return Kind.OUTCOME_UNKNOWN
     status = _http_status(error)
-    letters = re.sub(
-        "[^a-z]", "", f"{_describe(error)}{getattr(error, 'error_details', '')}".lower()
-    )
+    details = [_google_error(error).get(key, "") for key in ("errors", "details")]
+    letters = re.sub("[^a-z]", "", f"{_describe(error)}{details}".lower())
     for kind, phrases in _PHRASES:
         if re.search(phrases, letters):
             # Clouds also give a 5xx status to these two, which are plain refusals.
@@ -111,16 +114,27 @@ def _http_status(error: BaseException) -> int:
     if isinstance(response, dict):
         status = response.get("ResponseMetadata", {}).get("HTTPStatusCode")
     else:
+        # Version 1 of Google's client, which Ray installs on a head, has it only in `resp`.
+        holder = getattr(error, "resp", error)
         names = ("status_code", "status", "http_status")
-        status = next(filter(None, (getattr(error, name, None) for name in names)), None)
+        status = next(filter(None, (getattr(holder, name, None) for name in names)), None)
     return status if isinstance(status, int) else 0
 
 
 def _describe(error: BaseException) -> str:
     name = type(error).__name__
     # Google's text quotes the URL, whose project and cluster names could pass for a phrase.
-    text = getattr(error, "reason", error) if name == "HttpError" else error
-    return str(text) if name == "Exception" else f"{name}: {text}"
+    if name == "HttpError" and hasattr(error, "resp"):
+        return f"{name}: {_google_error(error).get('message') or error.resp.reason}"
+    return str(error) if name == "Exception" else f"{name}: {error}"
+
+
+def _google_error(error: Any) -> dict[str, Any]:
+    """The `error` in the body of an HttpError. Versions of the client keep different parts."""
+    try:
+        return dict(json.loads(error.content)["error"])
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return {}
 
 
 @functools.lru_cache(maxsize=64)

@@ -17,16 +17,30 @@ from typing import Any
 from .adapter import KIND_TAG, Adapter, Config, Host, NodeType, Tags, TypeFacts
 from .errors import Kind, ProviderError, classify
 from .gcp_machines import resources_of
-from .gcp_preemption import Preemptions
+from .gcp_preemption import Preemptions, Standing, is_off, widen_listings
+from .gcp_reuse import StoppedVms
+from .gcp_tpus import accept_googles_names, is_tpu, pod_shape
 from .tpu_search import HAD_PODS_TAG, TpuSearch
 
-_LISTINGS = {"compute.instances.list": "items", "tpu.projects.locations.nodes.list": "nodes"}
+_LISTINGS = {
+    "compute.instances.list": "items",
+    "compute.zoneOperations.list": "items",
+    "tpu.projects.locations.nodes.list": "nodes",
+}
 _CREATIONS = {
     "cloudresourcemanager.projects.create": "the project",
     "cloudresourcemanager.projects.setIamPolicy": "roles for the head's service account",
     "compute.projects.setCommonInstanceMetadata": "an SSH key in the project's metadata",
     "iam.projects.serviceAccounts.create": "a service account for the head",
 }
+_NOTICES = {
+    Standing.STOPPING: "Google is preempting it",
+    Standing.PREEMPTED: "Google has preempted it",
+}
+_IMAGE_ADVICE = (
+    "Google withdraws old images, Ray's default among them. Set `sourceImage` in the node_config "
+    "of {type} to one that `gcloud compute images list --uri` shows"
+)
 _PARALLEL_DELETIONS = 8
 _PREVIEWING = contextvars.ContextVar("previewing", default=False)
 
@@ -44,17 +58,15 @@ class GcpAdapter(Adapter):
         super().__init__(cls, config, state_dir)
         self._idle_writers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         # Without this flag, which bootstrap_config sets, pods would be missing from listings.
-        if any(_is_tpu(entry["node_config"]) for entry in config["available_node_types"].values()):
+        if any(is_tpu(entry["node_config"]) for entry in config["available_node_types"].values()):
             self.section["_has_tpus"] = True
         self._lists_pods = bool(self.section.get("_has_tpus"))
         self._search = TpuSearch(lambda: self._construct(with_pods=True))
         self._unmarked_heads: list[str] = []
-        self._preemptions = Preemptions()
-        _intercept_requests()
-        # It warns that pods cannot be autoscaled.
-        logging.getLogger("ray.autoscaler._private.gcp.config").addFilter(
-            lambda record: not record.getMessage().startswith("TPU pod detected")
-        )
+        self._preemptions = Preemptions(keeps_stopped_vms=self.stops_instances())
+        self._standings: dict[str, Standing] = {}
+        self._stopped_vms = StoppedVms()
+        _amend_ray()
 
     def construct(self) -> Any:
         return self._construct(with_pods=self._lists_pods)
@@ -83,16 +95,27 @@ class GcpAdapter(Adapter):
             with self._construction:
                 self._lists_pods, self._provider = True, None
             nodes = super().list_nodes()
+        machines = self.provider.cached_nodes
+        self._standings = self._preemptions.sort({name: machines[name] for name in nodes})
+        nodes = {name: tags for name, tags in nodes.items() if name in self._standings}
         self._unmarked_heads = [
             node_id
             for node_id, tags in nodes.items()
             if tags.get(KIND_TAG) == "head" and HAD_PODS_TAG not in tags
         ]
-        self._preemptions.add_to(nodes, self.provider.cached_nodes)
         return nodes
 
     def interruption(self, node_id: str) -> str | None:
-        return "Google is preempting it" if node_id in self._preemptions else None
+        return _NOTICES.get(self._standings[node_id])
+
+    def is_off(self, node_id: str) -> bool:
+        return is_off(self.provider.cached_nodes[node_id])
+
+    def failure(self, node_id: str) -> ProviderError | None:
+        # A worker goes by its notice. `up` replaces a head that has failed.
+        is_head = self.provider.node_tags(node_id).get(KIND_TAG) == "head"
+        reason = self.interruption(node_id)
+        return ProviderError(Kind.NO_CAPACITY, reason) if is_head and reason else None
 
     def hosts(self, node_id: str, is_head: bool) -> list[Host]:
         node = self.provider.cached_nodes.get(node_id)
@@ -108,20 +131,31 @@ class GcpAdapter(Adapter):
         return [Host(internal, external or "") for internal, external in addresses]
 
     def create(self, node_type: NodeType, tags: Tags, count: int) -> Any:
-        if _is_tpu(node_type.node_config) and not self.section.get("_has_tpus"):
+        if is_tpu(node_type.node_config) and not self.section.get("_has_tpus"):
             # Only `up` gives the head the right to create pods.
             raise ProviderError(Kind.INVALID_CONFIG, "run `up` again to add a first TPU node type")
-        if _is_tpu(node_type.node_config):
+        if is_tpu(node_type.node_config):
             self._mark_heads()
         with self._writer() as writer:
-            # Looking for a stopped pod to reuse, the class finds the running ones instead.
-            if _is_tpu(node_type.node_config):
-                writer.cache_stopped_nodes = False
-            return self.create_with(writer, node_type, tags, count)
+            # The class would reuse outdated VMs, and take running pods for stopped ones.
+            writer.cache_stopped_nodes = False
+            launched = {}
+            if self.stops_instances() and not is_tpu(node_type.node_config):
+                _, tags = self.launch_arguments(node_type, tags)
+                launched = self._stopped_vms.start(writer, tags, count)
+            if missing := count - len(launched):
+                launched.update(self._create_new(writer, node_type, tags, missing) or {})
+            return launched
 
     def terminate(self, node_ids: list[str]) -> None:
+        standings = self._standings
+        removable = (Standing.LIVE, Standing.PREEMPTED)
+        node_ids = [node_id for node_id in node_ids if standings.get(node_id) in removable]
+
         def terminate_one(node_id: str) -> None:
             with self._writer() as writer:
+                if standings[node_id] is Standing.PREEMPTED:
+                    writer.cache_stopped_nodes = False
                 writer.terminate_node(node_id)
 
         self._preemptions.expect_gone(node_ids)
@@ -136,15 +170,28 @@ class GcpAdapter(Adapter):
 
     def describe_type(self, node_type: NodeType) -> TypeFacts:
         facts = super().describe_type(node_type)
-        if not _is_tpu(node_type.node_config):
+        if not is_tpu(node_type.node_config):
             self._add_size(node_type, facts)
             return facts
-        for name in list(facts.resources):
-            if pod := re.fullmatch(r"TPU-(\w+)-(\d+)-head", name):
-                facts.first_host_resources[name] = facts.resources.pop(name)
-                facts.hosts_per_replica, chips = pod_shape(pod[1], int(pod[2]))
-                facts.resources.setdefault("TPU", chips)
+        pod = pod_shape(node_type.node_config)
+        facts.hosts_per_replica = pod.hosts
+        facts.resources.setdefault("TPU", pod.chips_per_host)
+        facts.first_host_resources[f"TPU-{pod.name}-head"] = 1
+        # The class gives such a resource to every host, and under Google's name for the type.
+        for name in [name for name in facts.resources if re.fullmatch("TPU-.*-head", name)]:
+            amount = facts.resources.pop(name)
+            if name in node_type.resources:
+                facts.first_host_resources[name] = amount
         return facts
+
+    def _create_new(self, writer: Any, node_type: NodeType, tags: Tags, count: int) -> Any:
+        try:
+            return self.create_with(writer, node_type, tags, count)
+        except Exception as error:
+            if not re.search(r"/global/images/\S+ (was not found|is obsolete)", str(error)):
+                raise
+            advice = _IMAGE_ADVICE.format(type=node_type.name)
+            raise ProviderError(Kind.INVALID_CONFIG, f"{classify(error)}. {advice}") from error
 
     def _add_size(self, node_type: NodeType, facts: TypeFacts) -> None:
         from ray.autoscaler._private.gcp.node import GCPNodeType
@@ -209,18 +256,13 @@ class GcpAdapter(Adapter):
             self._idle_writers.put(writer)
 
 
-def pod_shape(generation: str, cores: int) -> tuple[int, int]:
-    """The hosts of an accelerator type such as v4-16, and the chips of each."""
-    has_one_core = generation in ("v5litepod", "v6e")
-    chips = cores if has_one_core else cores // 2
-    if chips <= (8 if has_one_core else 4):
-        return 1, chips
-    return chips // 4, 4
-
-
-def _is_tpu(node_config: Config) -> bool:
-    return "machineType" not in node_config and (
-        "acceleratorType" in node_config or "acceleratorConfig" in node_config
+def _amend_ray() -> None:
+    _intercept_requests()
+    widen_listings()
+    accept_googles_names()
+    # It warns that pods cannot be autoscaled.
+    logging.getLogger("ray.autoscaler._private.gcp.config").addFilter(
+        lambda record: not record.getMessage().startswith("TPU pod detected")
     )
 
 

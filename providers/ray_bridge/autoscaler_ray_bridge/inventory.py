@@ -81,14 +81,14 @@ class Inventory:
         if is_head and self._adapter.section.get("gcs_address"):
             tags[_GCS_ADDRESS_TAG] = self._adapter.section["gcs_address"]
 
+        reason = self._adapter.interruption(node_id)
+        notice = {"reason": reason} if reason else None
         # A running worker keeps its addresses, and on some clouds each question is a request.
         last = self._last.get(node_id)
         same_launch = last and last.tags.get(REQUEST_TAG) == tags.get(REQUEST_TAG)
-        if last and last.running and same_launch and not is_head:
-            reason = self._adapter.interruption(node_id)
-            notice = {"reason": reason} if reason else None
+        if last and last.running and same_launch and not (is_head or self._adapter.is_off(node_id)):
             return dataclasses.replace(last, tags=tags, interruption=notice)
         if hosts := self._adapter.hosts(node_id, is_head):
             return Instance(node_id, tags, running=True, hosts=hosts)
         failure = self._adapter.failure(node_id)
-        return Instance(node_id, tags, False, [], failure.encode() if failure else None)
+        return Instance(node_id, tags, False, [], failure.encode() if failure else None, notice)

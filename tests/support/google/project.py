@@ -2,16 +2,19 @@
 
 import collections
 import copy
+import datetime
 import itertools
 import re
 import threading
 
 PROJECT, REGION, ZONE = "stand-in", "us-central2", "us-central2-b"
-HOSTS_OF_POD = {"v4-8": 1, "v4-16": 2}
+HOSTS_OF_POD = {"v4-8": 1, "v4-16": 2, "v5litepod-16": 4, "tpu7x-16": 2}
+IMAGES = ["projects/ubuntu-os-cloud/global/images/family/ubuntu-2404-lts-amd64"]
 MACHINE_TYPES = {
     "e2-medium": {"guestCpus": 2, "memoryMb": 4096},
     "n1-standard-8": {"guestCpus": 8, "memoryMb": 30720},
     "n2-standard-2": {"guestCpus": 2, "memoryMb": 8192},
+    "n2-standard-8": {"guestCpus": 8, "memoryMb": 32768},
     "a2-highgpu-2g": {
         "guestCpus": 24,
         "memoryMb": 174080,
@@ -48,6 +51,9 @@ class Project:
         self.refusals = {}
         # By method id, functions that run when a call has had its effect but no answer yet.
         self.after = {}
+        # By method id, the ApiError that a call gets in place of its effect.
+        self.errors = {}
+        self.calls = collections.Counter()
         self._boot = boot
         self._machines = collections.defaultdict(list)
         self._operations = {}
@@ -61,9 +67,24 @@ class Project:
 
     def call(self, method_id, path, query, body):
         with self._lock:
+            self.calls[method_id] += 1
+            if method_id in self.errors:
+                raise self.errors[method_id]
             reply = copy.deepcopy(METHODS[method_id](self, Call(path, query, body)))
         self.after.get(method_id, lambda: None)()
         return reply
+
+    def preempt(self, name, status="TERMINATED"):
+        """A pod says that it was preempted. A VM only stops, and the zone gets an operation."""
+        with self._lock:
+            self._power_off(name)
+            if name in self.pods:
+                self.pods[name]["state"] = "PREEMPTED"
+                return
+            vm = self.vms[name]
+            vm["status"] = status
+            record = {"targetId": vm["id"], "insertTime": self._timestamp()}
+            self._compute_operation(operationType="compute.instances.preempted", **record)
 
     @_serves("cloudresourcemanager.projects.get")
     def _get_project(self, call):
@@ -106,6 +127,12 @@ class Project:
     def _get_operation(self, call):
         return _find(self._operations, call.path[-1])
 
+    @_serves("compute.zoneOperations.list")
+    def _list_operations(self, call):
+        wanted = re.fullmatch('operationType="(.*)"', call.query["filter"])[1]
+        found = [one for one in self._operations.values() if one.get("operationType") == wanted]
+        return self._page("items", found, call)
+
     @_serves("compute.machineTypes.get")
     def _get_machine_type(self, call):
         return {"name": call.path[-1], **_find(MACHINE_TYPES, call.path[-1])}
@@ -122,9 +149,12 @@ class Project:
     @_serves("compute.instances.insert")
     def _insert_vm(self, call):
         _check_labels(call.body["labels"])
+        for disk in call.body.get("disks", []):
+            _find(dict.fromkeys(IMAGES), disk["initializeParams"]["sourceImage"])
         if refusal := self.refusals.get(call.body["machineType"].rpartition("/")[2]):
             return self._compute_operation(error=refusal)
         vm = self.vms[call.body["name"]] = {**call.body, "labelFingerprint": "MA=="}
+        vm["id"] = str(next(self._serials))
         self._power_on(vm)
         return self._compute_operation()
 
@@ -139,9 +169,11 @@ class Project:
 
     @_serves("compute.instances.stop")
     def _stop_vm(self, call):
-        _find(self.vms, call.path[-1])["status"] = "TERMINATED"
-        self._power_off(call.path[-1])
-        return self._compute_operation()
+        vm = _find(self.vms, call.path[-1])
+        vm["status"] = "TERMINATED"
+        self._power_off(vm["name"])
+        record = {"targetId": vm["id"], "insertTime": self._timestamp()}
+        return self._compute_operation(operationType="stop", **record)
 
     @_serves("compute.instances.start")
     def _start_vm(self, call):
@@ -203,7 +235,13 @@ class Project:
         internal, external = self._new_host(vm["name"])
         vm["networkInterfaces"][0]["networkIP"] = internal
         vm["networkInterfaces"][0]["accessConfigs"][0]["natIP"] = external
-        vm["status"] = "RUNNING"
+        vm.update(status="RUNNING", lastStartTimestamp=self._timestamp())
+
+    def _timestamp(self):
+        """Later than the last, and in Pacific time as Google's are."""
+        start = datetime.datetime.fromisoformat("2026-01-01T00:00:00-08:00")
+        now = start + datetime.timedelta(seconds=next(self._serials))
+        return now.isoformat(timespec="milliseconds")
 
     def _power_off(self, name):
         for machine in filter(None, self._machines.pop(name, [])):

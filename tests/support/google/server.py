@@ -4,6 +4,7 @@ The names exist only in the sealed test's /etc/hosts, and lead to this server.
 """
 
 import json
+import re
 import ssl
 import subprocess
 import threading
@@ -44,7 +45,7 @@ class GoogleServer(ThreadingHTTPServer):
         self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
 
     def hosts_line(self, address):
-        return f"{address} {' '.join(self.apis)}\n"
+        return f"{address} www.googleapis.com {' '.join(self.apis)}\n"
 
     def __enter__(self):
         self._hosts_file.write_text("127.0.0.1 localhost\n" + self.hosts_line("127.0.0.1"))
@@ -78,8 +79,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _call(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        api = self.server.apis[self.headers["Host"]]
         url = urlsplit(self.path)
+        # Version 1 of the client ships no documents, and asks for them here.
+        if asked := re.fullmatch(r"/discovery/v1/apis/(\w+)/v1/rest", url.path):
+            return self.server.apis[f"{asked[1]}.googleapis.com"].document
+        api = self.server.apis[self.headers["Host"]]
         if url.path == "/$discovery/rest":
             return api.document
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
