@@ -76,6 +76,18 @@ std::vector<std::string> ListedProvider::Candidates(const HostTable& table,
   return hosts;
 }
 
+absl::Status ListedProvider::CheckNotInUseUnderOldName(const HostTable& table, const std::string& id) const {
+  const auto address_of = [&](const std::string& host) { return std::string(ToInstance(host, {}).InternalIp()); };
+  for (const auto& [other, entry] : table) {
+    if (!entry.in_use || other == head_ || type_of_worker_.contains(other) || id == head_ ||
+        address_of(other) != address_of(id)) {
+      continue;
+    }
+    return absl::FailedPreconditionError(absl::StrCat(id, " is still in use as ", other));
+  }
+  return absl::OkStatus();
+}
+
 std::vector<Instance> ListedProvider::LaunchedBy(const HostTable& table,
                                                  const LaunchRequest& request) const {
   std::vector<Instance> instances;
@@ -114,7 +126,8 @@ absl::StatusOr<LaunchResult> ListedProvider::Launch(const LaunchRequest& request
                              ? Tenant::kUnknown
                              : FindTenantOfHead(table, deadline);
   const absl::Status refusals = node_setup::InParallel(hosts.size(), [&](size_t index) {
-    boot_ids[index] = Probe(hosts[index], of_head, deadline);
+    const absl::Status is_free = CheckNotInUseUnderOldName(table, hosts[index]);
+    boot_ids[index] = is_free.ok() ? Probe(hosts[index], of_head, deadline) : is_free;
     return boot_ids[index].status();
   });
   const auto claim = [&](HostTable& current) {

@@ -36,6 +36,8 @@ class ListedProvider : public Provider, public node_setup::SharedHosts {
   Instance FromTable(const HostTable& table, const std::string& id) const;
   // The free hosts that could serve the request.
   std::vector<std::string> Candidates(const HostTable& table, const LaunchRequest& request) const;
+  // After an edit of a host's name or port, starting it anew would end the work of the old entry.
+  absl::Status CheckNotInUseUnderOldName(const HostTable& table, const std::string& id) const;
   std::vector<Instance> LaunchedBy(const HostTable& table, const LaunchRequest& request) const;
   void Claim(HostTable& table, const std::string& id, const std::string& boot_id,
              const LaunchRequest& request) const;
