@@ -7,8 +7,13 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "config/cloud_account.h"
+#include "config/machine_hash.h"
 #include "model/labels.h"
 #include "model/status_macros.h"
+#include "providers/aws/architecture.h"
+#include "providers/aws/bill.h"
+#include "providers/aws/casualties.h"
 #include "providers/aws/catalog/family.h"
 #include "providers/aws/catalog/instance_types.h"
 #include "providers/aws/catalog/prices.h"
@@ -16,6 +21,7 @@
 #include "providers/aws/launch/launch.h"
 #include "providers/aws/launch_template.h"
 #include "providers/aws/notices.h"
+#include "providers/aws/setup/chosen_subnets.h"
 #include "providers/aws/setup/head_profile.h"
 #include "providers/aws/setup/image.h"
 #include "providers/aws/setup/key_pair.h"
@@ -26,7 +32,24 @@
 namespace autoscaler::aws {
 namespace {
 
-class AwsProvider : public Provider {
+std::vector<Instance> InstancesOf(std::vector<Ec2Instance> machines) {
+  std::vector<Instance> instances;
+  instances.reserve(machines.size());
+  for (Ec2Instance& machine : machines) instances.push_back(std::move(machine.instance));
+  return instances;
+}
+
+// Adds the tags by which a later `up` or launch recognises the machine.
+absl::StatusOr<LaunchRequest> WithOwnTags(const Value& config, LaunchRequest request) {
+  if (IsForHead(request)) request.tags.merge(ChosenSubnetsTag(config));
+  const absl::StatusOr<std::string> hash =
+      config::MachineHash(config, request.node_type.name, request.node_type.node_config);
+  if (!hash.ok()) return InvalidConfig(hash.status().message());
+  request.tags.emplace(config::kMachineHashTag, *hash);
+  return request;
+}
+
+class AwsProvider : public Provider, public config::CloudAccount {
  public:
   AwsProvider(ProviderContext context, Profile profile)
       : context_(std::move(context)), api_(context_.config["provider"], std::move(profile)) {}
@@ -35,8 +58,7 @@ class AwsProvider : public Provider {
     return {.name = "aws",
             .needs_bootstrap = true,
             .stops_instances = cluster_.KeepsStopped(),
-            .listing_lag = absl::Seconds(
-                cluster_.provider()["listing_lag_s"].AsDouble(absl::ToDoubleSeconds(kListingLag))),
+            .listing_lag = cluster_.ListingLag(),
             .minimum_billed_time = absl::Minutes(1)};
   }
 
@@ -45,14 +67,35 @@ class AwsProvider : public Provider {
         std::vector<Ec2Instance> machines,
         FindMachines(cluster_, {Filter("instance-state-name", {"pending", "running"})}, deadline));
     if (context_.is_daemon) notices_.AddTo(cluster_, machines, deadline);
-    std::vector<Instance> instances;
-    instances.reserve(machines.size());
-    for (Ec2Instance& machine : machines) instances.push_back(std::move(machine.instance));
-    return instances;
+    casualties_.AddTo(cluster_, machines, deadline);
+    return InstancesOf(std::move(machines));
+  }
+
+  absl::StatusOr<std::vector<Instance>> ListWithInterrupted(absl::Time deadline) override {
+    const Value states =
+        Filter("instance-state-name", {"pending", "running", "stopping", "stopped"});
+    ASSIGN_OR_RETURN(std::vector<Ec2Instance> machines, FindMachines(cluster_, {states}, deadline));
+    std::erase_if(machines,
+                  [](const Ec2Instance& one) { return !one.IsLive() && !one.IsInterrupted(); });
+    for (Ec2Instance& machine : machines) {
+      if (machine.IsLive()) continue;
+      machine.instance.interruption = {absl::InfinitePast(), "EC2 has stopped this spot instance"};
+    }
+    return InstancesOf(std::move(machines));
+  }
+
+  config::Bill ListBilled(absl::Time deadline) override {
+    return FindBilled(cluster_, survivors_, deadline);
+  }
+
+  absl::StatusOr<std::optional<std::string>> Architecture(const NodeType& type,
+                                                          absl::Time deadline) override {
+    return CheckedArchitecture(cluster_, type, deadline);
   }
 
   absl::StatusOr<LaunchResult> Launch(const LaunchRequest& request, absl::Time deadline) override {
-    ASSIGN_OR_RETURN(const LaunchRequest exact, ForItsOffering(cluster_, request, deadline));
+    ASSIGN_OR_RETURN(const LaunchRequest tagged, WithOwnTags(context_.config, request));
+    ASSIGN_OR_RETURN(const LaunchRequest exact, ForItsOffering(cluster_, tagged, deadline));
     std::unique_lock lock(mutex_);
     if (!launch_ended_.wait_until(lock, absl::ToChronoTime(deadline),
                                   [&] { return launching_.insert(request.request_id).second; })) {
@@ -60,6 +103,7 @@ class AwsProvider : public Provider {
     }
     lock.unlock();
     absl::StatusOr<LaunchResult> result = LaunchMachines(cluster_, stopped_, exact, deadline);
+    if (result.ok()) casualties_.Watch(result->instances);
     lock.lock();
     launching_.erase(request.request_id);
     launch_ended_.notify_all();
@@ -68,7 +112,8 @@ class AwsProvider : public Provider {
 
   absl::Status Terminate(const std::vector<std::string>& instance_ids,
                          absl::Time deadline) override {
-    absl::Status status = TerminateMachines(cluster_, instance_ids, deadline);
+    absl::Status status = TerminateMachines(cluster_, survivors_, instance_ids, deadline);
+    casualties_.Forget(instance_ids);
     stopped_.Release(instance_ids);
     return status;
   }
@@ -109,6 +154,7 @@ class AwsProvider : public Provider {
     RETURN_IF_ERROR(EnsureHeadProfile(setup));
     RETURN_IF_ERROR(EnsureKeyPair(setup));
     RETURN_IF_ERROR(EnsureSecurityGroup(setup, vpcs));
+    RETURN_IF_ERROR(RecordChosenSubnets(setup));
     return std::move(setup.result);
   }
 
@@ -120,6 +166,8 @@ class AwsProvider : public Provider {
   const Cluster cluster_{context_, api_, prices_, catalog_};
   StoppedMachines stopped_;
   Notices notices_;
+  Casualties casualties_;
+  SurvivingDisks survivors_;
 
   std::mutex mutex_;
   std::condition_variable launch_ended_;

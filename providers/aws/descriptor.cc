@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "providers/aws/aws_provider.h"
 #include "providers/aws/launch/check_node_config.h"
+#include "providers/aws/setup/chosen_subnets.h"
 
 namespace autoscaler::aws {
 
@@ -37,6 +38,12 @@ bool StartsRayFromUserData(const Value& config) {
          });
 }
 
+// Tags do nothing to a machine, and the subnets that `up` chose are no wish of the user's.
+std::vector<std::string> IncidentalKeys(const Value& config, absl::string_view type) {
+  if (HasChosenSubnets(config, type)) return {"TagSpecifications", "SubnetIds"};
+  return {"TagSpecifications"};
+}
+
 }  // namespace
 
 config::ProviderDescriptor Descriptor() {
@@ -52,6 +59,7 @@ config::ProviderDescriptor Descriptor() {
               {"key_pair", kMap, "key_name of the key pair that is created"},
               {"aws_credentials", kMap, "Credentials in place of those of the environment"},
               config::kListingLagKey,
+              {kChosenSubnetsKey, kStrings, "Written by `up` into the head's copy of the file"},
               {.name = "cloudwatch",
                .kind = kMap,
                .summary = "Ray's CloudWatch agent, dashboard and alarms",
@@ -65,6 +73,7 @@ config::ProviderDescriptor Descriptor() {
       .fills_in_resources = config::ForAnyMachine,
       .workers_start_ray = StartsRayFromUserData,
       .check_node_config = CheckNodeConfig,
+      .incidental_keys = IncidentalKeys,
       .node_updaters_fix = "Remove it, or run `ray start` from the UserData of every worker type"};
 }
 

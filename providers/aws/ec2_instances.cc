@@ -1,6 +1,7 @@
 #include "providers/aws/ec2_instances.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_split.h"
@@ -12,6 +13,8 @@ namespace {
 
 constexpr char kNameTag[] = "Name";
 constexpr int kLargestPage = 1000;
+// EC2 takes 200 filter values in all.
+constexpr size_t kIdsPerFilter = 100;
 
 }  // namespace
 
@@ -23,12 +26,25 @@ std::vector<std::string> Cluster::Zones() const {
 Ec2Instance ParseMachine(const Value& item) {
   Ec2Instance machine{.instance = {.id = item["instanceId"].AsString()},
                       .state = item["instanceState"]["name"].AsString(),
+                      .state_reason = {item["stateReason"]["code"].AsString(),
+                                       item["stateReason"]["message"].AsString()},
+                      .vpc_id = item["vpcId"].AsString(),
+                      .subnet_id = item["subnetId"].AsString(),
                       .image_id = item["imageId"].AsString(),
                       .architecture = item["architecture"].AsString(),
                       .spot_request_id = item["spotInstanceRequestId"].AsString(),
                       .is_spot = item["instanceLifecycle"].AsString() == "spot",
                       .can_stop = item["instanceLifecycle"].AsString() != "spot" &&
                                   item["rootDeviceType"].AsString() != "instance-store"};
+  if (!absl::ParseTime(absl::RFC3339_full, item["launchTime"].AsString(), &machine.launched_at,
+                       nullptr)) {
+    machine.launched_at = absl::InfiniteFuture();
+  }
+  for (const Value& device : item["blockDeviceMapping"].AsList()) {
+    const Value& disk = device["ebs"];
+    machine.disks.push_back(
+        {disk["volumeId"].AsString(), disk["deleteOnTermination"].AsString() != "false"});
+  }
   for (const Value& entry : item["tagSet"].AsList()) {
     const std::string key = entry["key"].AsString();
     machine.instance.tags[key == kNameTag ? tag::kNodeName : key] = entry["value"].AsString();
@@ -59,6 +75,17 @@ absl::StatusOr<std::vector<Ec2Instance>> FindMachines(const Cluster& cluster, Va
   }
   std::ranges::sort(machines, {}, &Ec2Instance::id);
   machines.erase(std::ranges::unique(machines, {}, &Ec2Instance::id).begin(), machines.end());
+  return machines;
+}
+
+absl::StatusOr<std::vector<Ec2Instance>> FindMachinesById(const Cluster& cluster,
+                                                          const std::vector<std::string>& ids,
+                                                          absl::Time deadline) {
+  Value::List filters;
+  if (ids.size() <= kIdsPerFilter) filters = {Filter("instance-id", ids)};
+  ASSIGN_OR_RETURN(std::vector<Ec2Instance> machines, FindMachines(cluster, filters, deadline));
+  const std::set<std::string> wanted(ids.begin(), ids.end());
+  std::erase_if(machines, [&](const Ec2Instance& one) { return !wanted.contains(one.id()); });
   return machines;
 }
 

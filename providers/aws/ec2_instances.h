@@ -26,15 +26,33 @@ struct Cluster {
 
   const Value& provider() const { return context.config["provider"]; }
   bool KeepsStopped() const { return provider()["cache_stopped_nodes"].AsBool(true); }
+  absl::Duration ListingLag() const {
+    return absl::Seconds(provider()["listing_lag_s"].AsDouble(absl::ToDoubleSeconds(kListingLag)));
+  }
   // The zones of `availability_zone`, in order. Empty if any zone will do.
   std::vector<std::string> Zones() const;
 };
 
 // An EC2 instance, in any state.
 struct Ec2Instance {
+  struct Disk {
+    std::string id;
+    bool ends_with_machine = true;
+  };
+  // Why it last stopped or was terminated. The code is like "Server.SpotInstanceShutdown".
+  struct StateReason {
+    std::string code;
+    std::string message;
+  };
+
   Instance instance;
   // "pending", "running", "stopping", "stopped", "shutting-down" or "terminated".
   std::string state;
+  StateReason state_reason;
+  absl::Time launched_at;
+  std::string vpc_id;
+  std::string subnet_id;
+  std::vector<Disk> disks;
   std::string image_id;
   std::string architecture;
   std::string spot_request_id;
@@ -45,6 +63,10 @@ struct Ec2Instance {
   const std::string& id() const { return instance.id; }
   bool IsLive() const { return state == "pending" || state == "running"; }
   bool IsStoppedOrStopping() const { return state == "stopping" || state == "stopped"; }
+  // By a call to EC2, ours or someone else's.
+  bool WasEndedByUser() const { return state_reason.code.starts_with("Client.UserInitiated"); }
+  // Stopped, with a persistent spot request that starts it again when there is capacity.
+  bool IsInterrupted() const { return is_spot && IsStoppedOrStopping() && !WasEndedByUser(); }
   // A worker whose setup failed may fail the same way after every restart. A family may never
   // choose the same machine again, so its stopped ones would only pile up.
   bool IsWorthKeeping() const {
@@ -63,6 +85,11 @@ Ec2Instance ParseMachine(const Value& item);
 // The cluster's machines that pass the filters, in order of id.
 absl::StatusOr<std::vector<Ec2Instance>> FindMachines(const Cluster& cluster, Value::List filters,
                                                       absl::Time deadline);
+
+// The same for the machines with these ids.
+absl::StatusOr<std::vector<Ec2Instance>> FindMachinesById(const Cluster& cluster,
+                                                          const std::vector<std::string>& ids,
+                                                          absl::Time deadline);
 
 // Tags in EC2's request format. Ray's node name tag becomes "Name".
 Value TagList(const Tags& tags);

@@ -63,6 +63,9 @@ struct ProviderDescriptor {
   // Gives a type the offerings that the file lists, and takes that list out of its node_config. The
   // list is then no part of the spec, so an edit of it leaves the other offerings as they are.
   void (*add_offerings)(const Value& config, NodeType& type) = nullptr;
+  // The keys of a type's node_config whose change replaces no machine. See machine_hash.h.
+  std::vector<std::string> (*incidental_keys)(const Value& config,
+                                              absl::string_view type) = nullptr;
   // Reads a file of the provider's own format. Unset if the documents are not of that format.
   std::optional<Reading> (*read_manifest)(const std::vector<YamlNodePtr>& documents,
                                           const Problems& problems,

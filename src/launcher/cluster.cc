@@ -23,6 +23,20 @@ absl::StatusOr<Cluster> OpenWith(const ClusterFile& arguments,
   return cluster;
 }
 
+absl::StatusOr<std::vector<Instance>> ListWithRetries(
+    const std::function<absl::StatusOr<std::vector<Instance>>()>& list) {
+  constexpr int kRetries = 3;
+  absl::StatusOr<std::vector<Instance>> listing = list();
+  for (int retry = 0; retry < kRetries && !listing.ok(); ++retry) {
+    if (KindOf(listing.status()) != ErrorKind::kTransient) break;
+    absl::SleepFor(absl::Milliseconds(500 << retry));
+    listing = list();
+  }
+  RETURN_IF_ERROR(WithContext(listing.status(), "cannot list the cluster's machines"));
+  std::ranges::sort(*listing, {}, &Instance::id);
+  return listing;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Provider>> OpenProvider(const config::ClusterConfig& config) {
@@ -37,7 +51,15 @@ node_setup::SharedHosts* Cluster::ListedHosts() const {
   return shared != nullptr && shared->FixedHead() ? shared : nullptr;
 }
 
+config::CloudAccount* Cluster::Account() const {
+  return dynamic_cast<config::CloudAccount*>(provider.get());
+}
+
 absl::Time CallDeadline() { return absl::Now() + absl::Minutes(5); }
+
+bool IsRetryable(const absl::Status& error) {
+  return KindOf(error) == ErrorKind::kTransient || KindOf(error) == ErrorKind::kOutcomeUnknown;
+}
 
 absl::StatusOr<Cluster> Cluster::Open(const ClusterFile& arguments) {
   return OpenWith(arguments, arguments.Load());
@@ -79,16 +101,16 @@ absl::StatusOr<FileLock> Cluster::Lock() const {
 }
 
 absl::StatusOr<std::vector<Instance>> Cluster::List() const {
-  constexpr int kRetries = 3;
-  absl::StatusOr<std::vector<Instance>> listing = provider->List(CallDeadline());
-  for (int retry = 0; retry < kRetries && !listing.ok(); ++retry) {
-    if (KindOf(listing.status()) != ErrorKind::kTransient) break;
-    absl::SleepFor(absl::Milliseconds(500 << retry));
-    listing = provider->List(CallDeadline());
-  }
-  RETURN_IF_ERROR(WithContext(listing.status(), "cannot list the cluster's machines"));
-  std::ranges::sort(*listing, {}, &Instance::id);
-  return listing;
+  return ListWithRetries([&] { return provider->List(CallDeadline()); });
+}
+
+absl::StatusOr<std::vector<Instance>> Cluster::ListWithInterrupted() const {
+  if (Account() == nullptr) return List();
+  return ListWithRetries([&] { return Account()->ListWithInterrupted(CallDeadline()); });
+}
+
+absl::Duration Cluster::ListingPause() const {
+  return std::min(provider->Describe().listing_interval / 5, absl::Seconds(2));
 }
 
 absl::StatusOr<std::vector<Instance>> Cluster::Workers() const {

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "autoscaler/provider.h"
+#include "config/cloud_account.h"
 #include "config/cluster_config.h"
 #include "config/provider_descriptor.h"
 #include "launcher/cluster_file.h"
@@ -32,12 +33,18 @@ struct Cluster {
   absl::Status CheckChangeable() const;
   // Null unless the cluster file lists every host that the cluster may use.
   node_setup::SharedHosts* ListedHosts() const;
+  // Null unless the provider implements it.
+  config::CloudAccount* Account() const;
 
   // Keeps any other `up` or `down` on this machine away while the lock lives.
   absl::StatusOr<FileLock> Lock() const;
 
   // Sorted by id. Transient errors are retried a few times.
   absl::StatusOr<std::vector<Instance>> List() const;
+  // The same, with the machines that the cloud has stopped and will start again.
+  absl::StatusOr<std::vector<Instance>> ListWithInterrupted() const;
+  // The longest pause between listings while a command waits for a change.
+  absl::Duration ListingPause() const;
   absl::StatusOr<std::vector<Instance>> Workers() const;
   // NotFound if there is no head. The error suggests `up`, unless the provider is read-only.
   absl::StatusOr<Instance> Head() const;
@@ -58,5 +65,8 @@ absl::StatusOr<std::unique_ptr<Provider>> OpenProvider(const config::ClusterConf
 
 // For a provider call that a command starts now.
 absl::Time CallDeadline();
+
+// Whether the provider's call may succeed if it is repeated.
+bool IsRetryable(const absl::Status& error);
 
 }  // namespace autoscaler::launcher

@@ -12,6 +12,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
 #include "launcher/site.h"
+#include "launcher/sweep.h"
 #include "model/family.h"
 #include "model/launched_as.h"
 #include "model/status_macros.h"
@@ -19,9 +20,15 @@
 namespace autoscaler::launcher {
 namespace {
 
+bool IsStoppedByCloud(const Instance& instance) {
+  return instance.interruption && !instance.running;
+}
+
 // The ids of the workers to keep for min_workers. Running workers are preferred.
 std::set<std::string> MinimumWorkers(std::vector<Instance> listing, const Policy& policy) {
-  std::erase_if(listing, [](const Instance& instance) { return !instance.IsWorker(); });
+  std::erase_if(listing, [](const Instance& instance) {
+    return !instance.IsWorker() || IsStoppedByCloud(instance);
+  });
   std::ranges::stable_sort(listing, std::greater(), &Instance::running);
   std::set<std::string> kept;
   std::map<const NodeType*, int64_t> kept_of_type;
@@ -31,6 +38,27 @@ std::set<std::string> MinimumWorkers(std::vector<Instance> listing, const Policy
     if (type != nullptr && kept_of_type[type]++ < type->min_workers) kept.insert(worker.id);
   }
   return kept;
+}
+
+// Asks the provider what is billed. Where it cannot say, names what the sweep has shown.
+void AddBilled(const Cluster& cluster, const Swept& swept, DownOutcome& outcome) {
+  if (cluster.config.provider().owns_hosts) return;
+  if (cluster.Account() != nullptr) {
+    config::Bill bill = cluster.Account()->ListBilled(CallDeadline());
+    outcome.billed = std::move(bill.things);
+    outcome.billed_is_complete = bill.gap.ok();
+    if (!bill.gap.ok()) {
+      PrintNote(absl::StrCat("warning: more may be billed than is named: ", bill.gap.message()));
+    }
+  } else if (cluster.provider->Describe().stops_instances) {
+    for (const Instance& instance : swept.removed) {
+      outcome.billed.push_back({"machine", instance.id, "if it was stopped, it keeps its disks"});
+    }
+  }
+  for (const Instance& instance : swept.left) {
+    if (std::ranges::count(outcome.billed, instance.id, &config::BilledThing::id) > 0) continue;
+    outcome.billed.push_back({"machine", instance.id, "it was not seen to go"});
+  }
 }
 
 class ClusterRemover {
@@ -43,7 +71,7 @@ class ClusterRemover {
     RETURN_IF_ERROR(cluster.CheckChangeable());
     if (cluster.config.provider().lists_only_once_prepared)
       RETURN_IF_ERROR(BootstrapExternalProvider(cluster));
-    ASSIGN_OR_RETURN(std::vector<Instance> doomed, cluster.List());
+    ASSIGN_OR_RETURN(std::vector<Instance> doomed, cluster.ListWithInterrupted());
     if (doomed.empty()) RETURN_IF_ERROR(CheckNotRenamed(cluster));
     if (request_.keep_min_workers) kept_ = MinimumWorkers(doomed, cluster.config.policy);
     std::erase_if(doomed, [&](const Instance& instance) { return !IsDoomed(instance); });
@@ -92,6 +120,10 @@ class ClusterRemover {
     } else {
       action = "terminate " + CountMachines(doomed);
     }
+    if (const auto interrupted = std::ranges::count_if(doomed, IsStoppedByCloud); interrupted > 0) {
+      absl::StrAppend(&action, ". The ", interrupted,
+                      " that the cloud has stopped, and would start again, will be terminated");
+    }
     PrintNote(absl::StrCat("Cluster ", cluster.config.cluster_name, ": this will ", action, "."));
     return Confirm("Go ahead?", request_.yes);
   }
@@ -115,13 +147,20 @@ class ClusterRemover {
       return request_.workers_only ? std::ranges::count(doomed, instance.id, &Instance::id) > 0
                                    : IsDoomed(instance);
     };
-    ASSIGN_OR_RETURN(const std::vector<Instance> removed, Sweep(cluster, select, settled));
-    if (daemon_outlived_stop_ && !removed.empty()) {
-      RETURN_IF_ERROR(Sweep(cluster, select, absl::Now() + info.listing_lag).status());
+    Swept swept = Sweep(cluster, select, settled);
+    if (daemon_outlived_stop_ && !swept.removed.empty()) {
+      const std::vector<Instance> first = std::move(swept.removed);
+      swept = Sweep(cluster, select, absl::Now() + info.listing_lag);
+      swept.removed.insert(swept.removed.begin(), first.begin(), first.end());
     }
+    if (cluster.config.provider().owns_hosts) RETURN_IF_ERROR(swept.status);
     // Fixed hosts left the listing when their Ray was stopped, so the sweep did not see them.
-    report_(cluster, VisitsHosts(cluster) ? doomed : removed, kept_);
-    return trouble;
+    DownOutcome outcome = {.removed = VisitsHosts(cluster) ? doomed : swept.removed,
+                           .kept = kept_,
+                           .has_failed = !swept.status.ok()};
+    AddBilled(cluster, swept, outcome);
+    report_(cluster, outcome);
+    return swept.status.ok() ? trouble : swept.status;
   }
 
   bool IsDoomed(const Instance& instance) const {

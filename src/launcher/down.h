@@ -15,12 +15,21 @@ struct DownRequest {
   bool keep_min_workers = false;
 };
 
-// Takes what was removed, and the ids of the workers that were kept for the minimums.
-using DownReport = std::function<void(const Cluster&, const std::vector<Instance>& removed,
-                                      const std::set<std::string>& kept)>;
+struct DownOutcome {
+  std::vector<Instance> removed;
+  // The ids of the workers that were kept for the minimums.
+  std::set<std::string> kept;
+  // Whether some machine could not be removed.
+  bool has_failed = false;
+  // What still costs money, and whether the provider has checked that there is nothing else.
+  std::vector<config::BilledThing> billed;
+  bool billed_is_complete = false;
+};
+
+using DownReport = std::function<void(const Cluster&, const DownOutcome&)>;
 
 // Asks, stops the daemon and removes the machines. It may call `report` and still return an error,
-// if the daemon or Ray could not be stopped.
+// if the daemon or Ray could not be stopped or a machine could not be removed.
 absl::Status Down(DownRequest request, DownReport report);
 
 // "the head and 2 workers". There must be at least one.

@@ -3,16 +3,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <map>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "config/machine_hash.h"
 #include "config/provider_descriptor.h"
 #include "launcher/console.h"
+#include "launcher/login.h"
 #include "model/launched_as.h"
 #include "model/status_macros.h"
 #include "node_setup/hashes.h"
+#include "node_setup/head_files.h"
+#include "portable/portable.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -49,14 +51,67 @@ bool HasOurLaunchHash(const Instance& head) {
          !head.Tag(node_setup::kStartedTag).empty();
 }
 
+// Empty if the provider's machines get none.
+absl::StatusOr<Tags> HeadMachineHashTag(const Cluster& cluster) {
+  if (cluster.config.provider().incidental_keys == nullptr) return Tags();
+  ASSIGN_OR_RETURN(const std::string hash,
+                   config::MachineHash(cluster.config.resolved, HeadType(cluster).name,
+                                       HeadNodeConfig(cluster)));
+  return Tags{{config::kMachineHashTag, hash}};
+}
+
+bool WasLaunchedWith(const Instance& head, const std::string& hash) {
+  return head.Tag(tag::kLaunchConfig) == hash || head.Tag(kAdoptedLaunchConfigTag) == hash;
+}
+
 bool HasOtherLaunchHash(const Cluster& cluster, const Instance& head) {
   const absl::StatusOr<std::string> wanted = HeadLaunchHash(cluster);
   const absl::string_view launched = head.Tag(tag::kLaunchConfig);
   // Tags of format 1 have `auth` in the hash with every provider.
   const absl::StatusOr<std::string> with_auth =
       LaunchHash(HeadNodeConfig(cluster), cluster.config.resolved["auth"].AsMap());
-  return wanted.ok() && !launched.empty() && launched != *wanted &&
-         launched != with_auth.value_or("") && head.Tag(kAdoptedLaunchConfigTag) != *wanted;
+  return wanted.ok() && !launched.empty() && !WasLaunchedWith(head, *wanted) &&
+         launched != with_auth.value_or("");
+}
+
+// The node_config of the head's type in the head's own copy of the cluster file.
+absl::StatusOr<Value> InstalledNodeConfig(const Cluster& cluster, const Instance& head) {
+  ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster));
+  ASSIGN_OR_RETURN(const node_setup::Installation installed,
+                   node_setup::InspectInstallation(access.Open(head, 0, {CallDeadline()})));
+  const Value& type =
+      installed.config["available_node_types"][installed.config["head_node_type"].AsString()];
+  if (!type.IsMap()) return absl::NotFoundError("its copy of the cluster file is missing");
+  return type["node_config"];
+}
+
+// For a head with another launch hash: whether the provider's incidental keys explain that.
+absl::StatusOr<bool> DiffersOnlyIncidentally(const Cluster& cluster, const Instance& head) {
+  ASSIGN_OR_RETURN(const Tags machine_hash, HeadMachineHashTag(cluster));
+  if (machine_hash.empty()) return false;
+  if (head.tags.contains(config::kMachineHashTag)) {
+    return std::ranges::includes(head.tags, machine_hash);
+  }
+  // Ray never started on this head, so it has no work to lose and may have no file to read.
+  if (head.Tag(node_setup::kStartedTag).empty() && head.Tag(tag::kNodeStatus) != tag::kUpToDate) {
+    return false;
+  }
+  // The head is older than the machine hash. Put its earlier values back, and hash that.
+  const absl::StatusOr<Value> earlier = InstalledNodeConfig(cluster, head);
+  if (!earlier.ok()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "cannot tell whether the head ", head.id, " must be replaced: ", earlier.status().message(),
+        "\nIt is left running. If you have edited its node_config or auth, run `down` first."));
+  }
+  const Value& config = cluster.config.resolved;
+  Value node_config = HeadNodeConfig(cluster);
+  for (const auto& key :
+       cluster.config.provider().incidental_keys(config, HeadType(cluster).name)) {
+    node_config.Erase(key);
+    if (earlier->Has(key)) node_config.Set(key, (*earlier)[key]);
+  }
+  ASSIGN_OR_RETURN(const std::string hash, LaunchHash(node_config, config["auth"]));
+  return WasLaunchedWith(head, hash);
 }
 
 // Holds the request id of a head launch, from before the call until its outcome is known.
@@ -73,17 +128,10 @@ absl::StatusOr<std::string> HeadRequestId(const Cluster& cluster) {
   return id;
 }
 
-bool IsRetryable(const absl::Status& error) {
-  return KindOf(error) == ErrorKind::kTransient || KindOf(error) == ErrorKind::kOutcomeUnknown;
-}
-
-absl::Duration ListingPause(const Cluster& cluster) {
-  return std::min(cluster.provider->Describe().listing_interval / 5, absl::Seconds(2));
-}
-
 }  // namespace
 
-std::optional<std::string> ReasonToReplace(const Cluster& cluster, const Instance& head) {
+absl::StatusOr<std::optional<std::string>> ReasonToReplace(const Cluster& cluster,
+                                                           const Instance& head) {
   if (!head.failure.ok()) return std::string(head.failure.message());
   // A type that has left the file may have been renamed; its launch hash says whether it changed.
   if (head.NodeTypeName() != HeadType(cluster).name &&
@@ -92,6 +140,8 @@ std::optional<std::string> ReasonToReplace(const Cluster& cluster, const Instanc
   }
   // A head is never replaced on a guess.
   if (!HasOurLaunchHash(head) || !HasOtherLaunchHash(cluster, head)) return std::nullopt;
+  ASSIGN_OR_RETURN(const bool is_incidental, DiffersOnlyIncidentally(cluster, head));
+  if (is_incidental) return std::nullopt;
   return "its node_config or auth has changed";
 }
 
@@ -100,14 +150,25 @@ bool MayDifferFromFile(const Cluster& cluster, const Instance& head) {
 }
 
 absl::Status AdoptHead(const Cluster& cluster, const Instance& head) {
-  if (HasOurLaunchHash(head) || head.Tag(tag::kLaunchConfig).empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::string hash, HeadLaunchHash(cluster));
-  const absl::Status tagged =
-      cluster.provider->SetTags(head.id, {{kAdoptedLaunchConfigTag, hash}}, CallDeadline());
+  if (head.Tag(tag::kLaunchConfig).empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(Tags tags, HeadMachineHashTag(cluster));
+  if (!HasOurLaunchHash(head)) {
+    ASSIGN_OR_RETURN(tags[kAdoptedLaunchConfigTag], HeadLaunchHash(cluster));
+  }
+  if (std::ranges::includes(head.tags, tags)) return absl::OkStatus();
+  const absl::Status tagged = cluster.provider->SetTags(head.id, tags, CallDeadline());
   // Only providers whose nodes need setup must support SetTags, and only their heads get
   // kStartedTag.
   if (!cluster.provider->Describe().needs_bootstrap) return absl::OkStatus();
   return WithContext(tagged, "cannot tag the head " + head.id);
+}
+
+absl::Status CheckHeadArchitecture(const Cluster& cluster) {
+  if (cluster.Account() == nullptr) return absl::OkStatus();
+  const auto architecture = cluster.Account()->Architecture(HeadType(cluster), CallDeadline());
+  const std::string machine = architecture.value_or(std::nullopt).value_or("");
+  return WithContext(machine.empty() ? architecture.status() : portable::CheckFitsHead(machine),
+                     "node type " + HeadType(cluster).name);
 }
 
 absl::StatusOr<std::string> LaunchHead(const Cluster& cluster) {
@@ -118,6 +179,8 @@ absl::StatusOr<std::string> LaunchHead(const Cluster& cluster) {
   request.tags = LaunchTags(cluster.config.cluster_name, tag::kHead, request.node_type.name,
                             request.request_id);
   request.tags[tag::kLaunchConfig] = hash;
+  ASSIGN_OR_RETURN(Tags machine_hash, HeadMachineHashTag(cluster));
+  request.tags.merge(machine_hash);
   AddToTags(LaunchedAsOf({request.node_type, nullptr}), request.tags);
   bool unsure = false;
   for (int retry = 0;; ++retry) {
@@ -156,43 +219,11 @@ absl::StatusOr<Instance> AwaitHead(const Cluster& cluster, const std::string& id
     return head.running || !head.failure.ok();
   };
   RETURN_IF_ERROR(WaitUntil("the head to start", HeadType(cluster).boot_timeout, is_settled,
-                            ListingPause(cluster)));
+                            cluster.ListingPause()));
   if (head.failure.ok()) return head;
   const absl::Status removed = cluster.provider->Terminate({id}, CallDeadline());
   return absl::AbortedError(absl::StrCat("the head did not start: ", head.failure.message(),
                                          removed.ok() ? "" : "; remove it with `down`"));
-}
-
-absl::StatusOr<std::vector<Instance>> Sweep(const Cluster& cluster,
-                                            const std::function<bool(const Instance&)>& select,
-                                            absl::Time not_before) {
-  std::map<std::string, Instance> swept;
-  std::vector<std::string> left;
-  absl::Status refusal;
-  const auto is_clear = [&]() -> absl::StatusOr<bool> {
-    const bool conclusive = absl::Now() >= not_before;
-    ASSIGN_OR_RETURN(std::vector<Instance> listing, cluster.List());
-    std::ranges::stable_sort(listing, {}, &Instance::IsHead);
-    left.clear();
-    for (const Instance& instance : listing) {
-      if (!select(instance)) continue;
-      left.push_back(instance.id);
-      swept[instance.id] = instance;
-    }
-    if (left.empty()) return conclusive;
-    refusal = cluster.provider->Terminate(left, CallDeadline());
-    if (!refusal.ok() && !IsRetryable(refusal)) return refusal;
-    return false;
-  };
-  const absl::Duration limit = cluster.provider->Describe().listing_lag + absl::Minutes(10);
-  absl::Status outcome = WaitUntil("the machines to go", limit, is_clear, ListingPause(cluster));
-  if (absl::IsDeadlineExceeded(outcome) && !refusal.ok()) outcome = refusal;
-  if (!left.empty()) outcome = WithContext(outcome, "cannot remove " + absl::StrJoin(left, ", "));
-  RETURN_IF_ERROR(outcome);
-  std::vector<Instance> instances;
-  instances.reserve(swept.size());
-  for (auto& [id, instance] : swept) instances.push_back(std::move(instance));
-  return instances;
 }
 
 }  // namespace autoscaler::launcher

@@ -14,6 +14,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
 #include "launcher/site.h"
+#include "launcher/sweep.h"
 #include "launcher/type_facts.h"
 #include "launcher/up_prices.h"
 #include "model/status_macros.h"
@@ -93,6 +94,7 @@ class ClusterStarter {
       planned = UpPlan{.steps = {"launch a head, unless one is listed then"}};
     }
     ASSIGN_OR_RETURN(UpPlan plan, std::move(planned));
+    if (!plan.head) RETURN_IF_ERROR(CheckHeadArchitecture(cluster));
     if (!plan.head && !plan.replaced_id) RETURN_IF_ERROR(CheckNoHeadElsewhere(cluster));
     ASSIGN_OR_RETURN(
         const auto on_head,
@@ -136,7 +138,7 @@ class ClusterStarter {
     if (!head.ok() && !absl::IsNotFound(head.status())) return head.status();
     UpPlan plan;
     if (head.ok()) {
-      const std::optional<std::string> reason = ReasonToReplace(cluster, *head);
+      ASSIGN_OR_RETURN(const std::optional<std::string> reason, ReasonToReplace(cluster, *head));
       if (!reason) return PlanToKeep(cluster, *head);
       plan.replaced_id = head->id;
       plan.steps.push_back(absl::StrCat("remove the head ", head->id,
@@ -199,7 +201,7 @@ class ClusterStarter {
     if (const absl::Status stopped = OpenSite(cluster)->StopDaemon(); !stopped.ok()) {
       PrintNote(absl::StrCat("warning: ", stopped.message()));
     }
-    return Sweep(cluster, [&](const Instance& instance) { return instance.id == id; }).status();
+    return Sweep(cluster, [&](const Instance& instance) { return instance.id == id; }).status;
   }
 
   UpRequest request_;

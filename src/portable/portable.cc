@@ -70,11 +70,9 @@ absl::StatusOr<Copy> Cache(const Contents& contents) {
   return copy;
 }
 
-}  // namespace
-
-absl::StatusOr<Copy> ForHead(absl::string_view machine) {
+absl::StatusOr<Contents> ContentsForHead(absl::string_view machine) {
   const std::string package = EnvVariable(kPackageVariable);
-  const absl::StatusOr<Contents> contents =
+  absl::StatusOr<Contents> contents =
       package.empty() ? OwnContents() : ReadContents(ExpandHome(package));
   if (!contents.ok()) {
     return package.empty() ? contents.status()
@@ -91,8 +89,17 @@ absl::StatusOr<Copy> ForHead(absl::string_view machine) {
                      " (scripts/package makes one on such a machine) and set ", kPackageVariable,
                      " to its folder"));
   }
-  return Cache(*contents);
+  return contents;
 }
+
+}  // namespace
+
+absl::StatusOr<Copy> ForHead(absl::string_view machine) {
+  ASSIGN_OR_RETURN(const Contents contents, ContentsForHead(machine));
+  return Cache(contents);
+}
+
+absl::Status CheckFitsHead(absl::string_view machine) { return ContentsForHead(machine).status(); }
 
 absl::Status WriteOwn(const std::filesystem::path& dir) {
   ASSIGN_OR_RETURN(const Contents contents, OwnContents());

@@ -27,6 +27,9 @@ struct Copy {
 // the architectures differ, the error says how to name the right package.
 absl::StatusOr<Copy> ForHead(absl::string_view machine);
 
+// Fails where ForHead would, and writes nothing.
+absl::Status CheckFitsHead(absl::string_view machine);
+
 // Writes this program's copy into `dir`, which need not exist.
 absl::Status WriteOwn(const std::filesystem::path& dir);
 

@@ -1,9 +1,7 @@
 import os
-import shutil
-from pathlib import Path
 
 import pytest
-from aws.moto_cloud import Proxy, post_to_moto, start_moto
+from aws.moto_cloud import Proxy, reset_account, start_moto
 from support.web import WebServer
 
 
@@ -17,8 +15,7 @@ def moto(tmp_path_factory):
 
 @pytest.fixture
 def new_account():
-    post_to_moto("/moto-api/reset")
-    shutil.rmtree(Path.home() / ".ssh", ignore_errors=True)
+    reset_account()
 
 
 @pytest.fixture(autouse=True)

@@ -3,11 +3,13 @@
 import http.client
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 from support.paths import env_bin
@@ -71,6 +73,11 @@ def post_to_moto(path, body="", headers=None):
     connection.request("POST", path, body, headers or {"Content-Type": "text/plain"})
     with connection.getresponse() as reply:
         return reply.status, reply.read().decode()
+
+
+def reset_account():
+    post_to_moto("/moto-api/reset")
+    shutil.rmtree(Path.home() / ".ssh", ignore_errors=True)
 
 
 def machines(cluster_name, region=REGION):

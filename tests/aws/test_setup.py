@@ -75,6 +75,14 @@ def test_only_the_head_gets_the_profile_once_ec2_knows_it(proxy):
     assert "IamInstanceProfile" not in held[worker]
 
 
+@pytest.mark.parametrize("code", ["InvalidGroup.NotFound", "InvalidKeyPair.NotFound"])
+def test_the_head_waits_until_ec2_knows_a_new_group_or_key(proxy, code):
+    provider = prepared(availability_zone="us-west-2a")
+    proxy.first("RunInstances", *[lambda _: refusal(code)] * 3)
+    assert provider.launch_ids(1, kind="head") == list(machines(provider.name))
+    assert len({call["ClientToken"] for call in proxy.sent("RunInstances")}) == 1
+
+
 def test_half_a_key_pair_is_passed_over():
     client("ec2").create_key_pair(KeyName="team")
     stray = Path.home() / ".ssh/team_key-1.pem"

@@ -172,6 +172,21 @@ def test_a_cluster_on_aws_goes_on_as_it_was(on_aws):
     assert hosts_set_up(site) == [in_flight.ip]
 
 
+def test_an_edit_of_tags_with_the_upgrade_keeps_the_head(on_aws):
+    site, *_ = on_aws
+    node_config = site.config["available_node_types"]["head"]["node_config"]
+
+    def removes_head(**edit):
+        node_config.update(edit)
+        site.save()
+        steps = site.json("up", "--dry-run")["steps"]
+        return any(step.startswith("remove the head") for step in steps)
+
+    tags = [{"ResourceType": "instance", "Tags": [{"Key": "team", "Value": "blue"}]}]
+    assert not removes_head(TagSpecifications=tags)
+    assert removes_head(InstanceType="m5.xlarge")
+
+
 def test_a_cluster_of_listed_hosts_goes_on_as_it_was(on_local):
     site, sample = on_local
     site.up()

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "providers/aws/client/errors.h"
 #include "providers/aws/launch/journal.h"
@@ -15,13 +16,17 @@
 namespace autoscaler::aws {
 namespace {
 
-// EC2 rejects a new instance profile until IAM has propagated it.
-constexpr absl::Duration kProfileDelay = absl::Seconds(30);
+// EC2 rejects a new instance profile, security group or key pair until all of AWS knows of it.
+constexpr absl::Duration kPropagationDelay = absl::Seconds(30);
 // By default EC2 lets an account launch this many in one burst, and throttles any larger call.
 constexpr int64_t kMostPerCall = 1000;
 
-bool IsProfileNotReady(const absl::Status& error) {
-  return absl::StrContains(error.message(), "Invalid IAM Instance Profile") ||
+// Whether EC2 misses something that `up` may have created moments ago.
+bool MissesNewResource(const absl::Status& error) {
+  const std::string code = ErrorCode(error);
+  return code == "InvalidGroup.NotFound" || code == "InvalidSecurityGroupID.NotFound" ||
+         code == "InvalidKeyPair.NotFound" ||
+         absl::StrContains(error.message(), "Invalid IAM Instance Profile") ||
          absl::StrContains(error.message(), "has no associated IAM Roles");
 }
 
@@ -178,11 +183,11 @@ class Launching {
   absl::Status RunNew(const LaunchStep& step) {
     const Value parameters = RunParameters(cluster_.context, request_, step);
     const auto is_too_early = [&](const absl::Status& error) {
-      return IsForHead(request_) && IsProfileNotReady(error);
+      return IsForHead(request_) && MissesNewResource(error);
     };
     ASSIGN_OR_RETURN(const Value reply,
                      cluster_.api.CallUntilVisible("RunInstances", parameters, is_too_early,
-                                                   kProfileDelay, deadline_));
+                                                   propagated_by_ - absl::Now(), deadline_));
     const Value::List& items = reply["instancesSet"].AsList();
     if (items.empty()) return absl::DataLossError("RunInstances: the reply names no instance");
     for (const Value& item : items) {
@@ -221,6 +226,7 @@ class Launching {
   const LaunchRequest& request_;
   const absl::Time deadline_;
   const LaunchJournal journal_;
+  const absl::Time propagated_by_ = absl::Now() + kPropagationDelay;
   std::map<std::string, Instance> obtained_;
   std::vector<absl::Status> refusals_;
 };

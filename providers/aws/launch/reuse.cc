@@ -1,10 +1,10 @@
 #include "providers/aws/launch/reuse.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "config/machine_hash.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::aws {
@@ -13,10 +13,16 @@ namespace {
 // About as long as a new worker would take to boot.
 constexpr absl::Duration kWaitForWorker = absl::Seconds(30);
 
-bool IsSameKind(const Instance& stopped, const Instance& wanted) {
-  return std::ranges::all_of(
-      std::array{tag::kNodeKind, tag::kNodeType, tag::kLaunchConfig},
-      [&](const char* name) { return stopped.Tag(name) == wanted.Tag(name); });
+bool IsSameKind(const Ec2Instance& stopped, const LaunchRequest& request) {
+  const Instance wanted{.tags = request.tags};
+  const auto has_same = [&](const char* name) {
+    return stopped.instance.Tag(name) == wanted.Tag(name);
+  };
+  if (!has_same(tag::kNodeKind) || !has_same(tag::kNodeType)) return false;
+  // The machine hash leaves out the subnets that `up` chose, so check that one is still among them.
+  const std::vector<std::string> subnets = request.node_type.node_config["SubnetIds"].AsStrings();
+  return has_same(tag::kLaunchConfig) ||
+         (has_same(config::kMachineHashTag) && std::ranges::count(subnets, stopped.subnet_id) > 0);
 }
 
 }  // namespace
@@ -26,11 +32,10 @@ bool StoppedMachines::ClaimFrom(const std::vector<Ec2Instance>& parked,
   const std::lock_guard lock(mutex_);
   const absl::Time now = absl::Now();
   std::erase_if(held_until_, [now](const auto& hold) { return hold.second < now; });
-  const Instance wanted{.tags = request.tags};
   bool more_to_come = false;
   for (const Ec2Instance& machine : parked) {
     if (std::cmp_greater_equal(ids.size(), request.count)) break;
-    if (!machine.IsWorthKeeping() || !IsSameKind(machine.instance, wanted)) continue;
+    if (!machine.IsWorthKeeping() || !IsSameKind(machine, request)) continue;
     if (machine.state == "stopping") {
       more_to_come = true;
     } else if (held_until_.emplace(machine.id(), now + kListingLag).second) {

@@ -15,8 +15,9 @@ namespace autoscaler::aws {
 // as stopped for a while after it is started. Thread-safe.
 class StoppedMachines {
  public:
-  // Up to `request.count` machines with the request's kind, type and launch hash. Waits a while for
-  // machines that are still stopping. Fails if the head is still stopping, to keep its disk.
+  // Up to `request.count` machines with the request's kind, type, and launch or machine hash. Waits
+  // a while for machines that are still stopping. Fails if the head is still stopping, to keep its
+  // disk.
   absl::StatusOr<std::vector<std::string>> Claim(const Cluster& cluster,
                                                  const LaunchRequest& request, absl::Time deadline);
 

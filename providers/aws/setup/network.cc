@@ -6,6 +6,7 @@
 
 #include "model/status_macros.h"
 #include "providers/aws/client/errors.h"
+#include "providers/aws/setup/chosen_subnets.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -106,7 +107,7 @@ absl::StatusOr<std::vector<Subnet>> ListSubnets(Setup& setup,
   return subnets;
 }
 
-// CheckNamed and ChooseAmong return the VPC of the subnets.
+// Returns the VPC of the subnets.
 absl::StatusOr<std::string> CheckNamed(const Value& node_config, const std::vector<Subnet>& subnets,
                                        SubnetRules rules) {
   for (const Value& interface : node_config["NetworkInterfaces"].AsList()) {
@@ -122,22 +123,58 @@ absl::StatusOr<std::string> CheckNamed(const Value& node_config, const std::vect
   return rules.vpc;
 }
 
-absl::StatusOr<std::string> ChooseAmong(Value& node_config, const std::vector<Subnet>& subnets,
-                                        SubnetRules rules) {
+// The subnets that the rules allow, in one VPC.
+struct SubnetChoice {
+  std::vector<std::string> ids;
+  std::string vpc;
+};
+
+SubnetChoice UsableSubnets(const std::vector<Subnet>& subnets, SubnetRules rules) {
   std::vector<std::string> ids;
   for (const Subnet& subnet : subnets) {
     if (!rules.Objection(subnet).empty()) continue;
     rules.vpc = subnet.vpc;
     ids.push_back(subnet.id);
   }
-  if (ids.empty()) {
+  return {ids, rules.vpc};
+}
+
+absl::StatusOr<std::optional<Ec2Instance>> FindHead(const Setup& setup) {
+  std::vector<std::string> states = {"pending", "running"};
+  if (setup.cluster.KeepsStopped()) states.insert(states.end(), {"stopping", "stopped"});
+  ASSIGN_OR_RETURN(const std::vector<Ec2Instance> heads,
+                   FindMachines(setup.cluster,
+                                {Filter(absl::StrCat("tag:", tag::kNodeKind), {tag::kHead}),
+                                 Filter("instance-state-name", states)},
+                                setup.deadline));
+  if (heads.empty()) return std::nullopt;
+  return *std::ranges::max_element(heads, {}, [](const Ec2Instance& head) {
+    return std::pair(head.IsLive(), head.launched_at);
+  });
+}
+
+// Another VPC means another security group and so another head, which only the file may ask for.
+absl::StatusOr<SubnetChoice> ChooseAmong(const Setup& setup, const std::vector<Subnet>& subnets,
+                                         const SubnetRules& rules) {
+  const std::optional<Ec2Instance>& head = setup.head;
+  SubnetRules with_head = rules;
+  const bool head_decides_vpc = head && rules.vpc.empty();
+  if (head_decides_vpc) with_head.vpc = head->vpc_id;
+  SubnetChoice choice = UsableSubnets(subnets, with_head);
+  if (choice.ids.empty() && head && !head->IsLive()) choice = UsableSubnets(subnets, rules);
+  if (choice.ids.empty()) {
     return InvalidConfig(
         "no subnet will do. It must be in a zone of provider.availability_zone, in "
         "the VPC of any security groups and, unless provider.use_internal_ips is "
-        "set, give public addresses");
+        "set, give public addresses",
+        head_decides_vpc && head->IsLive()
+            ? absl::StrCat(". Until `down`, it must also be in ", head->vpc_id, " with the head")
+            : "");
   }
-  node_config.Set("SubnetIds", StringList(ids));
-  return rules.vpc;
+  if (!head) return choice;
+  std::vector<std::string> recalled = RecallSubnets(head->instance, setup.provider(), choice.ids);
+  if (!recalled.empty()) choice.ids = std::move(recalled);
+  return choice;
 }
 
 }  // namespace
@@ -164,11 +201,24 @@ absl::StatusOr<VpcByType> ChooseSubnets(Setup& setup) {
     vpcs[type] = last_named_vpc = *vpc;
   }
   rules.vpc = last_named_vpc;
-  for (const std::string& type : setup.TypeNames()) {
-    if (vpcs.contains(type)) continue;
-    ASSIGN_OR_RETURN(vpcs[type], ChooseAmong(setup.NodeConfig(type), subnets, rules));
+  std::vector<std::string> unnamed = setup.TypeNames();
+  std::erase_if(unnamed, [&](const std::string& type) { return vpcs.contains(type); });
+  if (unnamed.empty()) return vpcs;
+  ASSIGN_OR_RETURN(setup.head, FindHead(setup));
+  ASSIGN_OR_RETURN(const SubnetChoice choice, ChooseAmong(setup, subnets, rules));
+  for (const std::string& type : unnamed) {
+    setup.NodeConfig(type).Set("SubnetIds", StringList(choice.ids));
+    vpcs[type] = choice.vpc;
   }
+  setup.result.config.Edit("provider").Set(kChosenSubnetsKey, StringList(unnamed));
   return vpcs;
+}
+
+absl::Status RecordChosenSubnets(Setup& setup) {
+  if (setup.dry_run || !setup.head || !setup.head->IsLive()) return absl::OkStatus();
+  const Tags record = ChosenSubnetsTag(setup.result.config);
+  if (std::ranges::includes(setup.head->instance.tags, record)) return absl::OkStatus();
+  return TagMachines(setup.cluster.api, {setup.head->id()}, TagList(record), setup.deadline);
 }
 
 }  // namespace autoscaler::aws

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Setup {
   const bool dry_run;
   const absl::Time deadline;
   Preparation result;
+  // The live head, or else a stopped one that a launch may restart. ChooseSubnets sets it.
+  std::optional<Ec2Instance> head;
 
   const Value& provider() const { return result.config["provider"]; }
   std::vector<std::string> TypeNames() const;

@@ -19,13 +19,14 @@ class DownCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
     return WithRayFlags(WithClusterFile(
-        down_.file, {
-                        {"-y,--yes", &down_.yes, "Do not ask"},
-                        {"--workers-only", &down_.workers_only, "Keep the head and the daemon"},
-                        {"--keep-min-workers", &down_.keep_min_workers,
-                         "Keep as many workers as min_workers asks for"},
-                        {"--json", &json_, "Print what was removed and kept as JSON"},
-                    }));
+        down_.file,
+        {
+            {"-y,--yes", &down_.yes, "Do not ask"},
+            {"--workers-only", &down_.workers_only, "Keep the head and the daemon"},
+            {"--keep-min-workers", &down_.keep_min_workers,
+             "Keep as many workers as min_workers asks for"},
+            {"--json", &json_, "Print what was removed, kept and is still billed as JSON"},
+        }));
   }
 
   absl::StatusOr<int> Run() override {
@@ -34,21 +35,29 @@ class DownCommand : public Command {
   }
 
  private:
-  void Report(const launcher::Cluster& cluster, const std::vector<Instance>& removed,
-              const std::set<std::string>& kept) const {
+  void Report(const launcher::Cluster& cluster, const launcher::DownOutcome& outcome) const {
+    const std::vector<Instance>& removed = outcome.removed;
+    const std::set<std::string>& kept = outcome.kept;
     const bool stopped = cluster.provider->Describe().stops_instances;
     if (json_) {
       Value::List machines;
       for (const Instance& instance : removed) machines.push_back(cluster.Describe(instance));
+      Value::List billed;
+      for (const auto& [kind, id, reason] : outcome.billed) {
+        billed.emplace_back(Value::Map{{"kind", kind}, {"id", id}, {"reason", reason}});
+      }
       std::cout << ToPrettyJson(Value::Map{{"cluster_name", cluster.config.cluster_name},
                                            {"action", stopped ? "stopped" : "terminated"},
                                            {"removed", machines},
-                                           {"kept", Value::List(kept.begin(), kept.end())}})
+                                           {"kept", Value::List(kept.begin(), kept.end())},
+                                           {"billed", billed},
+                                           {"billed_is_complete", outcome.billed_is_complete}})
                 << '\n';
       return;
     }
     if (removed.empty()) {
-      std::cout << "Cluster " << cluster.config.cluster_name << " has nothing to remove.\n";
+      std::cout << "Cluster " << cluster.config.cluster_name
+                << (outcome.has_failed ? ": nothing was removed.\n" : " has nothing to remove.\n");
     } else if (cluster.config.provider().owns_hosts) {
       std::cout << "Released " << launcher::CountMachines(removed) << "; the hosts stay on.\n";
     } else {
@@ -56,6 +65,14 @@ class DownCommand : public Command {
                 << ".\n";
     }
     if (!kept.empty()) std::cout << "Workers still running: " << kept.size() << ".\n";
+    if (!outcome.billed.empty()) {
+      std::cout << "Still billed:\n";
+    } else if (outcome.billed_is_complete) {
+      std::cout << "Nothing is billed any more.\n";
+    }
+    for (const auto& [kind, id, reason] : outcome.billed) {
+      std::cout << "  " << kind << ' ' << id << ": " << reason << '\n';
+    }
   }
 
   launcher::DownRequest down_;

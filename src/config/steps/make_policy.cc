@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "config/machine_hash.h"
 #include "config/provider_descriptor.h"
 #include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
@@ -88,7 +89,9 @@ Policy MakePolicy(const Value& config) {
         policy.node_types.emplace_back(MakeNodeType(name, entry, idle_timeout, provider));
     AddInheritedKeys(config, entry, type);
     if (provider.add_offerings != nullptr) provider.add_offerings(config, type);
-    type.spec_hash = SpecHash(type);
+    NodeType hashed = type;
+    hashed.node_config = WithoutIncidentalKeys(config, name, type.node_config);
+    type.spec_hash = SpecHash(hashed);
   }
   std::sort(policy.node_types.begin(), policy.node_types.end(),
             [](const NodeType& a, const NodeType& b) { return a.name < b.name; });
