@@ -93,7 +93,8 @@ class Provider {
   virtual ProviderInfo Describe() const = 0;
 
   // Every instance of this cluster that is starting or running, or an error: never a partial list.
-  // Instances that are stopped, shutting down or of another cluster are left out.
+  // Instances that are stopped, shutting down or of another cluster are left out. One that the
+  // cloud has ended but still bills may stay, with a `failure`, until it is terminated.
   virtual absl::StatusOr<std::vector<Instance>> List(absl::Time deadline) = 0;
 
   // Idempotent: a repeated request id gives the instances of the first call and adds none. An

@@ -68,6 +68,7 @@ config::ProviderDescriptor Descriptor() {
                           "Ray started with it runs, or `up` replaces that head"},
           },
       .defaults = kAwsDefaults,
+      .place_keys = {"region"},
       .may_know_prices = true,
       .lists_offerings = true,
       .fills_in_resources = config::ForAnyMachine,

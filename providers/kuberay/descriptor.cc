@@ -13,6 +13,7 @@ config::ProviderDescriptor Descriptor() {
           {
               {"namespace", kString, "The namespace of the RayCluster"},
           },
+      .place_keys = {"namespace"},
       .sets_up_hosts = false,
       .follows_edits = true,
       .read_manifest = ReadManifest,

@@ -41,6 +41,7 @@ config::ProviderDescriptor Descriptor() {
               {"coordinator_address", kString, "HOST:PORT of a server that hands out hosts"},
           },
       .defaults = kLocalDefaults,
+      .place_keys = {"head_ip", "coordinator_address"},
       .owns_hosts = true,
       .workers_start_ray = [](const Value& /*config*/) { return false; },
       .add_node_types = AddLocalNodeType,

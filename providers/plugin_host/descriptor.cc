@@ -11,6 +11,7 @@ config::ProviderDescriptor Descriptor() {
                   config::Required({"command", kStrings, "The plugin's program and its arguments"}),
                   config::kHangTimeoutKey,
               },
+          .place_keys = {config::kAnyKey},
           .may_know_prices = true,
           .lists_offerings = true,
           .fills_in_resources = config::ForAnyMachine};

@@ -101,6 +101,7 @@ std::vector<config::ProviderDescriptor> Descriptors() {
        .keys = {config::Required(
                     {"module", kString, "The Python NodeProvider, as package.module.Class"}),
                 config::kGcsAddressKey},
+       .place_keys = {config::kAnyKey},
        .lists_only_once_prepared = true,
        .fills_in_resources = config::ForAnyMachine},
       {.type = "gcp",
@@ -109,6 +110,7 @@ std::vector<config::ProviderDescriptor> Descriptors() {
                 {"availability_zone", kString, "The zone"},
                 {"gcp_credentials", kMap, "Credentials in place of those of the environment"}},
        .defaults = kGcpDefaults,
+       .place_keys = {"project_id", "availability_zone"},
        .fills_in_resources = config::ForAnyMachine},
       {.type = "azure",
        .keys = {{"location", kString, "The region"},
@@ -116,11 +118,16 @@ std::vector<config::ProviderDescriptor> Descriptors() {
                 {"subscription_id", kString, "The subscription"},
                 {"availability_zone", kString, "Zones separated by commas, auto or none"}},
        .defaults = kAzureDefaults,
+       .place_keys = {"subscription_id", "resource_group"},
        .creates_keys = true},
       {.type = "aliyun",
        .keys = {{"region", kString, "The region"}, {"zone_id", kString, "The zone"}},
-       .defaults = kAliyunDefaults},
-      {.type = "vsphere", .defaults = kVsphereDefaults, .creates_keys = true},
+       .defaults = kAliyunDefaults,
+       .place_keys = {"region"}},
+      {.type = "vsphere",
+       .defaults = kVsphereDefaults,
+       .place_keys = {"vsphere_config"},
+       .creates_keys = true},
   };
   for (config::ProviderDescriptor& descriptor : descriptors) {
     descriptor.make = MakeRayBridge;

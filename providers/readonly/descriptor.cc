@@ -16,6 +16,7 @@ config::ProviderDescriptor Descriptor() {
           .make = MakeProvider,
           .keys = {config::kGcsAddressKey},
           .defaults = kReadOnlyDefaults,
+          .place_keys = {config::kGcsAddressKey.name},
           .sets_up_hosts = false};
 }
 

@@ -9,6 +9,7 @@
 #include "autoscaler/policy.h"
 #include "autoscaler/value.h"
 #include "catalog/policy_in_force.h"
+#include "support/cluster_paths.h"
 
 namespace autoscaler::config {
 
@@ -24,7 +25,12 @@ struct ClusterConfig {
   Value resolved;
   // Formatted for printing, each with its position in the file.
   std::vector<std::string> warnings;
+  // The name of the cluster's state folder on this machine. If empty, `cluster_name`.
+  std::string state_folder;
 
+  ClusterPaths Paths() const {
+    return ClusterPaths(state_folder.empty() ? cluster_name : state_folder);
+  }
   const ProviderDescriptor& provider() const;
   // The provider facts that are stored in the file: the prices that `up` has looked up.
   catalog::Facts StoredFacts() const;

@@ -24,6 +24,9 @@ struct ProviderDescriptor {
   // defaults, these must match them byte for byte: they enter the hashes that show whether a
   // cluster launched by Ray is up to date.
   absl::string_view defaults;
+  // The keys of the `provider` section that say where a cluster is, and so tell two of one name
+  // apart. kAnyKey stands for all but those that only tune the autoscaler.
+  std::vector<absl::string_view> place_keys;
 
   // Capabilities.
 
@@ -95,6 +98,7 @@ const ProviderDescriptor& ProviderOf(const Value& config);
 
 // The keys that every provider's section may have, and some that several share.
 const std::vector<Key>& CommonProviderKeys();
+inline constexpr absl::string_view kAnyKey = "*";
 inline constexpr Key kGcsAddressKey = {"gcs_address", KeyKind::kString, "HOST:PORT of Ray's GCS"};
 inline constexpr Key kHangTimeoutKey = {
     "hang_timeout_s", KeyKind::kNumber,

@@ -10,22 +10,27 @@
 #include "absl/time/clock.h"
 #include "config/provider_descriptor.h"
 #include "daemon/plan/plan_request.h"
+#include "daemon/presence.h"
 #include "daemon/real_environment.h"
 #include "daemon/report/logging.h"
 #include "daemon/report/reporter.h"
 #include "daemon/setup_slots.h"
+#include "daemon/status_request.h"
 #include "gcs/credentials.h"
 #include "gcs/raylets.h"
 #include "model/status_macros.h"
+#include "status/status_json.h"
 #include "store/state_file.h"
 #include "support/digest.h"
-#include "support/file_lock.h"
 #include "support/files.h"
+#include "support/json.h"
+#include "support/process_lock.h"
 
 namespace autoscaler::daemon {
 namespace {
 
 constexpr absl::Duration kTick = absl::Milliseconds(50);
+constexpr absl::Duration kMendInterval = absl::Seconds(1);
 constexpr absl::Duration kStopPatience = absl::Seconds(3);
 
 std::atomic<bool> stop_requested = false;
@@ -41,13 +46,12 @@ void HandleSignals() {
   sigaction(SIGXFSZ, &action, nullptr);
 }
 
-absl::StatusOr<FileLock> LockCluster(const ClusterPaths& paths, absl::string_view cluster_name) {
-  RETURN_IF_ERROR(MakePrivateDirectory(paths.dir()));
-  absl::StatusOr<FileLock> lock = FileLock::TryAcquire(paths.DaemonLock());
-  if (!absl::IsAlreadyExists(lock.status())) return lock;
+absl::StatusOr<ProcessLock> LockCluster(const ClusterPaths& paths, absl::string_view cluster_name) {
+  absl::StatusOr<ProcessLock> lock = ProcessLock::TryAcquire(paths.DaemonLock());
+  if (lock.ok()) return lock;
   return absl::AlreadyExistsError(absl::StrCat(
       "a daemon is already running for cluster ", cluster_name, ", as process ",
-      FileLock::Holder(paths.DaemonLock()).value_or(0), "; add --dry-run to watch beside it"));
+      ProcessLock::Holder(paths.DaemonLock()).value_or(0), "; add --dry-run to watch beside it"));
 }
 
 // Returns nullopt if the records were lost, and empty records on a first run.
@@ -83,26 +87,25 @@ reconciler::Settings SettingsFor(const Options& options, const config::ClusterCo
   return settings;
 }
 
-// The loop's thread only copies the state; the plan is made on the server's.
-std::unique_ptr<WebServer> ServePlans(const ClusterPaths& paths, const loop::Loop& loop,
-                                      Inbox& inbox) {
-  auto server = WebServer::StartPrivate(paths.dir(), [&](const std::string& body) {
-    using Copy = std::pair<reconciler::State, std::shared_ptr<Provider>>;
-    const auto promise = std::make_shared<std::promise<Copy>>();
-    inbox.Post([&loop, promise] {
-      promise->set_value({loop.reconciler().state(), loop.active()->provider});
-    });
-    std::future<Copy> copy = promise->get_future();
-    while (copy.wait_for(absl::ToChronoMilliseconds(kTick)) != std::future_status::ready) {
-      if (stop_requested) return WebServer::Reply{.code = 503, .body = "it is stopping"};
-    }
-    auto [state, provider] = copy.get();
-    return WebServer::Reply{.body = AnswerPlanRequest(body, std::move(state), *provider)};
+// The loop's thread only copies the state; the plan is made on the caller's.
+WebServer::Reply AnswerWithPlan(const std::string& body, const loop::Loop& loop, Inbox& inbox) {
+  using Copy = std::pair<reconciler::State, std::shared_ptr<Provider>>;
+  const auto promise = std::make_shared<std::promise<Copy>>();
+  inbox.Post([&loop, promise] {
+    promise->set_value({loop.reconciler().state(), loop.active()->provider});
   });
-  if (!server.ok()) {
-    spdlog::warn("`plan` cannot ask this daemon: {}", std::string(server.status().message()));
+  std::future<Copy> copy = promise->get_future();
+  while (copy.wait_for(absl::ToChronoMilliseconds(kTick)) != std::future_status::ready) {
+    if (stop_requested) return {.code = 503, .body = "it is stopping"};
   }
-  return std::move(server).value_or(nullptr);
+  auto [state, provider] = copy.get();
+  return {.body = AnswerPlanRequest(body, std::move(state), *provider)};
+}
+
+WebServer::Reply AnswerWithStatus(const Publisher& publisher) {
+  const std::shared_ptr<const status::Status> latest = publisher.Latest();
+  if (!latest) return {.code = 503, .body = "it is starting"};
+  return {.body = ToJson(ToValue(*latest))};
 }
 
 void OpenCordons(const std::string& gcs_address) {
@@ -110,12 +113,19 @@ void OpenCordons(const std::string& gcs_address) {
   if (!opened.ok()) spdlog::warn("Start the daemon again, since {}", std::string(opened.message()));
 }
 
-void RunUntilSignal(loop::Loop& loop, const RealEnvironment& environment, Reporter& reporter,
-                    Inbox& inbox) {
+// `presence` is null in a dry run.
+void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& reporter,
+                    Inbox& inbox, Presence* presence) {
   HandleSignals();
+  absl::Time mended_at = absl::InfinitePast();
   for (absl::Time stepped_at = absl::InfinitePast(); !stop_requested;) {
     const absl::Time now = absl::Now();
-    if (loop.HasAnswers() || absl::AbsDuration(now - stepped_at) >= absl::Seconds(1)) {
+    if (presence != nullptr && now - mended_at >= kMendInterval) {
+      presence->Keep();
+      environment.MendFiles();
+      mended_at = now;
+    }
+    if (loop.HasAnswers() || now - stepped_at >= absl::Seconds(1)) {
       loop.Step();
       stepped_at = now;
     }
@@ -132,16 +142,14 @@ absl::Status Run(const Options& options) {
   RETURN_IF_ERROR(gcs::ChannelCredentialsFromEnvironment().status());
   RETURN_IF_ERROR(gcs::TokenFromEnvironment().status());
   const std::string& cluster_name = config.cluster_name;
-  const ClusterPaths paths(cluster_name);
+  const ClusterPaths paths = config.Paths();
 
-  std::optional<FileLock> lock;
+  std::optional<ProcessLock> lock;
   if (!options.dry_run) {
-    absl::StatusOr<FileLock> taken = LockCluster(paths, cluster_name);
+    ASSIGN_OR_RETURN(lock, LockCluster(paths, cluster_name));
     // A container's file system may be read-only.
-    if (!taken.ok() && (!options.stateless || absl::IsAlreadyExists(taken.status()))) {
-      return taken.status();
-    }
-    if (taken.ok()) lock = *std::move(taken);
+    if (!options.stateless) RETURN_IF_ERROR(lock->file_status());
+    if (!lock->file_status().ok()) lock.reset();
   }
   StartLogging(lock ? std::optional(paths.DaemonLog()) : std::nullopt);
   std::optional<Records> records;
@@ -154,7 +162,7 @@ absl::Status Run(const Options& options) {
   Inbox inbox;
   Publisher publisher(paths.Status());
   Reporter reporter(options, paths, publisher, inbox);
-  RealEnvironment environment(options, cluster_name, inbox,
+  RealEnvironment environment(options, paths, inbox,
                               [&](const reconciler::State& state, absl::Time now) {
                                 return reporter.ReportForRay(state, environment.GcsAddress(), now);
                               });
@@ -172,8 +180,14 @@ absl::Status Run(const Options& options) {
   loop::Loop loop(environment, reporter, SettingsFor(options, config),
                   {std::make_shared<config::ClusterConfig>(config), std::move(provider)},
                   std::move(records));
-  const std::unique_ptr<WebServer> plans = lock ? ServePlans(paths, loop, inbox) : nullptr;
-  RunUntilSignal(loop, environment, reporter, inbox);
+  std::optional<Presence> presence;
+  if (lock) {
+    presence.emplace(paths, *lock, [&](const std::string& body) {
+      return IsStatusRequest(body) ? AnswerWithStatus(publisher)
+                                   : AnswerWithPlan(body, loop, inbox);
+    });
+  }
+  RunUntilSignal(loop, environment, reporter, inbox, presence ? &*presence : nullptr);
   spdlog::info("Stopping; the nodes keep running");
   // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.
   const absl::Time deadline = absl::Now() + kStopPatience;

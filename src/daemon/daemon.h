@@ -12,7 +12,8 @@ namespace autoscaler::daemon {
 struct Options {
   // Called about once a second, off the loop's thread. After an error the last good config stays.
   std::function<absl::StatusOr<config::ClusterConfig>()> load_config;
-  // Told of the first config, and of each edit that takes effect.
+  // Told of the first config and of each edit that takes effect, and again if the state folder has
+  // been deleted.
   std::function<void(const config::ClusterConfig&)> on_config = [](const auto&) {};
   // In place of the factory in the provider's descriptor.
   ProviderFactory make_provider;

@@ -31,13 +31,13 @@ Value LimitsOf(const config::ClusterConfig& config) {
 
 absl::Status ConfirmEdit(const config::ClusterConfig& config) {
   return WriteFileAtomically(
-      ClusterPaths(config.cluster_name).EditConfirmation(),
+      config.Paths().EditConfirmation(),
       ToJson(Value::Map{
           {"version", 1}, {"at", absl::ToUnixSeconds(absl::Now())}, {"limits", LimitsOf(config)}}));
 }
 
 bool TakeEditConfirmation(const config::ClusterConfig& config) {
-  const std::filesystem::path file = ClusterPaths(config.cluster_name).EditConfirmation();
+  const std::filesystem::path file = config.Paths().EditConfirmation();
   const Value confirmation = ReadJsonOrNull(file);
   const absl::Duration age = absl::Now() - absl::FromUnixSeconds(confirmation["at"].AsInt());
   return absl::AbsDuration(age) < kConfirmationLifetime &&

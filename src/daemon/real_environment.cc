@@ -1,6 +1,7 @@
 #include "daemon/real_environment.h"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <limits>
 
@@ -10,6 +11,7 @@
 #include "model/status_macros.h"
 #include "store/request_file.h"
 #include "store/state_file.h"
+#include "support/clock.h"
 
 namespace autoscaler::daemon {
 
@@ -44,10 +46,10 @@ size_t MostThreads(loop::Lane lane) {
 
 }  // namespace
 
-RealEnvironment::RealEnvironment(const Options& options, absl::string_view cluster_name,
-                                 Inbox& inbox, GcsLink::MakeReport make_report)
+RealEnvironment::RealEnvironment(const Options& options, ClusterPaths paths, Inbox& inbox,
+                                 GcsLink::MakeReport make_report)
     : options_(options),
-      paths_(cluster_name),
+      paths_(std::move(paths)),
       inbox_(inbox),
       make_report_(std::move(make_report)) {}
 
@@ -97,7 +99,39 @@ absl::StatusOr<OperatorRequest> RealEnvironment::LoadRequest() {
 }
 
 absl::Status RealEnvironment::Save(const Records& records) {
-  return options_.stateless ? absl::OkStatus() : store::SaveRecords(paths_.State(), records);
+  if (options_.stateless) return absl::OkStatus();
+  const absl::Duration clock_steps = ClockSteps();
+  RETURN_IF_ERROR(store::SaveRecords(paths_.State(), records));
+  const std::scoped_lock lock(files_mutex_);
+  saved_records_ = records;
+  clock_steps_at_save_ = clock_steps;
+  return absl::OkStatus();
+}
+
+void RealEnvironment::KeepConfig(const config::ClusterConfig& config) {
+  const std::scoped_lock lock(files_mutex_);
+  kept_config_ = config;
+  options_.on_config(config);
+}
+
+void RealEnvironment::MendFiles() {
+  if (options_.stateless || is_mending_.exchange(true)) return;
+  // On the lane of the saves, so that old records never replace newer ones.
+  Submit(loop::Lane::kSave, [this] {
+    const auto is_missing = [](const std::filesystem::path& file) {
+      return access(file.c_str(), F_OK) != 0;
+    };
+    const std::scoped_lock lock(files_mutex_);
+    if (kept_config_ && (is_missing(paths_.Owner()) || is_missing(paths_.LastGoodConfig()))) {
+      options_.on_config(*kept_config_);
+    }
+    const absl::Duration clock_steps = ClockSteps();
+    if (saved_records_ && (is_missing(paths_.State()) || clock_steps != clock_steps_at_save_) &&
+        store::SaveRecords(paths_.State(), *saved_records_).ok()) {
+      clock_steps_at_save_ = clock_steps;
+    }
+    return [this] { is_mending_ = false; };
+  });
 }
 
 node_setup::WorkerJob RealEnvironment::ToWorkerJob(const loop::SetupJob& job) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -18,7 +19,7 @@ namespace autoscaler::daemon {
 class RealEnvironment final : public loop::Environment {
  public:
   // Answers are posted to `inbox`. `make_report` is for the GcsLink.
-  RealEnvironment(const Options& options, absl::string_view cluster_name, Inbox& inbox,
+  RealEnvironment(const Options& options, ClusterPaths paths, Inbox& inbox,
                   GcsLink::MakeReport make_report);
 
   absl::Time Now() const override { return absl::Now(); }
@@ -28,12 +29,16 @@ class RealEnvironment final : public loop::Environment {
   absl::StatusOr<loop::ConfigPtr> LoadConfig() override;
   absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(
       const config::ClusterConfig& config) override;
-  void KeepConfig(const config::ClusterConfig& config) override { options_.on_config(config); }
+  void KeepConfig(const config::ClusterConfig& config) override;
   bool TakeEditConfirmation(const config::ClusterConfig& config) override;
   absl::StatusOr<OperatorRequest> LoadRequest() override;
   absl::Status Save(const Records& records) override;
   absl::Status SetUpWorker(const loop::SetupJob& job) override;
   absl::Status UpdateWorker(const loop::SetupJob& job) override;
+
+  // Writes again, in the background, what is missing from the state folder, and a state file whose
+  // times a step of the system's clock has made wrong.
+  void MendFiles();
 
   // Empty until Connect has succeeded.
   std::string GcsAddress() const { return gcs_ ? gcs_->address() : ""; }
@@ -54,6 +59,12 @@ class RealEnvironment final : public loop::Environment {
   std::mutex gcs_mutex_;
   std::shared_ptr<GcsLink> gcs_;
   node_setup::WorkerUpdater workers_;
+  // What was last written, for MendFiles.
+  std::mutex files_mutex_;
+  std::optional<config::ClusterConfig> kept_config_;
+  std::optional<Records> saved_records_;
+  absl::Duration clock_steps_at_save_;
+  std::atomic<bool> is_mending_ = false;
   // Last, so that their threads end before what they use.
   std::map<loop::Lane, Executor> executors_;
 };

@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "launcher/console.h"
 #include "launcher/last_good_config.h"
+#include "launcher/state_folder.h"
 #include "model/status_macros.h"
 #include "support/cluster_paths.h"
 #include "support/files.h"
@@ -42,7 +43,7 @@ absl::StatusOr<std::vector<Instance>> ListWithRetries(
 absl::StatusOr<std::unique_ptr<Provider>> OpenProvider(const config::ClusterConfig& config) {
   return config.provider().make({.cluster_name = config.cluster_name,
                                  .config = config.resolved,
-                                 .state_dir = ClusterPaths(config.cluster_name).dir(),
+                                 .state_dir = config.Paths().dir(),
                                  .log = PrintNote});
 }
 
@@ -73,7 +74,9 @@ absl::StatusOr<std::vector<std::string>> Cluster::Prepare(bool dry_run) {
   ASSIGN_OR_RETURN(Preparation prepared,
                    provider->Prepare(config.resolved, dry_run, CallDeadline()));
   if (prepared.config == config.resolved) return std::move(prepared.creations);
+  const std::string state_folder = config.state_folder;
   ASSIGN_OR_RETURN(config, config::ResolveConfig(prepared.config));
+  config.state_folder = state_folder;
   // Resolving folds `head_node` into the node types, but a provider may keep head-only keys there.
   if (prepared.config.Has("head_node")) config.resolved = prepared.config;
   if (!dry_run) {
@@ -82,7 +85,7 @@ absl::StatusOr<std::vector<std::string>> Cluster::Prepare(bool dry_run) {
   return std::move(prepared.creations);
 }
 
-std::filesystem::path Cluster::StateDir() const { return ClusterPaths(config.cluster_name).dir(); }
+std::filesystem::path Cluster::StateDir() const { return config.Paths().dir(); }
 
 absl::Status Cluster::CheckChangeable() const {
   if (!provider->Describe().read_only) return absl::OkStatus();
@@ -92,12 +95,17 @@ absl::Status Cluster::CheckChangeable() const {
       "the provider ", config.provider_type, " only observes; use `daemon` and `status` with it"));
 }
 
-absl::StatusOr<FileLock> Cluster::Lock() const {
-  RETURN_IF_ERROR(MakePrivateDirectory(StateDir()));
-  absl::StatusOr<FileLock> lock = FileLock::TryAcquire(StateDir() / "command.lock");
-  if (!absl::IsAlreadyExists(lock.status())) return lock;
-  return absl::AbortedError(
-      absl::StrCat("another `up` or `down` is at work on the cluster ", config.cluster_name));
+absl::StatusOr<ProcessLock> Cluster::Lock() const {
+  absl::StatusOr<ProcessLock> lock = ProcessLock::TryAcquire(StateDir() / "command.lock");
+  if (!lock.ok()) {
+    return absl::AbortedError(
+        absl::StrCat("another `up` or `down` is at work on the cluster ", config.cluster_name));
+  }
+  if (FindStateFolder(arguments, config) != config.state_folder) {
+    return absl::AbortedError(absl::StrCat("a cluster named ", config.cluster_name,
+                                           " has just come or gone; run this command again"));
+  }
+  return lock;
 }
 
 absl::StatusOr<std::vector<Instance>> Cluster::List() const {

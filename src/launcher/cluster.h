@@ -13,7 +13,7 @@
 #include "config/provider_descriptor.h"
 #include "launcher/cluster_file.h"
 #include "node_setup/setup.h"
-#include "support/file_lock.h"
+#include "support/process_lock.h"
 
 namespace autoscaler::launcher {
 
@@ -36,8 +36,8 @@ struct Cluster {
   // Null unless the provider implements it.
   config::CloudAccount* Account() const;
 
-  // Keeps any other `up` or `down` on this machine away while the lock lives.
-  absl::StatusOr<FileLock> Lock() const;
+  // Keeps any other `up` or `down` on this machine away while the lock lives. Needs no disk.
+  absl::StatusOr<ProcessLock> Lock() const;
 
   // Sorted by id. Transient errors are retried a few times.
   absl::StatusOr<std::vector<Instance>> List() const;

@@ -11,11 +11,13 @@ struct ClusterFile {
   std::string path;
   config::Overrides overrides;
 
-  absl::StatusOr<config::ClusterConfig> Load() const {
-    config::Reading reading = config::ReadClusterFileOrManifest(path, overrides);
-    if (!reading.config) return reading.problems.ToStatus();
-    return *std::move(reading.config);
-  }
+  // Reads the file, and finds its cluster's state folder.
+  absl::StatusOr<config::ClusterConfig> Load() const;
+  // For a caller that knows the state folder already.
+  absl::StatusOr<config::ClusterConfig> Load(const std::string& state_folder) const;
+
+  // The same text for every way to spell `path`.
+  std::string CanonicalPath() const;
 };
 
 }  // namespace autoscaler::launcher

@@ -11,11 +11,11 @@
 
 namespace autoscaler::launcher {
 
-// Runs a command on the machine that has the daemon's files: calls `here` with the cluster's name
+// Runs a command on the machine that has the daemon's files: calls `here` with the config in force
 // if that is this machine, and otherwise runs `command` with `flags` on the head.
 absl::StatusOr<int> RunBesideDaemon(
     const ClusterFile& arguments, const std::string& command, const std::vector<std::string>& flags,
-    const std::function<absl::StatusOr<int>(const std::string&)>& here);
+    const std::function<absl::StatusOr<int>(const config::ClusterConfig&)>& here);
 
 // A NotFound error that says how to start a daemon.
 absl::Status NoDaemonError(absl::string_view cluster_name);
@@ -23,10 +23,11 @@ absl::Status NoDaemonError(absl::string_view cluster_name);
 absl::Status CheckDaemonIsInReach(const config::ClusterConfig& config, absl::string_view command);
 
 // The status file as it is, without waiting for one.
-status::Status LastStatusOrEmpty(absl::string_view cluster_name);
+status::Status LastStatusOrEmpty(const ClusterPaths& paths);
 
-// What the daemon on this machine last reported, with `daemon.running` and `daemon.pid` as they
-// are now. NoDaemonError if none has run since the cluster was last taken down.
-absl::StatusOr<status::Status> ReadDaemonStatus(absl::string_view cluster_name);
+// What the daemon on this machine says now or, if it cannot be asked, last wrote, with
+// `daemon.running` and `daemon.pid` as they are now. NoDaemonError if none has run since the
+// cluster was last taken down.
+absl::StatusOr<status::Status> ReadDaemonStatus(const config::ClusterConfig& config);
 
 }  // namespace autoscaler::launcher

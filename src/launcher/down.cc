@@ -12,6 +12,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
 #include "launcher/site.h"
+#include "launcher/state_folder.h"
 #include "launcher/sweep.h"
 #include "model/family.h"
 #include "model/launched_as.h"
@@ -129,7 +130,7 @@ class ClusterRemover {
   }
 
   absl::Status Remove(const Cluster& cluster, const std::vector<Instance>& doomed) {
-    ASSIGN_OR_RETURN(const FileLock lock, cluster.Lock());
+    ASSIGN_OR_RETURN(const ProcessLock lock, cluster.Lock());
     const ProviderInfo info = cluster.provider->Describe();
     const std::unique_ptr<Site> site = OpenSite(cluster);
     absl::Status trouble = request_.workers_only ? absl::OkStatus() : StopDaemon(*site);
@@ -160,6 +161,7 @@ class ClusterRemover {
                            .has_failed = !swept.status.ok()};
     AddBilled(cluster, swept, outcome);
     report_(cluster, outcome);
+    if (TakesEverything() && swept.status.ok() && trouble.ok()) ReleaseStateFolder(cluster.config);
     return swept.status.ok() ? trouble : swept.status;
   }
 

@@ -10,13 +10,16 @@
 namespace autoscaler::launcher {
 
 void KeepLastGoodConfig(const ClusterFile& arguments, const config::ClusterConfig& config);
-void DropLastGoodConfig(absl::string_view cluster_name);
+void DropLastGoodConfig(const ClusterPaths& paths);
 
 // For a daemon that is starting: the file's config, or the copy if the file is invalid or its
 // `provider` section differs. A copy exists only if the last daemon did not stop cleanly.
 absl::StatusOr<config::ClusterConfig> LoadToResume(const ClusterFile& arguments);
 // The same for a command. Only the copy of a daemon that is running counts.
 absl::StatusOr<config::ClusterConfig> LoadInForce(const ClusterFile& arguments);
+
+// The state folder of the cluster `name`, by whatever is left of its file. Never fails.
+ClusterPaths PathsOfNamed(const ClusterFile& arguments, const std::string& name);
 
 // The clusters whose running daemons were started from this file.
 std::vector<std::string> ClustersRunFrom(const ClusterFile& arguments);

@@ -25,31 +25,34 @@ absl::Status AwaitGcs(const std::string& address) {
 
 }  // namespace
 
-bool LocalSite::NeedsNewDaemon(const HeadOptions& options) const {
-  if (!supervision_.DaemonPid() || options.restart_only) return true;
+std::string LocalSite::DaemonStep(const HeadOptions& options) const {
+  if (!supervision_.DaemonPid()) return "start the daemon";
   // An edited file needs no restart: the daemon rereads it.
-  return !options.no_restart && supervision_.RunsOtherThan(cluster_.arguments);
+  if (options.restart_only ||
+      (!options.no_restart && supervision_.RunsOtherThan(cluster_.arguments))) {
+    return "restart the daemon";
+  }
+  const std::string ailment = supervision_.Ailment();
+  return ailment.empty() ? "" : "restart the daemon: " + ailment;
 }
 
 absl::StatusOr<std::vector<std::string>> LocalSite::PlanHead(const Instance* /*head*/,
                                                              const HeadOptions& options) {
-  if (!NeedsNewDaemon(options)) return std::vector<std::string>{};
-  return std::vector<std::string>{supervision_.DaemonPid() ? "restart the daemon"
-                                                           : "start the daemon"};
+  std::vector<std::string> steps = {DaemonStep(options)};
+  std::erase(steps, "");
+  return steps;
 }
 
 absl::Status LocalSite::StartHead(const Instance& head, const HeadOptions& options) {
   RETURN_IF_ERROR(AwaitGcs(gcs::AddressOf(head, cluster_.config.resolved)));
-  if (!NeedsNewDaemon(options)) return absl::OkStatus();
+  if (DaemonStep(options).empty()) return absl::OkStatus();
   RETURN_IF_ERROR(supervision_.Start(cluster_.arguments));
   PrintNote(absl::StrCat("Started the daemon; its log is ",
-                         ClusterPaths(cluster_.config.cluster_name).DaemonLog().string()));
+                         cluster_.config.Paths().DaemonLog().string()));
   return absl::OkStatus();
 }
 
-absl::StatusOr<status::Status> LocalSite::ReadStatus() {
-  return ReadDaemonStatus(cluster_.config.cluster_name);
-}
+absl::StatusOr<status::Status> LocalSite::ReadStatus() { return ReadDaemonStatus(cluster_.config); }
 
 absl::Status LocalSite::ConfirmEdit() { return daemon::ConfirmEdit(cluster_.config); }
 

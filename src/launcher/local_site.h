@@ -13,7 +13,7 @@ namespace autoscaler::launcher {
 class LocalSite : public Site {
  public:
   explicit LocalSite(const Cluster& cluster)
-      : cluster_(cluster), supervision_(cluster.config.cluster_name) {}
+      : cluster_(cluster), supervision_(cluster.config.Paths()) {}
 
   bool IsHere() const override { return true; }
   absl::StatusOr<std::vector<std::string>> PlanHead(const Instance* head,
@@ -26,7 +26,8 @@ class LocalSite : public Site {
   absl::Status StopRayBeforeRemoval(const std::vector<Instance>& doomed, bool everything) override;
 
  private:
-  bool NeedsNewDaemon(const HeadOptions& options) const;
+  // What `up` must do about the daemon. Empty if nothing.
+  std::string DaemonStep(const HeadOptions& options) const;
 
   const Cluster& cluster_;
   Supervision supervision_;

@@ -47,9 +47,7 @@ bool RemoteSite::HasHeadsConfig() const {
 // A daemon may also have been started here by hand, with the user's own file.
 bool RemoteSite::IsHere() const {
   if (HasHeadsConfig()) return true;
-  const std::string& name = cluster_.config.cluster_name;
-  return Supervision(name).DaemonPid().value_or(0) != 0 &&
-         LastStatusOrEmpty(name).provider == cluster_.provider->Describe().name;
+  return Supervision(cluster_.config.Paths()).DaemonPid().value_or(0) != 0;
 }
 
 node_setup::HeadJob RemoteSite::JobFor(const HeadOptions& options) const {

@@ -17,11 +17,14 @@ namespace autoscaler::launcher {
 // that they hold.
 class Supervision {
  public:
-  explicit Supervision(absl::string_view cluster_name) : paths_(cluster_name) {}
+  explicit Supervision(ClusterPaths paths) : paths_(std::move(paths)) {}
 
   std::optional<pid_t> DaemonPid() const;
   // Whether a daemon runs, or is about to be restarted.
   bool IsActive() const;
+  // Why the daemon that runs must be replaced: it is frozen, or has lost its supervisor. Empty if
+  // neither, or if none runs.
+  std::string Ailment() const;
   // Whether the supervised daemon was started with other arguments than these.
   bool RunsOtherThan(const ClusterFile& arguments) const;
   // The supervisor's log, which records each failure of the daemon.
@@ -36,11 +39,12 @@ class Supervision {
 
   // Makes this process the supervisor. It runs the daemon until that ends of its own accord with
   // status 0, or until SIGTERM.
-  absl::Status Supervise(const ClusterFile& arguments) const;
+  absl::Status Supervise(const ClusterFile& arguments, const std::string& cluster_name) const;
 
  private:
   std::filesystem::path Lock() const { return paths_.dir() / "supervisor.lock"; }
   std::filesystem::path Record() const { return paths_.dir() / "supervisor.json"; }
+  absl::Status WriteRecord(const ClusterFile& arguments) const;
 
   ClusterPaths paths_;
 };

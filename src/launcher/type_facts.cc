@@ -58,7 +58,7 @@ TypeFacts FactsFromValue(const Value& saved) {
 // Saves the answers about single machines, and fills in earlier ones for the lookups that failed. A
 // provider keeps its offerings itself, since they serve any family.
 void SyncWithCache(const config::ClusterConfig& config, daemon::TypeDescriptions& lookup) {
-  const ClusterPaths paths(config.cluster_name);
+  const ClusterPaths paths = config.Paths();
   Value file = ReadJsonOrNull(paths.TypeFacts());
   if (file["version"].AsInt() != kFactsFileVersion)
     file = Value::Map{{"version", kFactsFileVersion}};

@@ -14,6 +14,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
 #include "launcher/site.h"
+#include "launcher/state_folder.h"
 #include "launcher/sweep.h"
 #include "launcher/type_facts.h"
 #include "launcher/up_prices.h"
@@ -172,7 +173,9 @@ class ClusterStarter {
   }
 
   absl::StatusOr<Instance> Execute(Cluster& cluster, const UpPlan& preview) const {
-    ASSIGN_OR_RETURN(const FileLock lock, cluster.Lock());
+    ASSIGN_OR_RETURN(const ProcessLock lock, cluster.Lock());
+    RETURN_IF_ERROR(lock.file_status());
+    RETURN_IF_ERROR(ClaimStateFolder(cluster.arguments, cluster.config));
     RETURN_IF_ERROR(cluster.Prepare(/*dry_run=*/false).status());
     // Plan again: time has passed, and whether the head can stay depends on the real Prepare.
     ASSIGN_OR_RETURN(const UpPlan plan, PlanMachine(cluster));

@@ -220,10 +220,15 @@ struct ReplacementStatus {
   std::string obstacle;
 };
 
+// A daemon whose loop has not reported for this long is frozen.
+inline constexpr absl::Duration kLongestSilence = absl::Minutes(1);
+
 struct Status {
   std::string cluster_name;
   std::string provider;
   absl::Time updated_at;
+  // Set by a command whose status is not of the present: how many seconds old it is.
+  std::optional<double> age_s;
   DaemonStatus daemon;
   GcsStatus gcs;
   // Why the config on disk is not the one in force.

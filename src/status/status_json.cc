@@ -170,6 +170,7 @@ struct StatusFormat {
     field("cluster_name", status.cluster_name);
     field("provider", status.provider);
     field("updated_at", status.updated_at);
+    field("age_s", status.age_s, IfEmpty::kOmit);
     field("daemon", status.daemon);
     field("gcs", status.gcs);
     field("config_error", status.config_error, kNull);

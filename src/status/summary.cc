@@ -16,10 +16,17 @@ namespace autoscaler::status {
 
 std::vector<std::string> Problems(const Status& status) {
   std::vector<std::string> problems;
+  const std::string age =
+      status.age_s ? absl::StrCat(", from ", BriefDuration(absl::Seconds(*status.age_s)), " ago")
+                   : "";
   if (!status.daemon.running) {
-    problems.emplace_back(
-        "No daemon is running, so nothing scales; this is its last report. Start it with "
-        "`autoscaler up --no-restart` or `autoscaler daemon`.");
+    problems.push_back(
+        absl::StrCat("No daemon is running, so nothing scales; this is its last report", age,
+                     ". Start it with `autoscaler up --no-restart` or `autoscaler daemon`."));
+  } else if (status.age_s) {
+    problems.push_back(
+        absl::StrCat("The daemon is silent; this is its last report", age,
+                     ". If it is frozen, `autoscaler up --no-restart` replaces it."));
   }
   const auto add = [&](absl::string_view lead, const std::string& cause) {
     if (!cause.empty()) problems.push_back(absl::StrCat(lead, cause));

@@ -85,6 +85,7 @@ absl::Status CheckHasNode(const Status& status, const std::string& node) {
 Value WhyValue(const Status& status, const std::string& node) {
   const std::vector<std::string> problems = Problems(status);
   Value why = Value::Map{{"problems", Value::List(problems.begin(), problems.end())}};
+  if (status.age_s) why.Set("age_s", *status.age_s);
   Value::List demand;
   for (const DemandStatus& entry : status.demand) {
     Value& value = demand.emplace_back(ToValue(entry));

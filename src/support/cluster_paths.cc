@@ -7,8 +7,7 @@
 
 namespace autoscaler {
 
-ClusterPaths::ClusterPaths(absl::string_view cluster_name)
-    : dir_(Root() / std::string(cluster_name)) {}
+ClusterPaths::ClusterPaths(absl::string_view folder) : dir_(Root() / std::string(folder)) {}
 
 std::filesystem::path ClusterPaths::Root() {
   return std::filesystem::absolute(

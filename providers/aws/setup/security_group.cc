@@ -30,7 +30,8 @@ absl::Status AddRules(Setup& setup, const std::string& id, std::set<std::string>
   for (const std::string& peer : peers) {
     inside.Edit("UserIdGroupPairs").Append(Value::Map{{"GroupId", peer}});
   }
-  Value ssh = Value::Map{{"IpProtocol", "tcp"}, {"FromPort", 22}, {"ToPort", 22}};
+  const int64_t port = setup.cluster.context.config["auth"]["ssh_port"].AsInt(22);
+  Value ssh = Value::Map{{"IpProtocol", "tcp"}, {"FromPort", port}, {"ToPort", port}};
   ssh.Edit("IpRanges").Append(Value::Map{{"CidrIp", "0.0.0.0/0"}});
   Value::List rules = {inside, ssh};
   for (const Value& rule : setup.provider()["security_group"]["IpPermissions"].AsList()) {

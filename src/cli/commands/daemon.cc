@@ -3,6 +3,7 @@
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "launcher/last_good_config.h"
+#include "launcher/state_folder.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::cli {
@@ -23,24 +24,24 @@ class DaemonCommand final : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    options_.load_config = [this] {
-      return std::exchange(is_starting_, false) ? launcher::LoadToResume(cluster_)
-                                                : cluster_.Load();
+    ASSIGN_OR_RETURN(const config::ClusterConfig first, launcher::LoadToResume(cluster_));
+    if (!options_.dry_run) launcher::ClaimStateFolder(cluster_, first).IgnoreError();
+    options_.load_config = [&, is_starting = true]() mutable {
+      return std::exchange(is_starting, false) ? first : cluster_.Load(first.state_folder);
     };
     options_.on_config = [this](const config::ClusterConfig& config) {
-      cluster_name_ = config.cluster_name;
-      if (!options_.dry_run) launcher::KeepLastGoodConfig(cluster_, config);
+      if (options_.dry_run) return;
+      launcher::ClaimStateFolder(cluster_, config).IgnoreError();
+      launcher::KeepLastGoodConfig(cluster_, config);
     };
     RETURN_IF_ERROR(daemon::Run(options_));
-    if (!options_.dry_run) launcher::DropLastGoodConfig(cluster_name_);
+    if (!options_.dry_run) launcher::DropLastGoodConfig(first.Paths());
     return 0;
   }
 
  private:
   launcher::ClusterFile cluster_;
   daemon::Options options_;
-  bool is_starting_ = true;
-  std::string cluster_name_;
 };
 
 }  // namespace

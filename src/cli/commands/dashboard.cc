@@ -47,10 +47,9 @@ class DashboardCommand final : public Command {
     }
     ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::OpenAsRunning(cluster_));
     if (!launcher::OpenSite(cluster)->IsHere()) return Forward(cluster);
-    ASSIGN_OR_RETURN(const std::string address,
-                     remote_port_
-                         ? ChosenAddress()
-                         : PageAddress(launcher::ReadDaemonStatus(cluster.config.cluster_name)));
+    ASSIGN_OR_RETURN(
+        const std::string address,
+        remote_port_ ? ChosenAddress() : PageAddress(launcher::ReadDaemonStatus(cluster.config)));
     std::cout << "http://" << address << "/\n";
     return 0;
   }

@@ -33,18 +33,18 @@ class MonitorCommand : public Command {
   }
 
  private:
-  absl::StatusOr<int> Tail(const std::string& cluster_name) const {
+  absl::StatusOr<int> Tail(const config::ClusterConfig& config) const {
     ProcessSpec tail = {.argv = {"tail", "-q", "-n", absl::StrCat(lines_)},
                         .inherit_terminal = true};
     if (!no_follow_) tail.argv.emplace_back("-F");
     const size_t without_logs = tail.argv.size();
-    const ClusterPaths paths(cluster_name);
+    const ClusterPaths paths = config.Paths();
     for (const auto& log :
          json_ ? std::vector{paths.Events()}
-               : std::vector{launcher::Supervision(cluster_name).Log(), paths.DaemonLog()}) {
+               : std::vector{launcher::Supervision(paths).Log(), paths.DaemonLog()}) {
       if (access(log.c_str(), F_OK) == 0) tail.argv.push_back(log);
     }
-    if (tail.argv.size() == without_logs) return launcher::NoDaemonError(cluster_name);
+    if (tail.argv.size() == without_logs) return launcher::NoDaemonError(config.cluster_name);
     ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(tail, absl::InfiniteFuture()));
     return result.exit_code;
   }

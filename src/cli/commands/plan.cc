@@ -121,7 +121,7 @@ class PlanCommand final : public Command {
     for (const std::string& problem : snapshot.problems) {
       launcher::PrintNote("Malformed: " + problem);
     }
-    const auto request = store::LoadRequest(ClusterPaths(cluster.config.cluster_name).Request());
+    const auto request = store::LoadRequest(cluster.config.Paths().Request());
     if (request.ok() && request->IsInForce(absl::Now())) {
       AddOperatorRequest(request->bundles, cluster.config.policy, {}, snapshot);
     }
@@ -140,11 +140,10 @@ class PlanCommand final : public Command {
     // If CONFIG is not the daemon's own file, send it along to see what it would do.
     const bool is_daemons_file =
         std::ranges::count(launcher::ClustersRunFrom(cluster_), config.cluster_name) > 0;
-    ASSIGN_OR_RETURN(
-        const daemon::PlanReply reply,
-        daemon::AskDaemonForPlan(config.cluster_name,
-                                 {what_if_, is_daemons_file ? Value() : config.resolved, json_,
-                                  save_state_.has_value()}));
+    ASSIGN_OR_RETURN(const daemon::PlanReply reply,
+                     daemon::AskDaemonForPlan(
+                         config.Paths(), {what_if_, is_daemons_file ? Value() : config.resolved,
+                                          json_, save_state_.has_value()}));
     if (save_state_) RETURN_IF_ERROR(WriteFileAtomically(ExpandHome(*save_state_), reply.snapshot));
     if (!reply.note.empty()) launcher::PrintNote(reply.note);
     std::cout << reply.report;

@@ -17,8 +17,8 @@
 #include "status/summary.h"
 #include "store/request_file.h"
 #include "support/cluster_paths.h"
-#include "support/file_lock.h"
 #include "support/json.h"
+#include "support/process_lock.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -82,11 +82,11 @@ class RequestCommand : public Command {
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(OperatorRequest wanted, Wanted());
     ASSIGN_OR_RETURN(const config::ClusterConfig config, launcher::LoadInForce(arguments_));
-    const ClusterPaths paths(config.cluster_name);
-    const bool has_daemon = FileLock::Holder(paths.DaemonLock()).has_value();
+    const ClusterPaths paths = config.Paths();
+    const bool has_daemon = ProcessLock::Holder(paths.DaemonLock()).has_value();
     std::string address = address_;
     if (address.empty() && has_daemon) {
-      address = launcher::LastStatusOrEmpty(config.cluster_name).gcs.address;
+      address = launcher::LastStatusOrEmpty(config.Paths()).gcs.address;
     }
     if (!has_daemon) RETURN_IF_ERROR(launcher::CheckDaemonIsInReach(config, "request"));
     if (config.provider().daemon_elsewhere.empty()) {

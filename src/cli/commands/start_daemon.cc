@@ -13,12 +13,13 @@ class StartDaemonCommand : public Command {
         arguments_,
         {{"--restart", &restart_, "Replace a running daemon"},
          {"--confirm-edit", &confirm_edit_, "Have it act at once on limits that end work"},
-         {"--check", &check_, "Only exit with 0 if one runs, else 1"}});
+         {"--check", &check_, "Only exit with 0 if a sound one runs, else 1"}});
   }
 
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::Open(arguments_));
-    if (check_) return launcher::Supervision(cluster.config.cluster_name).DaemonPid() ? 0 : 1;
+    const launcher::Supervision supervision(cluster.config.Paths());
+    if (check_) return supervision.DaemonPid() && supervision.Ailment().empty() ? 0 : 1;
     ASSIGN_OR_RETURN(const Instance head, cluster.Head());
     RETURN_IF_ERROR(launcher::LocalSite(cluster).StartHead(head, {.restart_only = restart_}));
     if (confirm_edit_) RETURN_IF_ERROR(launcher::LocalSite(cluster).ConfirmEdit());

@@ -33,9 +33,9 @@ class StatusCommand final : public Command {
   }
 
  private:
-  absl::StatusOr<int> Show(const std::string& cluster_name) const {
+  absl::StatusOr<int> Show(const config::ClusterConfig& config) const {
     while (true) {
-      ASSIGN_OR_RETURN(const status::Status status, launcher::ReadDaemonStatus(cluster_name));
+      ASSIGN_OR_RETURN(const status::Status status, launcher::ReadDaemonStatus(config));
       std::cout << Render(status) << std::flush;
       if (!watch_ || !std::cout) return 0;
       absl::SleepFor(absl::Seconds(2));

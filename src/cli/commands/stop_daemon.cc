@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "launcher/console.h"
+#include "launcher/last_good_config.h"
 #include "launcher/site.h"
 #include "launcher/supervision.h"
 #include "model/status_macros.h"
@@ -31,14 +32,14 @@ class StopDaemonCommand : public Command {
     return absl::OkStatus();
   }
 
-  // With --cluster-name the file is not read, so a broken file cannot keep the daemon running.
+  // With --cluster-name, a broken file cannot keep the daemon running.
   absl::Status StopHere() const {
     std::string name = arguments_.overrides.cluster_name.value_or("");
     if (name.empty()) {
       ASSIGN_OR_RETURN(const config::ClusterConfig config, arguments_.Load());
       name = config.cluster_name;
     }
-    const launcher::Supervision supervision(name);
+    const launcher::Supervision supervision(launcher::PathsOfNamed(arguments_, name));
     RETURN_IF_ERROR(supervision.Stop());
     if (forget_) supervision.Forget();
     return absl::OkStatus();

@@ -12,7 +12,8 @@ class SuperviseCommand : public Command {
 
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const config::ClusterConfig config, arguments_.Load());
-    RETURN_IF_ERROR(launcher::Supervision(config.cluster_name).Supervise(arguments_));
+    RETURN_IF_ERROR(
+        launcher::Supervision(config.Paths()).Supervise(arguments_, config.cluster_name));
     return 0;
   }
 

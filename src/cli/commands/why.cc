@@ -30,8 +30,8 @@ class WhyCommand final : public Command {
   }
 
  private:
-  absl::StatusOr<int> Show(const std::string& cluster_name) const {
-    ASSIGN_OR_RETURN(const status::Status status, launcher::ReadDaemonStatus(cluster_name));
+  absl::StatusOr<int> Show(const config::ClusterConfig& config) const {
+    ASSIGN_OR_RETURN(const status::Status status, launcher::ReadDaemonStatus(config));
     RETURN_IF_ERROR(status::CheckHasNode(status, node_));
     std::cout << (json_ ? ToPrettyJson(status::WhyValue(status, node_)) + "\n"
                         : status::WhyText(status, node_));

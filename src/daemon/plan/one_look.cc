@@ -18,8 +18,7 @@ absl::StatusOr<std::vector<status::ReplacementStatus>> FindReplacementsOnce(
   ASSIGN_OR_RETURN(std::vector<Instance> instances, provider.List(now + kTimeout));
   reconciler::Reconciler watcher(
       {.cluster_name = config.cluster_name, .provider = provider.Describe(), .observe_only = true},
-      {config.policy, facts},
-      store::LoadRecords(ClusterPaths(config.cluster_name).State()).value_or(Records()), now);
+      {config.policy, facts}, store::LoadRecords(config.Paths().State()).value_or(Records()), now);
   watcher.Step({reconciler::ListingTaken{now, std::move(instances)},
                 reconciler::SnapshotTaken{now, snapshot}},
                now);

@@ -62,8 +62,7 @@ absl::StatusOr<PlanReply> PlanAsAsked(const Value& request, reconciler::State& s
 
 }  // namespace
 
-absl::StatusOr<PlanReply> AskDaemonForPlan(absl::string_view cluster_name,
-                                           const PlanRequest& request) {
+absl::StatusOr<PlanReply> AskDaemonForPlan(const ClusterPaths& paths, const PlanRequest& request) {
   Value body = Value::Map{
       {"config", request.config}, {"json", request.as_json}, {"snapshot", request.wants_snapshot}};
   for (const auto& [key, list] : kWhatIfLists) {
@@ -72,7 +71,7 @@ absl::StatusOr<PlanReply> AskDaemonForPlan(absl::string_view cluster_name,
   // For another config, the daemon first asks the provider about its types.
   const absl::Duration timeout = request.config.IsNull() ? absl::Seconds(20) : absl::Minutes(2);
   ASSIGN_OR_RETURN(const WebServer::Reply answer,
-                   WebServer::AskPrivate(ClusterPaths(cluster_name).dir(), ToJson(body), timeout));
+                   WebServer::AskPrivate(paths.dir(), ToJson(body), timeout));
   if (answer.code != 200) return absl::InternalError("the daemon gave no plan: " + answer.body);
   ASSIGN_OR_RETURN(const Value reply, ParseJson(answer.body));
   RETURN_IF_ERROR(absl::Status(static_cast<absl::StatusCode>(reply["code"].AsInt()),

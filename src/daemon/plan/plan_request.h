@@ -4,6 +4,7 @@
 
 #include "daemon/plan/what_if.h"
 #include "loop/environment.h"
+#include "support/cluster_paths.h"
 
 namespace autoscaler::daemon {
 
@@ -26,8 +27,7 @@ struct PlanReply {
 };
 
 // Unavailable if no daemon on this machine answers.
-absl::StatusOr<PlanReply> AskDaemonForPlan(absl::string_view cluster_name,
-                                           const PlanRequest& request);
+absl::StatusOr<PlanReply> AskDaemonForPlan(const ClusterPaths& paths, const PlanRequest& request);
 
 // The daemon's side: the body of the reply to the body of a request. `state` is a copy of the
 // reconciler's.

@@ -3,10 +3,14 @@
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <mutex>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "support/environment.h"
+#include "support/files.h"
 #include "support/json.h"
 #include "support/terminal_text.h"
 
@@ -38,17 +42,42 @@ class EntryFormatter final : public spdlog::formatter {
   bool as_json_;
 };
 
+// A rotating log that is begun again if its file has been deleted.
+class LastingFileSink final : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  explicit LastingFileSink(std::filesystem::path path) : path_(std::move(path)) { Open(); }
+
+ private:
+  void Open() {
+    constexpr size_t kMaxLogBytes = 10 << 20;
+    constexpr size_t kOldLogsKept = 5;
+    // The library would make the folder open to all.
+    MakePrivateDirectory(path_.parent_path()).IgnoreError();
+    file_ = std::make_unique<spdlog::sinks::rotating_file_sink_st>(path_.string(), kMaxLogBytes,
+                                                                   kOldLogsKept);
+    file_->set_formatter(formatter_->clone());
+  }
+
+  void sink_it_(const spdlog::details::log_msg& entry) override {
+    if (access(path_.c_str(), F_OK) != 0) Open();
+    file_->log(entry);
+  }
+  void flush_() override { file_->flush(); }
+  void set_formatter_(std::unique_ptr<spdlog::formatter> formatter) override {
+    formatter_ = std::move(formatter);
+    file_->set_formatter(formatter_->clone());
+  }
+
+  const std::filesystem::path path_;
+  std::unique_ptr<spdlog::sinks::sink> file_;
+};
+
 }  // namespace
 
 std::shared_ptr<spdlog::logger> MakeLineLog(const std::optional<std::filesystem::path>& file) {
-  constexpr size_t kMaxLogBytes = 10 << 20;
-  constexpr size_t kOldLogsKept = 5;
   auto logger = std::make_shared<spdlog::logger>("");
   try {
-    if (file) {
-      logger->sinks().push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
-          file->string(), kMaxLogBytes, kOldLogsKept));
-    }
+    if (file) logger->sinks().push_back(std::make_shared<LastingFileSink>(*file));
   } catch (const spdlog::spdlog_ex& error) {
     spdlog::warn("{}", error.what());
   }

@@ -28,7 +28,7 @@ absl::StatusOr<std::unique_ptr<WebServer>> Serve(const std::string& what, const 
 }
 
 WebServer::Reply Health(const status::Status& status) {
-  if (absl::Now() - status.updated_at > absl::Minutes(1))
+  if (absl::Now() - status.updated_at > status::kLongestSilence)
     return {.code = 503, .body = "the loop has not reported for a minute\n"};
   return {.body = "ok\n"};
 }

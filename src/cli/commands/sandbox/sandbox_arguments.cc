@@ -40,8 +40,7 @@ absl::StatusOr<std::string> SandboxArguments::FindAddress() const {
     return absl::InvalidArgumentError(absl::StrCat("the provider of ", cluster_.path, " is '",
                                                    config.provider_type, "', not 'sandbox'"));
   }
-  absl::StatusOr<std::string> address =
-      sandbox::FindServer(ClusterPaths(config.cluster_name).dir());
+  absl::StatusOr<std::string> address = sandbox::FindServer(config.Paths().dir());
   if (!absl::IsNotFound(address.status())) return address;
   return absl::NotFoundError(absl::StrCat("cluster '", config.cluster_name,
                                           "' is not running: start it with `autoscaler up`"));

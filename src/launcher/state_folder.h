@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "launcher/cluster_file.h"
+
+// Which state folder is whose. Two clusters may share a name and differ in provider or place, such
+// as the region. The first has the folder NAME, and later ones NAME@2, NAME@3 and so on.
+namespace autoscaler::launcher {
+
+// The folder of the config's cluster, or else the first that is free. Changes nothing.
+std::string FindStateFolder(const ClusterFile& file, const config::ClusterConfig& config);
+
+// Marks `config.state_folder` as this cluster's, until it is released.
+absl::Status ClaimStateFolder(const ClusterFile& file, const config::ClusterConfig& config);
+void ReleaseStateFolder(const config::ClusterConfig& config);
+
+}  // namespace autoscaler::launcher
