@@ -1,1 +1,1 @@
-autoscaler_library(kuberay autoscaler_config autoscaler_http autoscaler_support)
+autoscaler_library(kuberay autoscaler_config autoscaler_gcs autoscaler_http autoscaler_support)

@@ -9,6 +9,7 @@
 #include "model/status_macros.h"
 #include "providers/kuberay/kubeconfig.h"
 #include "providers/kuberay/kuberay_provider.h"
+#include "providers/kuberay/owner_observer.h"
 #include "support/environment.h"
 #include "support/files.h"
 
@@ -63,6 +64,12 @@ absl::StatusOr<std::unique_ptr<Provider>> MakeKubeRayObserver(const ProviderCont
     const absl::Status error = ProviderError(ErrorKind::kInvalidConfig, api.status().message());
     api = Api([error](const http::Request&, absl::Time) { return error; },
               {.name = context.cluster_name});
+  }
+  const std::string kind = context.config["provider"]["kind"].AsString("RayCluster");
+  if (const OwnerKind* owner = FindOwnerKind(kind))
+    return MakeOwnerObserver(*std::move(api), *owner);
+  if (kind != "RayCluster") {
+    return absl::InvalidArgumentError("provider.kind must be RayCluster, RayJob or RayService");
   }
   return MakeProvider(*std::move(api), {.read_only = true, .log = context.log});
 }

@@ -63,9 +63,15 @@ absl::Status AsReadError(const absl::Status& error, absl::string_view action) {
 
 }  // namespace
 
-std::string Api::ClusterPath() const {
+Api Api::Of(std::string name) const {
+  Api other = *this;
+  other.address_.name = std::move(name);
+  return other;
+}
+
+std::string Api::PathOf(absl::string_view plural) const {
   return absl::StrCat("/apis/ray.io/", http::Escape(address_.crd_version), "/namespaces/",
-                      http::Escape(address_.kube_namespace), "/rayclusters/",
+                      http::Escape(address_.kube_namespace), "/", plural, "/",
                       http::Escape(address_.name));
 }
 
@@ -82,16 +88,23 @@ absl::StatusOr<http::Response> Api::Send(const http::Request& request, absl::Tim
 }
 
 absl::StatusOr<Value> Api::GetCluster(absl::Time deadline) const {
-  absl::StatusOr<Value> cluster = ReadReply(Send({.url = ClusterPath()}, deadline), "RayCluster");
-  if (cluster.ok()) return cluster;
-  return AsReadError(cluster.status(), "read the RayCluster " + address_.name);
+  return GetObject("RayCluster", "rayclusters", deadline);
 }
 
-absl::StatusOr<std::vector<Pod>> Api::ListPods(absl::Time deadline) const {
+absl::StatusOr<Value> Api::GetObject(absl::string_view kind, absl::string_view plural,
+                                     absl::Time deadline) const {
+  absl::StatusOr<Value> object = ReadReply(Send({.url = PathOf(plural)}, deadline), kind);
+  if (object.ok()) return object;
+  return AsReadError(object.status(), absl::StrCat("read the ", kind, " ", address_.name));
+}
+
+absl::StatusOr<std::vector<Pod>> Api::ListPods(absl::Time deadline, absl::string_view kind) const {
+  const std::string selector = absl::StrCat("ray.io/cluster=", address_.name,
+                                            kind.empty() ? "" : ",ray.io/node-type=", kind);
   // Without a resourceVersion, the server does not answer from a stale cache.
-  const std::string first_page = absl::StrCat(
-      "/api/v1/namespaces/", http::Escape(address_.kube_namespace), "/pods?limit=", kPodsPerPage,
-      "&labelSelector=", http::Escape("ray.io/cluster=" + address_.name));
+  const std::string first_page =
+      absl::StrCat("/api/v1/namespaces/", http::Escape(address_.kube_namespace),
+                   "/pods?limit=", kPodsPerPage, "&labelSelector=", http::Escape(selector));
   std::vector<Pod> pods;
   std::string url = first_page;
   for (int restarts = 0;;) {
@@ -125,6 +138,31 @@ absl::StatusOr<Value> Api::PatchCluster(const Value& operations, absl::Time dead
   absl::StatusOr<Value> cluster = ReadReply(response, "RayCluster");
   if (!cluster.ok()) return WithContext(cluster.status(), "cannot patch the RayCluster");
   return cluster;
+}
+
+absl::Status Api::DeleteCluster(const Value& as_read, absl::Time deadline) const {
+  const Value& metadata = as_read["metadata"];
+  const Value unchanged =
+      Value::Map{{"uid", metadata["uid"]}, {"resourceVersion", metadata["resourceVersion"]}};
+  return Delete("", Value::Map{{"preconditions", unchanged}}, deadline);
+}
+
+absl::Status Api::CheckMayDeleteCluster(absl::Time deadline) const {
+  // In both places: the server reads the query only if the request has no body.
+  return Delete("?dryRun=All", Value::Map{{"dryRun", Value::List(1, "All")}}, deadline);
+}
+
+absl::Status Api::Delete(const std::string& query, Value options, absl::Time deadline) const {
+  options.Set("apiVersion", "v1");
+  options.Set("kind", "DeleteOptions");
+  const absl::StatusOr<http::Response> response =
+      Send({.method = "DELETE",
+            .url = ClusterPath() + query,
+            .headers = {{"Content-Type", "application/json"}},
+            .body = ToJson(options)},
+           deadline);
+  if (response.ok() && response->Succeeded()) return absl::OkStatus();
+  return WithContext(ReadReply(response, "Status").status(), "cannot delete the RayCluster");
 }
 
 }  // namespace autoscaler::kuberay

@@ -4,7 +4,9 @@
 #include <limits>
 
 #include "model/causes.h"
+#include "providers/kuberay/group_labels.h"
 #include "providers/kuberay/group_resources.h"
+#include "providers/kuberay/ignored_fields.h"
 #include "providers/kuberay/ray_cluster.h"
 #include "support/json.h"
 
@@ -37,7 +39,7 @@ Value ToNodeType(const Value& spec, const GroupSettings& settings, int64_t hosts
   }
   const GroupResources resources = ReadGroupResources(spec, place);
   Value type = Value::Map{{"resources", resources.each_host},
-                          {"labels", spec["labels"].AsMap()},
+                          {"labels", ReadGroupLabels(spec, place)},
                           {"node_config", Value::Map()},
                           {"min_workers", 0},
                           {"max_workers", 0}};
@@ -91,6 +93,7 @@ Value ToClusterFile(const Value& ray_cluster, Findings& findings) {
     (place / "enableInTreeAutoscaling")
         .Warn("is not true, so the operator starts no autoscaler", "Set it to true");
   }
+  WarnOfIgnoredFields(ray_cluster, findings);
 
   Value types;
   types.Set(kHeadGroup,

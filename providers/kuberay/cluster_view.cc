@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "providers/kuberay/scale_patch.h"
 
 namespace autoscaler::kuberay {
@@ -17,11 +15,6 @@ Instance NewInstance(const std::string& id, bool running, Tags tags) {
   if (running) tags[tag::kNodeStatus] = tag::kUpToDate;
   if (tags[tag::kLaunchRequest].empty()) tags.erase(tag::kLaunchRequest);
   return {.id = id, .tags = std::move(tags), .running = running};
-}
-
-std::string HostAndPort(const std::string& ip, const std::string& port) {
-  return absl::StrContains(ip, ':') ? absl::StrCat("[", ip, "]:", port)
-                                    : absl::StrCat(ip, ":", port);
 }
 
 }  // namespace
@@ -137,7 +130,7 @@ std::vector<Instance> ClusterView::HeadAndUnmanaged(const std::string& head_pod)
                                                head ? kHeadGroup : pod.group, ""));
     instance.hosts.push_back({.internal_ip = pod.ip});
     if (head && instance.running) {
-      instance.tags[tag::kGcsAddress] = HostAndPort(pod.ip, cluster_.gcs_port);
+      instance.tags[tag::kGcsAddress] = pod.Address(cluster_.gcs_port);
     }
     instances.push_back(std::move(instance));
   }

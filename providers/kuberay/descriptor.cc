@@ -12,6 +12,7 @@ config::ProviderDescriptor Descriptor() {
       .keys =
           {
               {"namespace", kString, "The namespace of the RayCluster"},
+              {"kind", kString, "What cluster_name names: a RayCluster, RayJob or RayService"},
           },
       .place_keys = {"namespace"},
       .sets_up_hosts = false,
@@ -22,7 +23,8 @@ config::ProviderDescriptor Descriptor() {
           "docs/providers/kuberay.md",
       .daemon_elsewhere =
           "a RayCluster's daemon is in its sidecar; run `kubectl exec HEAD_POD -c autoscaler -- "
-          "autoscaler $0 /tmp/ray/autoscaler/$1/cluster.yaml`",
+          "autoscaler $0 /tmp/ray/autoscaler/$1/cluster.yaml`. For a RayJob or RayService, put "
+          "the name of its RayCluster in that path",
       .advice = {
           {"infeasible", "Add a worker group that has what is short, or ask for less."},
           {"limit", "Raise that group's maxReplicas."},

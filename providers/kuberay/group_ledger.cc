@@ -16,7 +16,8 @@ namespace {
 
 // Bounds memory where someone sets `replicas` to an absurd number.
 constexpr int64_t kMaxOrders = 100'000;
-// The operator would keep replacing a Pod that cannot start, and no other group would be tried.
+// The operator would keep replacing a Pod that cannot start, or the kubelet restarting it, and no
+// other group would be tried.
 constexpr int kMaxFalseStarts = 3;
 
 Replica NewOrder(const WorkerGroup& group, const std::string& request_id, absl::Time now) {
@@ -25,11 +26,31 @@ Replica NewOrder(const WorkerGroup& group, const std::string& request_id, absl::
           .since = now};
 }
 
+int64_t MostRestarts(const Replica& replica) {
+  int64_t most = 0;
+  for (const Pod& pod : replica.pods) most = std::max(most, pod.restarts);
+  return most;
+}
+
+// Spares the replicas that make up minReplicas: the operator would replace each at once, for ever.
+void MarkGated(const WorkerGroup& group, std::vector<Replica>& replicas) {
+  const auto waits = [&](const Replica& replica) {
+    return std::ssize(replica.pods) < group.hosts ||
+           std::ranges::any_of(
+               replica.pods, [](const Pod& pod) { return pod.unschedulable_since.has_value(); });
+  };
+  int64_t kept = std::ssize(replicas) - std::ranges::count_if(replicas, waits);
+  for (Replica& replica : replicas) {
+    replica.is_gated = !group.scale_gates.empty() && waits(replica) && ++kept > group.min_replicas;
+  }
+}
+
 void CarryOver(const Replica& before, Replica& replica) {
   replica.request_id = before.request_id;
   replica.reported = before.reported;
   replica.settled = before.settled;
   replica.false_starts = before.false_starts;
+  replica.earlier_restarts = before.earlier_restarts;
   if (replica.pods.size() == before.pods.size()) replica.since = before.since;
 }
 
@@ -84,6 +105,7 @@ void GroupLedger::Sync(const WorkerGroup& group, std::vector<Pod> pods, absl::Ti
   for (size_t i = 0; i < current.size(); ++i) {
     Replica& replica = current[i];
     replica.since = now;
+    replica.earlier_restarts = MostRestarts(replica);
     if (const auto same = former.extract(replica.id)) {
       CarryOver(same.mapped(), replica);
     } else if (!orders.empty() && !orders.front().withdrawn) {
@@ -109,6 +131,7 @@ void GroupLedger::Sync(const WorkerGroup& group, std::vector<Pod> pods, absl::Ti
     current[unexpected.back()].false_starts = lost.false_starts + 1;
     unexpected.pop_back();
   }
+  MarkGated(group, current);
   replicas_ = std::move(current);
 }
 
@@ -179,6 +202,13 @@ absl::Status GroupLedger::Failure(const WorkerGroup& group, const Replica& repli
         absl::StrCat(replica.false_starts,
                      " Pods in a row ended before they were ready; see their logs"));
   }
+  if (const int64_t restarts = MostRestarts(replica) - replica.earlier_restarts;
+      !replica.settled && restarts >= kMaxFalseStarts) {
+    return ProviderError(ErrorKind::kNoCapacity,
+                         absl::StrCat("its Ray container ended ", restarts,
+                                      " times before it was ready; see the Pod's logs"));
+  }
+  if (replica.is_gated) return group.GateError();
   const GroupSettings& settings = group.settings;
   for (const Pod& pod : replica.pods) {
     if (pod.unschedulable_since && now - *pod.unschedulable_since >= settings.unschedulable_wait) {

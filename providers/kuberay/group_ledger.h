@@ -30,6 +30,10 @@ struct Replica {
   bool settled = false;
   // How many predecessors of this replica in a row ended before they were ready.
   int false_starts = 0;
+  // The most restarts of any of its Pods when it was first seen. Those may be long past.
+  int64_t earlier_restarts = 0;
+  // It lacks a Pod or a machine while the group has a scaleGate, and minReplicas can do without it.
+  bool is_gated = false;
 
   bool IsOrder() const { return pods.empty(); }
 };
@@ -65,7 +69,7 @@ class GroupLedger {
   // Whether the operator has Pods left to create.
   bool IsShort(const WorkerGroup& group) const;
   // kNoCapacity or kQuota if the replica has waited too long for its Pods to be created or
-  // scheduled, or if its Pods keep ending before they are ready. Otherwise OK.
+  // scheduled, if it is gated, or if Ray keeps ending before it is ready. Otherwise OK.
   absl::Status Failure(const WorkerGroup& group, const Replica& replica, absl::Time now) const;
 
   // The replicas that have Pods, then the orders, oldest first.

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "autoscaler/amount.h"
 #include "providers/kuberay/quantity.h"
 #include "support/json.h"
@@ -15,21 +19,45 @@
 namespace autoscaler::kuberay {
 namespace {
 
-// A resource that Ray also derives from the container.
+// A resource for which `ray start` has a flag of its own.
 struct BuiltInResource {
   absl::string_view name;
   absl::string_view start_param;
-  // The key in the container's limits and requests. For an accelerator, a suffix of the key.
-  absl::string_view container_key;
-  bool accelerator = false;
 };
 
 constexpr auto kBuiltInResources = std::to_array<BuiltInResource>({
-    {"CPU", "num-cpus", "cpu"},
-    {"GPU", "num-gpus", "gpu", true},
-    {"TPU", "", "google.com/tpu", true},
-    {"memory", "memory", "memory"},
+    {"CPU", "num-cpus"},
+    {"GPU", "num-gpus"},
+    {"memory", "memory"},
 });
+
+// The operator gives a Pod only the first of these that it has.
+constexpr auto kOtherAccelerators = std::to_array<absl::string_view>({"neuron_cores", "TPU"});
+
+// "nvidia.com/mig-2g.20gb": a slice of a GPU, which Ray counts as a whole one.
+bool IsMigSlice(absl::string_view key) {
+  const auto is_number = [](absl::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
+  };
+  if (!absl::ConsumePrefix(&key, "nvidia.com/mig-") || !absl::ConsumeSuffix(&key, "gb")) {
+    return false;
+  }
+  const std::vector<absl::string_view> sizes = absl::StrSplit(key, "g.");
+  return sizes.size() == 2 && std::ranges::all_of(sizes, is_number);
+}
+
+// The resource of a flag that the operator takes a Kubernetes resource for, or empty.
+absl::string_view BuiltInNameOf(absl::string_view key) {
+  if (key == "cpu") return "CPU";
+  if (key == "memory") return "memory";
+  return absl::EndsWith(key, "gpu") || IsMigSlice(key) ? "GPU" : "";
+}
+
+// Ray's name for a container's resource, or empty if Ray is not told of it.
+absl::string_view RayNameOf(absl::string_view key) {
+  if (key == "aws.amazon.com/neuroncore") return "neuron_cores";
+  return key == "google.com/tpu" ? "TPU" : BuiltInNameOf(key);
+}
 
 struct TpuGeneration {
   absl::string_view accelerator;
@@ -83,19 +111,48 @@ std::optional<int64_t> FromStartParams(const BuiltInResource& resource, const Va
   return amount;
 }
 
-std::optional<int64_t> FromContainer(const BuiltInResource& resource, const Value& container,
+// The first amount above zero, with limits before requests and keys in alphabetical order.
+std::optional<int64_t> FromContainer(absl::string_view name, const Value& container,
                                      const Place& place) {
+  std::optional<int64_t> amount;
   for (const char* section : {"limits", "requests"}) {
-    for (const auto& [key, quantity] : container["resources"][section].AsMap()) {
-      if (resource.accelerator ? !absl::EndsWith(key, resource.container_key)
-                               : key != resource.container_key) {
-        continue;
-      }
-      const int64_t amount = ReadQuantity(quantity, place / "resources" / section / key);
-      if (amount > 0 || !resource.accelerator) return amount;
+    const Value::Map& entries = container["resources"][section].AsMap();
+    for (const auto& [key, quantity] : std::map(entries.begin(), entries.end())) {
+      if (RayNameOf(key) != name) continue;
+      amount = ReadQuantity(quantity, place / "resources" / section / key);
+      if (amount > 0) return amount;
     }
   }
-  return std::nullopt;
+  // Only CPUs must be stated.
+  return name == "CPU" ? amount : std::nullopt;
+}
+
+// The group's `resources` field, in which the names of the flags' resources may have any case.
+Value FromGroupField(const Value& field, const Place& place) {
+  Value resources = Value::Map();
+  for (const auto& [key, quantity] : field.AsMap()) {
+    const absl::string_view built_in = BuiltInNameOf(absl::AsciiStrToLower(key));
+    const absl::string_view name = built_in.empty() ? absl::string_view(key) : built_in;
+    const int64_t amount = ReadQuantity(quantity, place / key);
+    if (built_in.empty() && IsFractionalQuantity(quantity)) {
+      (place / key).Warn("is a fraction, which `ray start` refuses", "Use a whole number");
+    }
+    if (resources.Has(name)) {
+      (place / key)
+          .Warn(absl::StrCat("is a second entry for ", name, ", and the operator may take either"),
+                "Keep one of them");
+    }
+    resources.Set(name, std::min(amount, resources[name].AsInt(amount)));
+  }
+  return resources;
+}
+
+void WarnOfTwoSources(const Value& params, const Place& place) {
+  for (const char* param : {"memory", "num-cpus", "num-gpus", "resources"}) {
+    if (params[param].AsString().empty()) continue;
+    (place / param)
+        .Warn("the operator refuses this in a group that has `resources`", "Move it there");
+  }
 }
 
 // "TPU-v4-16-head", which the first host of a GKE slice offers.
@@ -138,23 +195,26 @@ GroupResources ReadGroupResources(const Value& group, const Place& place) {
   }
   Value& resources = result.each_host;
   const Value& params = group["rayStartParams"];
-  for (const auto& [name, quantity] : group["resources"].AsMap()) {
-    resources.Set(name, ReadQuantity(quantity, place / "resources" / name));
-  }
-  if (params.Has("resources") && resources.AsMap().empty()) {
-    resources = ReadQuotedResources(params["resources"], place / "rayStartParams" / "resources");
+  const Value& container = pod["containers"].AsList().front();
+  const Place container_place = (pod_place / "containers").Item(0);
+  if (!group["resources"].AsMap().empty()) {
+    resources = FromGroupField(group["resources"], place / "resources");
+    WarnOfTwoSources(params, place / "rayStartParams");
   } else if (params.Has("resources")) {
-    (place / "rayStartParams" / "resources")
-        .Warn("is ignored, because the group has `resources`", "Move its entries there");
+    resources = ReadQuotedResources(params["resources"], place / "rayStartParams" / "resources");
   }
   for (const BuiltInResource& resource : kBuiltInResources) {
     if (resources.Has(resource.name)) continue;
     std::optional<int64_t> amount = FromStartParams(resource, params, place / "rayStartParams");
-    if (!amount) {
-      amount = FromContainer(resource, pod["containers"].AsList()[0],
-                             (pod_place / "containers").Item(0));
-    }
+    if (!amount) amount = FromContainer(resource.name, container, container_place);
     if (amount) resources.Set(resource.name, *amount);
+  }
+  const auto is_given = [&](absl::string_view name) { return resources.Has(name); };
+  for (const absl::string_view name : kOtherAccelerators) {
+    if (std::ranges::any_of(kOtherAccelerators, is_given)) break;
+    if (const auto amount = FromContainer(name, container, container_place)) {
+      resources.Set(name, *amount);
+    }
   }
   if (!resources.Has("CPU")) {
     place.Error("says nothing of its CPUs",

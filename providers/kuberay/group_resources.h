@@ -11,8 +11,9 @@ struct GroupResources {
   Value first_host = Value::Map();
 };
 
-// What the raylets of a head or worker group will offer. As in Ray, the group's `resources` come
-// before its `rayStartParams`, and those before the first container's limits and requests.
+// What the raylets of a head or worker group will offer, by the rules with which the operator
+// writes their `ray start`. The group's `resources` come before its `rayStartParams`, and those
+// before the first container's limits and requests.
 GroupResources ReadGroupResources(const Value& group, const Place& place);
 
 }  // namespace autoscaler::kuberay

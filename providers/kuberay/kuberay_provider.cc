@@ -52,10 +52,7 @@ class KubeRayProvider : public Provider {
       return instance.Tag(tag::kLaunchRequest) != request.request_id;
     });
     if (std::ssize(result.instances) < request.count) {
-      result.shortfall = ProviderError(
-          ErrorKind::kTransient, view_.HasRecorded(request.request_id) && result.instances.empty()
-                                     ? "the replicas of this request are gone"
-                                     : "the group has reached its maxReplicas");
+      result.shortfall = ExplainShortfall(request, result.instances.empty());
     }
     if (result.instances.empty()) return result.shortfall;
     return result;
@@ -93,9 +90,7 @@ class KubeRayProvider : public Provider {
 
   // Reads the cluster, lets `decide` fill in a patch, and applies it. Retries on a conflict.
   absl::Status Change(const std::function<absl::Status(ScalePatch&)>& decide, absl::Time deadline) {
-    if (options_.read_only) {
-      return ProviderError(ErrorKind::kDenied, "only `kuberay-autoscaler` scales a RayCluster");
-    }
+    if (options_.read_only) return RefuseToScale();
     absl::Status outcome;
     for (int attempt = 0; attempt < kMaxPatchAttempts; ++attempt) {
       const std::string version = view_.cluster().resource_version;
@@ -113,6 +108,15 @@ class KubeRayProvider : public Provider {
                          absl::StrCat("the RayCluster keeps changing: ", outcome.message()));
   }
 
+  absl::Status ExplainShortfall(const LaunchRequest& request, bool got_none) const {
+    if (got_none && view_.HasRecorded(request.request_id)) {
+      return ProviderError(ErrorKind::kTransient, "the replicas of this request are gone");
+    }
+    const WorkerGroup* group = view_.cluster().FindGroup(request.node_type.name);
+    if (group != nullptr && !group->scale_gates.empty()) return group->GateError();
+    return ProviderError(ErrorKind::kTransient, "the group has reached its maxReplicas");
+  }
+
   absl::Status Grow(const LaunchRequest& request, ScalePatch& patch) {
     const std::string& id = request.request_id;
     if (view_.HasRecorded(id)) return absl::OkStatus();
@@ -127,7 +131,7 @@ class KubeRayProvider : public Provider {
     // Count the actual replicas, which may be more than `replicas` says.
     const int64_t size = ledger.CountWithout({});
     const int64_t more = std::min(request.count - ledger.CountOf(id), group->max_replicas - size);
-    if (more > 0) {
+    if (more > 0 && group->scale_gates.empty()) {
       patch.SetReplicas(*group, size + more);
       patch.Record({.request_id = id, .group = group->name, .count = more});
     }
@@ -171,6 +175,10 @@ class KubeRayProvider : public Provider {
 };
 
 }  // namespace
+
+absl::Status RefuseToScale() {
+  return ProviderError(ErrorKind::kDenied, "only `kuberay-autoscaler` scales a RayCluster");
+}
 
 std::unique_ptr<Provider> MakeProvider(Api api, ProviderOptions options) {
   return std::make_unique<KubeRayProvider>(std::move(api), std::move(options));

@@ -27,6 +27,9 @@ struct ProviderOptions {
 // replica that has none yet.
 std::unique_ptr<Provider> MakeProvider(Api api, ProviderOptions options);
 
+// What a read-only provider answers to Launch and Terminate.
+absl::Status RefuseToScale();
+
 config::ProviderDescriptor Descriptor();
 
 }  // namespace autoscaler::kuberay

@@ -12,7 +12,8 @@ namespace autoscaler::kuberay {
 config::Reading ReadRayCluster(const Value& ray_cluster, config::Problems problems,
                                const config::Overrides& overrides = {});
 
-// Unset if no document is a RayCluster. If several are, `overrides.cluster_name` chooses.
+// Unset if no document is a RayCluster, RayJob, RayService or RayCronJob. If several are,
+// `overrides.cluster_name` chooses.
 std::optional<config::Reading> ReadManifest(const std::vector<config::YamlNodePtr>& documents,
                                             const config::Problems& so_far,
                                             const config::Overrides& overrides);

@@ -1,5 +1,8 @@
 #include "providers/kuberay/pod.h"
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+
 namespace autoscaler::kuberay {
 namespace {
 
@@ -9,7 +12,23 @@ std::optional<absl::Time> ReadTimestamp(const Value& text) {
   return time;
 }
 
+// Ray is in the spec's first container, but the statuses are in another order.
+int64_t ReadRayRestarts(const Value& pod) {
+  const Value::List& containers = pod["spec"]["containers"].AsList();
+  for (const Value& status : pod["status"]["containerStatuses"].AsList()) {
+    if (!containers.empty() && status["name"] == containers.front()["name"]) {
+      return status["restartCount"].AsInt();
+    }
+  }
+  return 0;
+}
+
 }  // namespace
+
+std::string Pod::Address(const std::string& port) const {
+  return absl::StrContains(ip, ':') ? absl::StrCat("[", ip, "]:", port)
+                                    : absl::StrCat(ip, ":", port);
+}
 
 Pod ReadPod(const Value& object) {
   const Value& metadata = object["metadata"];
@@ -24,6 +43,7 @@ Pod ReadPod(const Value& object) {
       .ip = status["podIP"].AsString(),
       .created = ReadTimestamp(metadata["creationTimestamp"]).value_or(absl::UnixEpoch()),
       .running = status["phase"] == "Running",
+      .restarts = ReadRayRestarts(object),
       .deletion_timestamp = ReadTimestamp(metadata["deletionTimestamp"]),
   };
   for (const Value& condition : status["conditions"].AsList()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -23,11 +24,16 @@ struct Pod {
   bool running = false;
   // The Ready condition. The operator's readiness probe checks the raylet.
   bool ready = false;
+  // How often the kubelet has started the Ray container again, in this same Pod.
+  int64_t restarts = 0;
   // The deletionTimestamp: set once the Pod is deleted, to the end of its grace period.
   std::optional<absl::Time> deletion_timestamp;
   // Set while the Pod is unschedulable or a scheduling gate holds it back.
   std::optional<absl::Time> unschedulable_since;
   std::string unschedulable_reason;
+
+  // HOST:PORT
+  std::string Address(const std::string& port) const;
 };
 
 Pod ReadPod(const Value& object);

@@ -50,9 +50,7 @@ absl::string_view TakeDigits(absl::string_view& text) {
   return digits;
 }
 
-}  // namespace
-
-absl::StatusOr<int64_t> RoundUpQuantity(const Value& quantity) {
+absl::StatusOr<int64_t> RoundQuantity(const Value& quantity, bool up) {
   const std::string text = quantity.IsNumber() ? ToJson(quantity) : quantity.AsString();
   absl::string_view rest = absl::StripPrefix(absl::StripAsciiWhitespace(text), "+");
   const absl::string_view whole = TakeDigits(rest);
@@ -66,13 +64,24 @@ absl::StatusOr<int64_t> RoundUpQuantity(const Value& quantity) {
   }
   amount <<= scale->power_of_two;
   int exponent = scale->power_of_ten - static_cast<int>(fraction.size());
-  for (; exponent < 0; ++exponent) amount = (amount + 9) / 10;
+  for (; exponent < 0; ++exponent) amount = (amount + (up ? 9 : 0)) / 10;
   for (; exponent > 0 && amount <= Amount::kMaxUnits; --exponent) amount *= 10;
   if (amount > Amount::kMaxUnits) {
     return absl::InvalidArgumentError(
         absl::StrCat(text, " is too large; the limit is ", Amount::kMaxUnits));
   }
   return static_cast<int64_t>(amount);
+}
+
+}  // namespace
+
+absl::StatusOr<int64_t> RoundUpQuantity(const Value& quantity) {
+  return RoundQuantity(quantity, /*up=*/true);
+}
+
+bool IsFractionalQuantity(const Value& quantity) {
+  const absl::StatusOr<int64_t> above = RoundUpQuantity(quantity);
+  return above.ok() && above != RoundQuantity(quantity, /*up=*/false);
 }
 
 }  // namespace autoscaler::kuberay

@@ -11,4 +11,7 @@ namespace autoscaler::kuberay {
 // number. Refuses what is negative or too large for an Amount.
 absl::StatusOr<int64_t> RoundUpQuantity(const Value& quantity);
 
+// Whether it is a valid quantity that RoundUpQuantity changes.
+bool IsFractionalQuantity(const Value& quantity);
+
 }  // namespace autoscaler::kuberay

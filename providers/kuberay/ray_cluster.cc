@@ -6,6 +6,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "autoscaler/provider_error.h"
 #include "model/causes.h"
 #include "model/enum_names.h"
 #include "providers/kuberay/scale_patch.h"
@@ -93,10 +95,34 @@ Value ReadProtectedActors(const Value& text, const Place& place) {
   return {};
 }
 
-bool ReadSuspend(const Value& parent, const Place& place) {
-  const Value& flag = parent["suspend"];
-  if (!flag.IsNull() && !flag.IsBool()) (place / "suspend").Error("must be true or false");
+bool ReadFlag(const Value& parent, absl::string_view key, const Place& parent_place) {
+  const Value& flag = parent[key];
+  if (!flag.IsNull() && !flag.IsBool()) (parent_place / key).Error("must be true or false");
   return flag.AsBool();
+}
+
+std::optional<IdleTermination> ReadIdleTermination(const Value& options, const Place& place) {
+  if (options.IsNull()) return std::nullopt;
+  if (options["timeoutSeconds"].IsNull()) {
+    place.Warn("has no effect without timeoutSeconds", "Add it");
+  }
+  const std::optional<int64_t> seconds = ReadInt32(options, "timeoutSeconds", 0, place);
+  const Value& policy = options["policy"];
+  if (!policy.IsNull() && policy != "Suspend" && policy != "Delete") {
+    (place / "policy").Error("must be Suspend or Delete, not " + ToJson(policy));
+    return std::nullopt;
+  }
+  if (!seconds) return std::nullopt;
+  return IdleTermination{.timeout = absl::Seconds(*seconds), .deletes = policy == "Delete"};
+}
+
+std::vector<std::string> ReadScaleGates(const Value& gates, const Place& place) {
+  if (!gates.IsNull() && !gates.IsList()) {
+    place.Error("must be a list", "Write it like [{type: example.com/gate}]");
+  }
+  std::vector<std::string> types;
+  for (const Value& gate : gates.AsList()) types.push_back(gate["type"].AsString(ToJson(gate)));
+  return types;
 }
 
 WorkerGroup ReadWorkerGroup(const Value& spec, bool cluster_suspended, const Place& place) {
@@ -106,8 +132,11 @@ WorkerGroup ReadWorkerGroup(const Value& spec, bool cluster_suspended, const Pla
       .replicas = ReadInt32(spec, "replicas", 0, place).value_or(0),
       .min_replicas = ReadInt32(spec, "minReplicas", 0, place).value_or(0),
       .max_replicas = ReadInt32(spec, "maxReplicas", 0, place).value_or(kMaxInt32),
-      .suspended = ReadSuspend(spec, place) || cluster_suspended,
+      .suspended = ReadFlag(spec, "suspend", place) || cluster_suspended,
       .workers_to_delete = spec["scaleStrategy"]["workersToDelete"].AsStrings(),
+      .has_scale_strategy = spec["scaleStrategy"].IsMap(),
+      .scale_gates =
+          ReadScaleGates(spec["scaleStrategy"]["scaleGate"], place / "scaleStrategy" / "scaleGate"),
   };
   if (group.name.empty()) (place / "groupName").Error("must be the group's name, as a string");
   if (group.min_replicas > group.max_replicas) {
@@ -133,6 +162,11 @@ std::string ReadRefusal(const Value& status) {
 
 int64_t WorkerGroup::Bounded(int64_t count) const {
   return std::min(std::max(count, min_replicas), max_replicas);
+}
+
+absl::Status WorkerGroup::GateError() const {
+  return ProviderError(ErrorKind::kNoCapacity,
+                       "the group's scaleGate is set: " + absl::StrJoin(scale_gates, ", "));
 }
 
 const WorkerGroup* RayCluster::FindGroup(absl::string_view group_name) const {
@@ -164,6 +198,12 @@ RayCluster ReadRayCluster(const Value& object, Findings& findings) {
       .resource_version = metadata["resourceVersion"].AsString(),
       .generation = metadata["generation"].AsInt(),
       .annotations = metadata["annotations"],
+      .finalizers = metadata["finalizers"].AsStrings(),
+      .is_being_deleted = metadata["deletionTimestamp"].IsString(),
+      .suspended =
+          ReadFlag(spec, "suspend", spec_place) || ReadFlag(spec, "idleSuspend", spec_place),
+      .idle_termination = ReadIdleTermination(spec["idleTerminationOptions"],
+                                              spec_place / "idleTerminationOptions"),
       .head_settings =
           ReadTemplateSettings(defaults, spec["headGroupSpec"], spec_place / "headGroupSpec"),
       .gcs_port = spec["headGroupSpec"]["rayStartParams"]["port"].AsString("6379"),
@@ -177,13 +217,12 @@ RayCluster ReadRayCluster(const Value& object, Findings& findings) {
   cluster.protected_actors =
       ReadProtectedActors(cluster.annotations[kProtectedAnnotation],
                           metadata_place / "annotations" / kProtectedAnnotation);
-  const bool suspended = ReadSuspend(spec, spec_place);
   const Value& groups = spec["workerGroupSpecs"];
   const Place groups_place = spec_place / "workerGroupSpecs";
   if (!groups.IsNull() && !groups.IsList()) groups_place.Error("must be a list of groups");
   for (const Value& group_spec : groups.AsList()) {
     const Place place = groups_place.Item(cluster.groups.size());
-    WorkerGroup group = ReadWorkerGroup(group_spec, suspended, place);
+    WorkerGroup group = ReadWorkerGroup(group_spec, cluster.suspended, place);
     group.index = cluster.groups.size();
     group.settings = ReadTemplateSettings(defaults, group_spec, place);
     if (group.name == kHeadGroup || cluster.FindGroup(group.name) != nullptr) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "autoscaler/policy.h"
@@ -41,10 +42,24 @@ struct WorkerGroup {
   // The group or the whole RayCluster is suspended. Both bounds are then zero.
   bool suspended = false;
   std::vector<std::string> workers_to_delete;
+  bool has_scale_strategy = false;
+  // The types in `scaleGate`, with which other controllers say that the group cannot grow now.
+  std::vector<std::string> scale_gates;
   GroupSettings settings;
 
   // Clamps `count` to minReplicas and maxReplicas, as the operator does with `replicas`.
   int64_t Bounded(int64_t count) const;
+  // The provider error that names `scale_gates`.
+  absl::Status GateError() const;
+};
+
+// `idleTerminationOptions`
+struct IdleTermination {
+  absl::Duration timeout;
+  // The policy is Delete, and not Suspend.
+  bool deletes = false;
+
+  bool operator==(const IdleTermination&) const = default;
 };
 
 // The parts of a RayCluster that say how many Pods there should be.
@@ -55,13 +70,20 @@ struct RayCluster {
   // Rises with every change to the spec.
   int64_t generation = 0;
   Value annotations;
+  std::vector<std::string> finalizers;
+  bool is_being_deleted = false;
+  // By `suspend` or `idleSuspend`.
+  bool suspended = false;
+  // Unset also if any part of it is not valid.
+  std::optional<IdleTermination> idle_termination;
   std::optional<double> max_price_per_hour;
   // As in a cluster file, or null.
   Value protected_actors;
   GroupSettings head_settings;
   std::string gcs_port;
   std::vector<WorkerGroup> groups;
-  // Why the operator last failed to create a worker Pod. Empty once it succeeds.
+  // Why the operator last failed to create a worker Pod. It stays until a whole pass of the
+  // operator has had no error of any kind, so it may be stale.
   std::string refusal;
 
   // Null if there is none.

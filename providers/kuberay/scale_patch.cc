@@ -42,9 +42,25 @@ void ScalePatch::SetReplicas(const WorkerGroup& group, int64_t replicas) {
 void ScalePatch::SetWorkersToDelete(const WorkerGroup& group,
                                     const std::vector<std::string>& pod_names) {
   if (pod_names == group.workers_to_delete) return;
-  changes_.push_back(
-      Operation("add", GroupPath(group, "scaleStrategy"),
-                Value::Map{{"workersToDelete", Value::List(pod_names.begin(), pod_names.end())}}));
+  // The rest of `scaleStrategy` belongs to other controllers.
+  if (!group.has_scale_strategy) {
+    changes_.push_back(Operation("add", GroupPath(group, "scaleStrategy"), Value::Map()));
+  }
+  changes_.push_back(Operation("add", GroupPath(group, "scaleStrategy/workersToDelete"),
+                               Value::List(pod_names.begin(), pod_names.end())));
+}
+
+void ScalePatch::SetIdleSuspend() {
+  changes_.push_back(Operation("add", "/spec/idleSuspend", true));
+}
+
+void ScalePatch::AddFinalizer(const std::string& name) {
+  if (std::ranges::count(cluster_.finalizers, name) > 0) return;
+  Value::List finalizers(cluster_.finalizers.begin(), cluster_.finalizers.end());
+  finalizers.emplace_back(name);
+  // Others' finalizers come and go without a change of generation.
+  changes_.push_back(Operation("replace", "/metadata/resourceVersion", cluster_.resource_version));
+  changes_.push_back(Operation("add", "/metadata/finalizers", std::move(finalizers)));
 }
 
 void ScalePatch::Record(const RecordedLaunch& launch) {

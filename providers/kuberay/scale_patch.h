@@ -33,6 +33,9 @@ class ScalePatch {
   void SetReplicas(const WorkerGroup& group, int64_t replicas);
   void SetWorkersToDelete(const WorkerGroup& group, const std::vector<std::string>& pod_names);
   void Record(const RecordedLaunch& launch);
+  void SetIdleSuspend();
+  // Adds nothing to the patch if the RayCluster has the finalizer.
+  void AddFinalizer(const std::string& name);
 
   bool empty() const { return changes_.empty(); }
   Value Operations() const;

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
+#include <optional>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -9,6 +10,7 @@
 #include "daemon/daemon.h"
 #include "model/status_macros.h"
 #include "providers/kuberay/access.h"
+#include "providers/kuberay/idle_watch.h"
 #include "providers/kuberay/kuberay_provider.h"
 #include "providers/kuberay/manifest.h"
 #include "support/cluster_paths.h"
@@ -38,11 +40,23 @@ class KubeRayAutoscaler final : public Command {
                      kuberay::OpenRayClusterApi(name_, namespace_, kubeconfig_));
     options_.stateless = true;
     options_.edits_are_deliberate = true;
-    options_.load_config = [&] { return LoadRayCluster(api); };
+    const std::string head_pod = EnvVariable("RAY_HEAD_POD_NAME");
+    // Made with the provider, so that it acts only once the daemon has its lock and its log.
+    std::optional<kuberay::IdleWatch> idle_watch;
+    options_.load_config = [&] {
+      const absl::StatusOr<Value> object = api.GetCluster(absl::Now() + kRayClusterReadTimeout);
+      absl::StatusOr<config::ClusterConfig> config =
+          object.ok() ? ToConfig(*object) : object.status();
+      if (idle_watch) idle_watch->Step(config.ok() ? object : config.status());
+      return config;
+    };
     options_.make_provider = [&](const ProviderContext& context) {
-      return kuberay::MakeProvider(api, {.head_pod = EnvVariable("RAY_HEAD_POD_NAME"),
-                                         .read_only = options_.dry_run,
-                                         .log = context.log});
+      idle_watch.emplace(api, kuberay::IdleWatch::Options{.head_pod = head_pod,
+                                                          .gcs_address = options_.gcs_address,
+                                                          .dry_run = options_.dry_run,
+                                                          .log = context.log});
+      return kuberay::MakeProvider(
+          api, {.head_pod = head_pod, .read_only = options_.dry_run, .log = context.log});
     };
     // A container's first process gets no signal that it does not handle, and the daemon handles
     // these only once it runs.
@@ -58,8 +72,7 @@ class KubeRayAutoscaler final : public Command {
   }
 
  private:
-  absl::StatusOr<config::ClusterConfig> LoadRayCluster(const kuberay::Api& api) {
-    ASSIGN_OR_RETURN(const Value object, api.GetCluster(absl::Now() + kRayClusterReadTimeout));
+  absl::StatusOr<config::ClusterConfig> ToConfig(const Value& object) {
     config::Reading reading = kuberay::ReadRayCluster(
         object, config::Problems(absl::StrCat("RayCluster ", namespace_, "/", name_)));
     if (!reading.config) return reading.problems.ToStatus();

@@ -62,7 +62,7 @@ class SimulateCommand final : public Command {
     std::vector<Policy> policies;
     for (const std::string& path : paths) {
       ASSIGN_OR_RETURN(const config::ClusterConfig config,
-                       config::LoadConfig(path, cluster_.overrides));
+                       (launcher::ClusterFile{path, cluster_.overrides}.Load()));
       ASSIGN_OR_RETURN(const catalog::Facts facts, launcher::LookUpTypesAndWarn(config, catalog_));
       policies.push_back(catalog::PolicyInForce(config.policy, facts));
     }

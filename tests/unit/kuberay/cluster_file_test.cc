@@ -81,7 +81,9 @@ TEST(ClusterFile, CountsReplicasAndNotHosts) {
 TEST(ClusterFile, SuspensionLeavesNoRoom) {
   Value whole = Manifest(R"("minReplicas": 1)");
   whole.Edit("spec").Set("suspend", true);
-  for (const Value& manifest : {whole, Manifest(R"("minReplicas": 1, "suspend": true)")}) {
+  Value idle = Manifest(R"("minReplicas": 1)");
+  idle.Edit("spec").Set("idleSuspend", true);
+  for (const Value& manifest : {whole, idle, Manifest(R"("minReplicas": 1, "suspend": true)")}) {
     EXPECT_EQ(TypeOf(manifest)["min_workers"], 0);
     EXPECT_EQ(TypeOf(manifest)["max_workers"], 0);
   }
@@ -96,6 +98,82 @@ TEST(ClusterFile, TakesEachResourceFromTheFirstPlaceThatHasIt) {
   EXPECT_EQ(ResourcesOf(Manifest(params, container)), R"({"A":0.4,"CPU":5,"GPU":2,"memory":1024})");
   EXPECT_EQ(ResourcesOf(Manifest(params + R"(, "resources": {"CPU": "7", "B": "1k"})", container)),
             R"({"CPU":7,"B":1000,"GPU":2,"memory":1024})");
+}
+
+TEST(ClusterFile, ReadsAContainersAcceleratorsAsTheOperatorDoes) {
+  const auto with = [](absl::string_view limits, absl::string_view fields = "") {
+    return ResourcesOf(Manifest(fields, absl::StrCat(R"({"limits": {"cpu": 1, )", limits, "}}")));
+  };
+  EXPECT_EQ(with(R"("nvidia.com/mig-3g.40gb": 2)"), R"({"CPU":1,"GPU":2})");
+  EXPECT_EQ(with(R"("nvidia.com/mig-3g.40gb": 2, "nvidia.com/mig-1g.5gb": 3)"),
+            R"({"CPU":1,"GPU":3})");
+  EXPECT_EQ(with(R"("nvidia.com/mig-1g.5gb.me": 2, "nvidia.com/mig-g.5gb": 1)"), R"({"CPU":1})");
+  EXPECT_EQ(with(R"("aws.amazon.com/neuron": 2)"), R"({"CPU":1})");
+  EXPECT_EQ(with(R"("google.com/tpu": 4, "aws.amazon.com/neuroncore": 2)"),
+            R"({"CPU":1,"neuron_cores":2})");
+  EXPECT_EQ(with(R"("aws.amazon.com/neuroncore": 2)", R"("resources": {"neuron_cores": "1"})"),
+            R"({"neuron_cores":1,"CPU":1})");
+  EXPECT_EQ(ResourcesOf(Manifest("", R"({"limits": {"cpu": 0}, "requests": {"cpu": 3}})")),
+            R"({"CPU":3})");
+}
+
+TEST(ClusterFile, ReadsAGroupsResourcesInAnyLetterCase) {
+  EXPECT_EQ(ResourcesOf(Manifest(R"("resources": {"cpu": "8", "Gpu": "2", "MEMORY": "1Ki",
+                                                 "tpu": "4"})")),
+            R"({"CPU":8,"GPU":2,"memory":1024,"tpu":4})");
+  EXPECT_EQ(ResourcesOf(Manifest(R"("resources": {"nvidia.com/gpu": "2"})")),
+            R"({"GPU":2,"CPU":1})");
+}
+
+TEST(ClusterFile, WarnsOfResourcesThatTheOperatorOrRayWouldNotTake) {
+  const Value manifest = Manifest(R"("rayStartParams": {"num-cpus": "1"},
+      "resources": {"cpu": "500m", "CPU": "2", "A": "500m", "B": "2000m"})");
+  EXPECT_EQ(ResourcesOf(manifest), R"({"CPU":1,"A":1,"B":2})");
+  EXPECT_THAT(FindingsOf(manifest).warnings, testing::SizeIs(3));
+  EXPECT_THAT(Lines(FindingsOf(manifest).warnings),
+              AllOf(HasSubstr("resources/CPU: is a second entry for CPU"),
+                    HasSubstr("resources/A: is a fraction"),
+                    HasSubstr("rayStartParams/num-cpus: the operator refuses this")));
+}
+
+TEST(ClusterFile, KnowsALabelRefWhoseNodeLabelThePodPins) {
+  const std::string refs = R"("labelRefs": [
+      {"name": "zone", "valueFrom": {"nodeRef": {"fieldPath": "metadata.labels['k8s/zone']"}}},
+      {"valueFrom": {"nodeRef": {"fieldPath": "metadata.labels['pool']"}}},
+      {"valueFrom": {"nodeRef": {"fieldPath": "metadata.labels['rack']"}}}])";
+  const Value manifest = Manifest(refs, R"({"limits": {"cpu": 1}})", R"(
+      "nodeSelector": {"k8s/zone": "b"},
+      "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {
+        "nodeSelectorTerms": [
+          {"matchExpressions": [{"key": "pool", "operator": "In", "values": ["p"]},
+                                {"key": "rack", "operator": "In", "values": ["1"]}]},
+          {"matchExpressions": [{"key": "pool", "operator": "In", "values": ["p"]}]}]}}},)");
+  EXPECT_EQ(ToJson(TypeOf(manifest)["labels"]), R"({"zone":"b","pool":"p"})");
+  EXPECT_THAT(Lines(FindingsOf(manifest).warnings),
+              HasSubstr(R"(labelRefs/[2]: work that selects a value of "rack")"));
+  EXPECT_THAT(ErrorOf(Manifest(refs + R"(, "labels": {"zone": "a"})")),
+              HasSubstr(R"(labelRefs/[0]: the group already has the label "zone")"));
+  EXPECT_THAT(ErrorOf(Manifest(R"("labelRefs": [{"name": "a"}])")),
+              HasSubstr("nodeRef/fieldPath: must name a label"));
+}
+
+TEST(ClusterFile, WarnsOfWhatItDoesNotActOn) {
+  Value manifest = Manifest(R"("maxReplica": 3, "scaleStrategy": {"scaleGate": [], "rate": 1})");
+  manifest.Edit("metadata").Edit("annotations").Set("ray.io/ippr", "{}");
+  Value& spec = manifest.Edit("spec");
+  spec.Set("autoscalerOptions", *ParseJson(R"({"noDriverTimeoutSeconds": 5, "env": [
+      {"name": "AUTOSCALER_METRIC_PORT"}, {"name": "AUTOSCALER_UPDATE_INTERVAL_S"}]})"));
+  spec.Edit("idleTerminationOptions").Set("timeout", 5);
+  spec.Edit("gcsFaultToleranceOptions").Set("activePassiveHeadOptions", Value::Map());
+  const Findings findings = FindingsOf(manifest);
+  EXPECT_THAT(findings.warnings, testing::SizeIs(8));
+  for (const char* line :
+       {"[0]/maxReplica: is not a field", "scaleStrategy/rate: is not a field",
+        "ray.io/ippr: has no effect", "noDriverTimeoutSeconds: is not a field",
+        "env/[1]: AUTOSCALER_UPDATE_INTERVAL_S has no effect", "timeout: is not a field",
+        "no effect without timeoutSeconds", "no effect while the cluster has a standby head"}) {
+    EXPECT_THAT(Lines(findings.warnings), HasSubstr(line));
+  }
 }
 
 TEST(ClusterFile, GivesOnlyTheFirstHostTheTpuHeadResource) {

@@ -50,6 +50,7 @@ FakeServer::FakeServer()
 Api FakeServer::MakeApi() {
   const auto transport = [this](const http::Request& request,
                                 absl::Time) -> absl::StatusOr<http::Response> {
+    if (request.method == "DELETE") return Delete(*ParseJson(request.body));
     const bool patch = request.method == "PATCH";
     if (!patch && !absl::StrContains(request.url, "/pods?")) {
       return http::Response{.status = 200, .body = ToJson(cluster)};
@@ -92,6 +93,14 @@ http::Response FakeServer::Page(const std::string& url) const {
     page.Edit("items").Append(pod->second);
   }
   return {.status = 200, .body = ToJson(page)};
+}
+
+http::Response FakeServer::Delete(const Value& options) {
+  for (const auto& [key, value] : options["preconditions"].AsMap()) {
+    if (cluster["metadata"][key] != value) return {.status = 409};
+  }
+  is_deleted = is_deleted || !options.Has("dryRun");
+  return {.status = 200};
 }
 
 http::Response FakeServer::Patch(const Value& operations) {

@@ -35,9 +35,11 @@ class FakeServer {
   std::deque<Interceptor> on_patch;
   std::deque<Interceptor> on_list;
   int patches_applied = 0;
+  bool is_deleted = false;
 
  private:
   http::Response Page(const std::string& url) const;
+  http::Response Delete(const Value& options);
   http::Response Patch(const Value& operations);
 };
 

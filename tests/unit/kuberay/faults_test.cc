@@ -33,6 +33,41 @@ TEST_F(Faults, AReorderingDoesNotMisdirectAPatch) {
   EXPECT_THAT(Doomed("b"), SizeIs(0));
 }
 
+TEST_F(Faults, AGateStopsLaunchesUntilItIsLifted) {
+  EditA("scaleStrategy/scaleGate", *ParseJson(R"([{"type": "example.com/full"}])"));
+  const absl::Status refusal = Launch("r", "a", 1).status();
+  EXPECT_EQ(KindOf(refusal), ErrorKind::kNoCapacity);
+  EXPECT_THAT(std::string(refusal.message()), HasSubstr("example.com/full"));
+  EXPECT_EQ(Replicas("a"), 0);
+  EditA("scaleStrategy/scaleGate", Value::List());
+  ASSERT_TRUE(Launch("s", "a", 1).ok());
+  EXPECT_EQ(Replicas("a"), 1);
+}
+
+TEST_F(Faults, AGateFailsOnlyWaitingReplicasAboveTheMinimum) {
+  StartWith({"p"});
+  EditA("minReplicas", 2);
+  EditA("replicas", 4);
+  EditA("scaleStrategy/scaleGate", *ParseJson(R"([{"type": "example.com/full"}])"));
+  std::vector<bool> is_well;
+  for (const Instance& instance : List()) is_well.push_back(instance.failure.ok());
+  EXPECT_THAT(is_well, ElementsAre(true, true, false, false));
+}
+
+TEST_F(Faults, OnlyRestartsOfRaySinceAPodWasFirstSeenCount) {
+  StartWith({"p"});
+  server_.pods["p"].Set("spec", *ParseJson(R"({"containers": [{"name": "ray"}, {"name": "a"}]})"));
+  const auto fails_after = [&](int of_ray, int of_other) {
+    server_.pods["p"].Edit("status").Set(
+        "containerStatuses", Value::List{Value::Map{{"name", "a"}, {"restartCount", of_other}},
+                                         Value::Map{{"name", "ray"}, {"restartCount", of_ray}}});
+    return !List().at(0).failure.ok();
+  };
+  EXPECT_FALSE(fails_after(10, 0));
+  EXPECT_FALSE(fails_after(12, 20));
+  EXPECT_TRUE(fails_after(13, 20));
+}
+
 TEST_F(Faults, AConcurrentEditIsKept) {
   StartWith({"p"});
   server_.on_patch = {[&](const auto& serve) {
