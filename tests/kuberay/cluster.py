@@ -1,20 +1,28 @@
 """A RayCluster in its own namespace, with the stand-in at work and our sidecar in its head."""
 
+import base64
 import json
 import os
 import shutil
 import subprocess
 
-from kuberay.api_server import JSON_PATCH, PORT
+import yaml
+from kuberay.api_server import JSON_PATCH, PORT, ApiError
 from kuberay.manifests import ray_cluster
 from kuberay.nodes import is_head
-from kuberay.stand_in import StandIn, label, name_of
+from kuberay.pods import is_deleted, label, name_of
+from kuberay.stand_in import StandIn
 from support.paths import AUTOSCALER, SOURCE_DIR
 from support.program import autoscaler, wait_for
 
 ROLE = [
     {"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list", "watch", "patch"]},
-    {"apiGroups": ["ray.io"], "resources": ["rayclusters"], "verbs": ["get", "patch"]},
+    {
+        "apiGroups": ["ray.io"],
+        "resources": ["rayclusters"],
+        "resourceNames": ["demo"],
+        "verbs": ["get", "patch", "delete"],
+    },
 ]
 # Mounts the service account where the kubelet would, then runs what the operator asks for.
 CONTAINER = """
@@ -63,8 +71,11 @@ class Cluster:
         (self.folder / "token.new").write_text(self.token)
         (self.folder / "token.new").replace(self.folder / "account/token")
 
+    def manifest(self, *groups, **options):
+        return ray_cluster(self.name, groups, self.nodes.port, options)
+
     def create(self, *groups, **options):
-        manifest = ray_cluster(self.name, groups, self.nodes.port, options)
+        manifest = self.manifest(*groups, **options)
         (self.folder / "manifest.json").write_text(json.dumps(manifest))
         self.api.call("POST", self.path.rpartition("/")[0], manifest)
         self.stand_in.start()
@@ -72,11 +83,22 @@ class Cluster:
     def get(self):
         return self.api.call("GET", self.path)
 
+    def get_if_there(self):
+        try:
+            return self.get()
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return None
+
     def group(self, name):
         return next(g for g in self.get()["spec"]["workerGroupSpecs"] if g["groupName"] == name)
 
     def edit(self, *operations):
         self.api.call("PATCH", self.path, operations, JSON_PATCH)
+
+    def edit_spec(self, **fields):
+        self.edit(*({"op": "add", "path": f"/spec/{k}", "value": v} for k, v in fields.items()))
 
     def edit_group(self, index, **fields):
         path = f"/spec/workerGroupSpecs/{index}"
@@ -89,7 +111,7 @@ class Cluster:
     def pods(self, group):
         """The names of the group's Pods that are not being deleted."""
         members = (pod for pod in self.all_pods() if label(pod, "ray.io/group") == group)
-        return sorted(name_of(pod) for pod in members if not StandIn.is_deleted(pod))
+        return sorted(name_of(pod) for pod in members if not is_deleted(pod))
 
     def delete_pod(self, name):
         self.api.call("DELETE", f"{self.pods_path}/{name}")
@@ -111,6 +133,11 @@ class Cluster:
             return group["replicas"] == sizes[name] == len(self.pods(name)) / group["numOfHosts"]
 
         self.wait(f"replicas {sizes}", lambda: all(map(has_size, sizes)))
+
+    def wait_for_passes(self, count):
+        """Of the operator."""
+        last = self.stand_in.operator.passes + count
+        self.wait(f"{count} passes", lambda: self.stand_in.operator.passes >= last)
 
     def log(self):
         path = self.folder / "sidecar.log"
@@ -138,6 +165,20 @@ class Cluster:
 
     def wait_for_log(self, text):
         self.wait(f"'{text}' in the log", lambda: text in self.log())
+
+    def write_kubeconfig(self, user):
+        """Returns an environment that names it."""
+        authority = base64.b64encode(self.api.authority.read_bytes()).decode()
+        server = {"server": f"https://127.0.0.1:{PORT}", "certificate-authority-data": authority}
+        context = {"cluster": "test", "user": "user", "namespace": self.namespace}
+        kubeconfig = {
+            "current-context": "here",
+            "contexts": [{"name": "here", "context": context}],
+            "clusters": [{"name": "test", "cluster": server}],
+            "users": [{"name": "user", "user": user}],
+        }
+        (self.folder / "kubeconfig").write_text(yaml.safe_dump(kubeconfig))
+        return {**os.environ, "KUBECONFIG": self.folder / "kubeconfig"}
 
     def start_containers(self, pod, ip, group):
         self.nodes.start(pod, ip, group)

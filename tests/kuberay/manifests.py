@@ -33,6 +33,20 @@ def tpu_group(name, topology, hosts, **fields):
     return group(name, custom={"TPU": 4}, selector=selector, numOfHosts=hosts, **fields)
 
 
+def label_ref(key, **fields):
+    return {"valueFrom": {"nodeRef": {"fieldPath": f"metadata.labels['{key}']"}}, **fields}
+
+
+def owner_of(kind, cluster):
+    """The RayJob, RayService or RayCronJob from which the operator would make this RayCluster."""
+    spec = {
+        "RayJob": {"entrypoint": "true", "rayClusterSpec": cluster["spec"]},
+        "RayService": {"rayClusterConfig": cluster["spec"]},
+        "RayCronJob": {"schedule": "0 * * * *", "jobTemplate": {"rayClusterSpec": cluster["spec"]}},
+    }[kind]
+    return {**cluster, "kind": kind, "spec": spec}
+
+
 def ray_cluster(name, groups, port, options):
     return {
         "apiVersion": "ray.io/v1",

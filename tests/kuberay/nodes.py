@@ -3,14 +3,30 @@
 import json
 import math
 import os
+import re
 import signal
 import subprocess
 
 from kuberay.manifests import TPU_TOPOLOGY
-from kuberay.stand_in import HOST_INDEX, label, name_of
+from kuberay.pods import HOST_INDEX, label, name_of
 from support.paths import AUTOSCALER
 from support.program import autoscaler, wait_for
 from support.ray_cluster import RAY_SETTINGS
+
+ACCELERATORS = {"aws.amazon.com/neuroncore": "neuron_cores", "google.com/tpu": "TPU"}
+
+
+def is_gpu(key):
+    return key.endswith("gpu") or re.fullmatch(r"nvidia.com/mig-[0-9]+g[.][0-9]+gb", key)
+
+
+def labels_of(pod, group):
+    """The raylet's. A Pod's machine has the labels that the Pod selects."""
+    labels = dict(group.get("labels", {}))
+    for ref in group.get("labelRefs", []):
+        key = ref["valueFrom"]["nodeRef"]["fieldPath"].split("'")[1]
+        labels[ref.get("name", key)] = pod["spec"]["nodeSelector"][key]
+    return labels
 
 
 def resources_of(pod, group):
@@ -21,6 +37,15 @@ def resources_of(pod, group):
     resources["CPU"] = int(params.get("num-cpus", limits["cpu"]))
     if "num-gpus" in params:
         resources["GPU"] = int(params["num-gpus"])
+    for key, amount in group.get("resources", {}).items():
+        resources["CPU" if key.lower() == "cpu" else "GPU" if is_gpu(key.lower()) else key] = int(
+            amount
+        )
+    for key, amount in sorted(limits.items()):
+        if is_gpu(key):
+            resources.setdefault("GPU", int(amount))
+        elif key in ACCELERATORS and resources.keys().isdisjoint(ACCELERATORS.values()):
+            resources[ACCELERATORS[key]] = int(amount)
     topology = pod["spec"].get("nodeSelector", {}).get(TPU_TOPOLOGY)
     if topology and label(pod, HOST_INDEX) in (None, "0"):
         resources[f"TPU-v4-{2 * math.prod(map(int, topology.split('x')))}-head"] = 1
@@ -51,7 +76,7 @@ class SandboxNodes:
             "add-node",
             *("--instance-id", name_of(pod), "--type", label(pod, "ray.io/group"), "--ip", ip),
             *("--resources", json.dumps(resources_of(pod, group))),
-            *("--labels", json.dumps(group.get("labels", {}))),
+            *("--labels", json.dumps(labels_of(pod, group))),
             *(["--head"] if is_head(pod) else []),
         )
 
@@ -62,7 +87,9 @@ class SandboxNodes:
         return json.loads(self.act("inspect", "--json"))
 
     def ended(self):
-        return {node["instance_id"] for node in self.inspect()["nodes"] if node["status"] == "DEAD"}
+        nodes = self.inspect()["nodes"]
+        alive = {node["instance_id"] for node in nodes if node["status"] != "DEAD"}
+        return {node["instance_id"] for node in nodes} - alive
 
     def close(self):
         self.server.kill()
@@ -72,9 +99,10 @@ class SandboxNodes:
 class RayNodes:
     port = 6379
 
-    def __init__(self, folder, ray_bin):
+    def __init__(self, folder, ray_bin, dashboard=False):
         self.folder = folder
         self.ray_bin = ray_bin
+        self.dashboard = dashboard
         self.address = None
         self.containers = {}
 
@@ -94,7 +122,7 @@ class RayNodes:
                 "--head",
                 f"--port={self.port}",
                 "--no-monitor",
-                "--include-dashboard=false",
+                f"--include-dashboard={self.dashboard}",
             ]
         else:
             command += [f"--address={self.address}"]

@@ -1,36 +1,15 @@
-"""What KubeRay's operator, the scheduler and the kubelet do for one RayCluster, in one loop.
-
-As the operator does, it holds `replicas` within the bounds, deletes only the Pods that
-`workersToDelete` names or that have ended, never clears that list, and stops at the first Pod that
-the API server refuses.
-"""
+"""KubeRay's operator, the scheduler and the kubelet for one RayCluster, in one loop."""
 
 import itertools
-import secrets
 import threading
-from collections import defaultdict
-from datetime import datetime, timezone
 from http.client import HTTPException
 
 from kuberay.api_server import MERGE_PATCH, ApiError
+from kuberay.pods import is_deleted, label, name_of, ray_container_status, timestamp
+from kuberay.ray_operator import Operator
 
-REPLICA_NAME = "ray.io/worker-group-replica-name"
-HOST_INDEX = "ray.io/replica-host-index"
-READY = {"type": "Ready", "status": "True"}
 # No machine matches a Pod that selects this.
 NOWHERE = {"pool": "nowhere"}
-
-
-def name_of(pod):
-    return pod["metadata"]["name"]
-
-
-def label(pod, key):
-    return pod["metadata"]["labels"].get(key)
-
-
-def timestamp():
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class StandIn(threading.Thread):
@@ -38,12 +17,18 @@ class StandIn(threading.Thread):
         super().__init__(daemon=True)
         self.cluster = cluster
         self.api = cluster.api
-        # Every worker Pod that it has made, in order.
-        self.created = []
+        self.operator = Operator(cluster)
+        # Every worker Pod that the operator has made, in order.
+        self.created = self.operator.created
+        # Held through each pass. While a test holds it, nothing happens.
+        self.turn = threading.Lock()
         # Pods of these groups stay pending, as while an image is pulled.
         self.held_groups = set()
-        # Pods of these groups run, but end before they are ready.
+        # In Pods of these groups, the Ray container ends before it is ready.
         self.broken_groups = set()
+        # Of a Pod whose Ray container has ended for good: Failed, Succeeded, or Running as when
+        # another container goes on.
+        self.last_phase = "Failed"
         self.started = set()
         self.error = None
         self.stopping = threading.Event()
@@ -52,98 +37,68 @@ class StandIn(threading.Thread):
     def run(self):
         while not self.stopping.wait(0.2):
             try:
-                ray_cluster = self.cluster.get()
-                self.operate(ray_cluster)
-                self.run_pods(ray_cluster["spec"])
+                with self.turn:
+                    ray_cluster = self.cluster.get_if_there()
+                    self.operator.reconcile(ray_cluster)
+                    self.run_pods(ray_cluster)
             except (OSError, HTTPException, ApiError):
                 continue  # An outage, or a Pod that has just gone.
             except Exception as error:
                 self.error = error
                 return
 
-    def operate(self, ray_cluster):
-        spec, pods = ray_cluster["spec"], defaultdict(list)
-        for pod in self.cluster.all_pods():
-            pods[label(pod, "ray.io/group")].append(pod)
-        if not pods["headgroup"]:
-            self.create("head", "headgroup", spec["headGroupSpec"], {})
-        conditions = []
-        for group in spec["workerGroupSpecs"]:
-            missing = self.delete_unwanted(group, pods[group["groupName"]])
-            try:
-                for _ in range(missing):
-                    self.create_replica(group)
-            except ApiError as refusal:
-                failure = {"type": "ReplicaFailure", "reason": "FailedCreateWorkerPod"}
-                details = {"message": str(refusal), "lastTransitionTime": timestamp()}
-                conditions = [{**failure, **details, "status": "True"}]
-                break
-        if conditions or ray_cluster.get("status", {}).get("conditions"):
-            status = {"status": {"conditions": conditions}}
-            self.api.call("PATCH", f"{self.cluster.path}/status", status, MERGE_PATCH)
-
-    def delete_unwanted(self, group, pods):
-        """Returns how many replicas are missing."""
-        doomed = group.get("scaleStrategy", {}).get("workersToDelete", [])
-        replicas = defaultdict(list)
-        for pod in pods:
-            replicas[label(pod, REPLICA_NAME) or name_of(pod)].append(pod)
-        missing = min(max(group["replicas"], group["minReplicas"]), group["maxReplicas"])
-        for members in replicas.values():
-            if len(members) < group["numOfHosts"] or any(
-                name_of(pod) in doomed or pod["status"]["phase"] == "Failed" for pod in members
-            ):
-                for pod in members:
-                    self.cluster.delete_pod(name_of(pod))
-            else:
-                missing -= 1
-        return missing
-
-    def create_replica(self, group):
-        name, hosts = group["groupName"], group["numOfHosts"]
-        replica = f"{name}-{secrets.token_hex(3)}"
-        for host in range(hosts):
-            labels = {REPLICA_NAME: replica, HOST_INDEX: str(host)} if hosts > 1 else {}
-            self.created.append(self.create("worker", name, group, labels))
-
-    def create(self, kind, group_name, group, labels):
-        name = self.cluster.name
-        own = {"ray.io/cluster": name, "ray.io/node-type": kind, "ray.io/group": group_name}
-        metadata = {"generateName": f"{name}-{group_name}-", "labels": {**own, **labels}}
-        pod = {"metadata": metadata, "spec": group["template"]["spec"]}
-        return name_of(self.api.call("POST", self.cluster.pods_path, pod))
-
-    def run_pods(self, spec):
-        groups = {group["groupName"]: group for group in spec["workerGroupSpecs"]}
-        groups["headgroup"] = spec["headGroupSpec"]
-        pods = {name_of(pod): pod for pod in self.cluster.all_pods() if not self.is_deleted(pod)}
+    def run_pods(self, ray_cluster):
+        pods = {name_of(pod): pod for pod in self.cluster.all_pods() if not is_deleted(pod)}
         for name in self.started - pods.keys():
             self.started.remove(name)
             self.cluster.stop_containers(name)
+        if ray_cluster is None:
+            return
+        groups = {group["groupName"]: group for group in ray_cluster["spec"]["workerGroupSpecs"]}
+        groups["headgroup"] = ray_cluster["spec"]["headGroupSpec"]
         ended = self.cluster.nodes.ended() if self.started else set()
         for name, pod in sorted(pods.items(), key=lambda p: label(p[1], "ray.io/node-type")):
             group_name = label(pod, "ray.io/group")
-            if name in ended and pod["status"]["phase"] == "Running":
-                self.set_status(name, phase="Failed")
-            elif pod["status"]["phase"] != "Pending" or group_name in self.held_groups:
+            state = ray_container_status(pod).get("state", {})
+            if "running" in state and name in ended:
+                self.end_ray_container(pod)
+            elif "running" in state or "terminated" in state or group_name in self.held_groups:
                 continue
-            elif pod["spec"].get("nodeSelector") == NOWHERE:
+            elif pod["spec"].get("nodeSelector") == NOWHERE or "schedulingGates" in pod["spec"]:
                 self.turn_down(pod)
             elif group_name in self.broken_groups:
-                self.set_status(name, phase="Failed")
+                self.end_ray_container(pod)
             else:
-                ip = self.cluster.nodes.ip_of(pod, next(self.addresses))
-                self.set_status(name, phase="Running", podIP=ip, conditions=[READY])
-                self.started.add(name)
-                self.cluster.start_containers(pod, ip, groups[group_name])
+                self.start_ray_container(pod, groups[group_name])
 
-    @staticmethod
-    def is_deleted(pod):
-        return "deletionTimestamp" in pod["metadata"]
+    def start_ray_container(self, pod, group):
+        ip = pod["status"].get("podIP") or self.cluster.nodes.ip_of(pod, next(self.addresses))
+        self.report(pod, "Running", {"running": {}}, podIP=ip)
+        self.started.add(name_of(pod))
+        self.cluster.start_containers(pod, ip, group)
+
+    def end_ray_container(self, pod):
+        if pod["spec"]["restartPolicy"] == "Never":
+            self.report(pod, self.last_phase, {"terminated": {"exitCode": 1}})
+        else:
+            self.report(pod, "Running", {"waiting": {"reason": "CrashLoopBackOff"}}, restarts=1)
+
+    def report(self, pod, phase, state, restarts=0, **status):
+        container = pod["spec"]["containers"][0]
+        is_ready = "running" in state
+        container_status = {
+            "name": container["name"],
+            "image": container["image"],
+            "ready": is_ready,
+            "restartCount": ray_container_status(pod).get("restartCount", 0) + restarts,
+            "state": state,
+        }
+        status["conditions"] = [{"type": "Ready", "status": str(is_ready)}]
+        self.set_status(name_of(pod), phase=phase, containerStatuses=[container_status], **status)
 
     def turn_down(self, pod):
         if pod["status"].get("conditions"):
-            return
+            return  # The API server itself gives a gated Pod its condition.
         verdict = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
         details = {"message": "0/3 nodes are available", "lastTransitionTime": timestamp()}
         self.set_status(name_of(pod), conditions=[{**verdict, **details}])

@@ -1,13 +1,10 @@
 """What goes wrong around the sidecar, on simulated nodes."""
 
-import base64
 import json
-import os
 import time
 
 import pytest
-import yaml
-from kuberay.api_server import MERGE_PATCH, PORT
+from kuberay.api_server import MERGE_PATCH
 from kuberay.manifests import group
 from kuberay.stand_in import NOWHERE
 from support.paths import AUTOSCALER
@@ -170,22 +167,10 @@ def run_outside(cluster, login, *flags):
     """Runs the autoscaler with a kubeconfig in place of the sidecar; returns its environment."""
     credential = json.dumps({"status": {"token": cluster.token}})
     users = {"token": cluster.token, "exec": {"command": "echo", "args": [credential]}}
-    server = {
-        "server": f"https://127.0.0.1:{PORT}",
-        "certificate-authority-data": base64.b64encode(cluster.api.authority.read_bytes()).decode(),
-    }
-    context = {"cluster": "test", "user": "sidecar", "namespace": cluster.namespace}
-    kubeconfig = {
-        "current-context": "here",
-        "contexts": [{"name": "here", "context": context}],
-        "clusters": [{"name": "test", "cluster": server}],
-        "users": [{"name": "sidecar", "user": {login: users[login]}}],
-    }
-    (cluster.folder / "kubeconfig").write_text(yaml.safe_dump(kubeconfig))
+    environment = cluster.write_kubeconfig({login: users[login]})
     cluster.has_sidecar = False
     command = [AUTOSCALER, "kuberay-autoscaler", "--cluster-name", cluster.name, *flags]
     command += ["--cluster-namespace", cluster.namespace, "--address", cluster.nodes.address]
-    environment = {**os.environ, "KUBECONFIG": cluster.folder / "kubeconfig"}
     cluster.sidecars["outside"] = cluster.spawn(command, environment)
     return environment
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from kuberay.manifests import group, tpu_group
+from kuberay.manifests import group, label_ref, template, tpu_group
 from support.fetch import fetch
 
 NEVER = 3600
@@ -17,6 +17,22 @@ def test_a_custom_resource_or_a_label_selects_its_group(cluster):
     cluster.submit(actors=1, resources={"CPU": 1}, label_selector={"zone": "w"})
     cluster.wait_until_running(2)
     cluster.wait_for_replicas(plain=0, custom=1, west=1)
+
+
+def test_resources_and_labels_are_those_that_the_operator_gives(cluster):
+    zone = "topology.kubernetes.io/zone"
+    cluster.create(
+        group("mig", template=template({"cpu": "1", "nvidia.com/mig-1g.5gb": "2"})),
+        group("neuron", template=template({"cpu": "1", "aws.amazon.com/neuroncore": "2"})),
+        group("lower", resources={"cpu": "6"}),
+        group("west", selector={zone: "w"}, labelRefs=[label_ref(zone, name="zone")]),
+    )
+    cluster.submit(actors=1, resources={"GPU": 2})
+    cluster.submit(actors=1, resources={"neuron_cores": 2})
+    cluster.submit(actors=1, resources={"CPU": 6})
+    cluster.submit(actors=1, resources={"CPU": 1}, label_selector={"zone": "w"})
+    cluster.wait_until_running(4)
+    cluster.wait_for_replicas(mig=1, neuron=1, lower=1, west=1)
 
 
 def test_a_gpu_group_takes_cpu_work_when_there_is_no_other(cluster):
