@@ -28,6 +28,7 @@
 #include "providers/aws/setup/network.h"
 #include "providers/aws/setup/security_group.h"
 #include "providers/aws/terminate.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -97,8 +98,8 @@ class AwsProvider : public Provider, public config::CloudAccount {
     ASSIGN_OR_RETURN(const LaunchRequest tagged, WithOwnTags(context_.config, request));
     ASSIGN_OR_RETURN(const LaunchRequest exact, ForItsOffering(cluster_, tagged, deadline));
     std::unique_lock lock(mutex_);
-    if (!launch_ended_.wait_until(lock, absl::ToChronoTime(deadline),
-                                  [&] { return launching_.insert(request.request_id).second; })) {
+    if (!launch_ended_.wait_for(lock, TimeLeft(deadline),
+                                [&] { return launching_.insert(request.request_id).second; })) {
       return ProviderError(ErrorKind::kOutcomeUnknown, "the same launch is still under way");
     }
     lock.unlock();

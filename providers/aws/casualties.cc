@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -36,7 +36,7 @@ std::string Obituary(const Ec2Instance& machine) {
 
 void Casualties::Watch(const std::vector<Instance>& launched) {
   const std::scoped_lock lock(mutex_);
-  for (const Instance& instance : launched) watched_[instance.id] = {absl::Now()};
+  for (const Instance& instance : launched) watched_[instance.id] = {SteadyNow()};
 }
 
 void Casualties::Forget(const std::vector<std::string>& ids) {
@@ -50,7 +50,7 @@ std::vector<std::string> Casualties::FindMissing(const std::vector<Ec2Instance>&
   for (const Ec2Instance& machine : live) {
     listed.insert(machine.id());
     Watched& watched = watched_[machine.id()];
-    watched = {absl::Now(), true, watched.has_run || machine.state == "running"};
+    watched = {SteadyNow(), true, watched.has_run || machine.state == "running"};
   }
   std::vector<std::string> missing;
   for (const auto& [id, watched] : watched_) {
@@ -63,7 +63,7 @@ void Casualties::AddTo(const Cluster& cluster, std::vector<Ec2Instance>& live,
                        absl::Time deadline) {
   const std::vector<std::string> missing = FindMissing(live);
   if (missing.empty()) return;
-  const absl::Time asked_at = absl::Now();
+  const absl::Time asked_at = SteadyNow();
   absl::StatusOr<std::vector<Ec2Instance>> found =
       FindMachinesById(cluster, missing, std::min(deadline, asked_at + kReasonTimeout));
   if (!found.ok()) return;

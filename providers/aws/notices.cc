@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "providers/aws/client/errors.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -19,7 +19,7 @@ constexpr int kNoticesPerPage = 1000;
 std::optional<absl::Time> ReadTime(const Value& text) {
   absl::Time time;
   if (!absl::ParseTime(absl::RFC3339_full, text.AsString(), &time, nullptr)) return std::nullopt;
-  return time;
+  return FromWall(time);
 }
 
 absl::StatusOr<Value::List> CollectWhere(Api& api, const char* action, const char* set,
@@ -48,7 +48,7 @@ absl::StatusOr<Notices::Found> Notices::AskSpotRequests(Api& api, absl::Time dea
     const absl::Duration warning =
         code == "marked-for-hibernation" ? absl::ZeroDuration() : kSpotWarning;
     const std::optional<absl::Time> marked_at = ReadTime(request["status"]["updateTime"]);
-    found[request["instanceId"].AsString()] = {marked_at ? *marked_at + warning : absl::Now(),
+    found[request["instanceId"].AsString()] = {marked_at ? *marked_at + warning : SteadyNow(),
                                                "EC2 reclaims this spot instance"};
   }
   return found;
@@ -81,7 +81,7 @@ absl::StatusOr<Notices::Found> Notices::AskScheduledEvents(Api& api, absl::Time 
 }
 
 void Notices::Refresh(const Cluster& cluster, Poll& poll, absl::Time deadline) {
-  const absl::Time now = absl::Now();
+  const absl::Time now = SteadyNow();
   std::unique_lock lock(mutex_);
   if (now < poll.next_at) return;
   poll.next_at = now + poll.interval;

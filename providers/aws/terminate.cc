@@ -6,9 +6,9 @@
 #include <span>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "providers/aws/client/errors.h"
 #include "providers/aws/launch/journal.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -87,7 +87,7 @@ class Terminating {
       : cluster_(cluster), survivors_(survivors), deadline_(deadline) {}
 
   absl::Status Run(std::vector<std::string> ids) {
-    const absl::Time patience = std::min(deadline_, absl::Now() + kWaitForNewMachines);
+    const absl::Time patience = std::min(deadline_, SteadyNow() + kWaitForNewMachines);
     while (!ids.empty()) {
       TerminateListed(ids);
       ids.assign(too_new_.begin(), too_new_.end());
@@ -154,7 +154,7 @@ class Terminating {
       const absl::Status& error = errors.at(machine.spot_request_id);
       if (IsUnknownId(error)) {
         // A request that is unknown for longer than EC2 lags does not exist, and launches nothing.
-        if (absl::Now() - machine.launched_at > kListingLag) return false;
+        if (SteadyNow() - machine.launched_at > kListingLag) return false;
         too_new_.insert(machine.id());
         return true;
       }

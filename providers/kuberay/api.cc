@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "autoscaler/provider_error.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::kuberay {
@@ -82,7 +83,7 @@ absl::StatusOr<http::Response> Api::Send(const http::Request& request, absl::Tim
     int seconds = 0;
     if (!absl::SimpleAtoi(response.Header("Retry-After"), &seconds)) seconds = 1;
     const absl::Duration pause = std::max(absl::Seconds(seconds), kLeastThrottlePause);
-    if (absl::Now() + pause >= deadline) return response;
+    if (SteadyNow() + pause >= deadline) return response;
     absl::SleepFor(pause);
   }
 }

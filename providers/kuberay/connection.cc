@@ -9,9 +9,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "absl/time/clock.h"
 #include "autoscaler/provider_error.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -50,7 +50,7 @@ class Connection {
     }
     if (!access_.token.empty() || !access_.token_command) return access_.token;
     const std::lock_guard lock(mutex_);
-    if (absl::Now() + kExpiryMargin >= issued_until_) RETURN_IF_ERROR(IssueToken(deadline));
+    if (WallNow() + kExpiryMargin >= issued_until_) RETURN_IF_ERROR(IssueToken(deadline));
     return issued_token_;
   }
 
@@ -101,7 +101,7 @@ std::optional<Access> InClusterAccess() {
 Transport Connect(Access access, absl::Duration request_timeout) {
   return [connection = std::make_shared<Connection>(std::move(access)), request_timeout](
              http::Request request, absl::Time deadline) {
-    return connection->Send(std::move(request), std::min(deadline, absl::Now() + request_timeout));
+    return connection->Send(std::move(request), std::min(deadline, SteadyNow() + request_timeout));
   };
 }
 

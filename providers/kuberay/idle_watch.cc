@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "autoscaler/instance.h"
 #include "model/brief_duration.h"
 #include "model/status_macros.h"
 #include "providers/kuberay/scale_patch.h"
+#include "support/clock.h"
 
 namespace autoscaler::kuberay {
 namespace {
@@ -61,7 +61,7 @@ void IdleWatch::Step(const absl::StatusOr<Value>& ray_cluster) {
 absl::Status IdleWatch::Watch(const RayCluster& cluster) {
   const IdleTermination& rule = *cluster.idle_termination;
   const absl::string_view verb = rule.deletes ? "deleted" : "suspended";
-  const absl::Time deadline = absl::Now() + kIdleStepTimeout;
+  const absl::Time deadline = SteadyNow() + kIdleStepTimeout;
   const std::optional<Lull> before = std::exchange(lull_, std::nullopt);
   ASSIGN_OR_RETURN(const RayActivity activity, LookAtRay(cluster, deadline));
   if (activity.has_job) {

@@ -11,6 +11,7 @@
 #include "model/status_macros.h"
 #include "providers/kuberay/cluster_view.h"
 #include "providers/kuberay/scale_patch.h"
+#include "support/clock.h"
 
 namespace autoscaler::kuberay {
 namespace {
@@ -68,8 +69,7 @@ class KubeRayProvider : public Provider {
  private:
   absl::StatusOr<std::unique_lock<std::timed_mutex>> TakeTurn(absl::Time deadline) {
     // An infinite deadline would overflow std::chrono.
-    const absl::Time limit = std::min(deadline, absl::Now() + absl::Hours(24));
-    std::unique_lock turn(mutex_, absl::ToChronoTime(limit));
+    std::unique_lock turn(mutex_, TimeLeft(deadline));
     if (turn) return turn;
     return ProviderError(ErrorKind::kTransient, "an earlier call to the API server has not ended");
   }

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "support/clock.h"
 
 namespace autoscaler::kuberay {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 std::optional<absl::Time> ReadTimestamp(const Value& text) {
   absl::Time time;
   if (!absl::ParseTime(absl::RFC3339_full, text.AsString(), &time, nullptr)) return std::nullopt;
-  return time;
+  return FromWall(time);
 }
 
 // Ray is in the spec's first container, but the statuses are in another order.

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
 #include "providers/local/host.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::local {
@@ -71,7 +71,7 @@ absl::Status CoordinatorProvider::CheckNoOtherRay(const Instance& instance,
                                                   const node_setup::RemoteHost& machine,
                                                   absl::Time deadline) const {
   ASSIGN_OR_RETURN(const std::optional<Instance> head,
-                   FindHead(std::min(deadline, absl::Now() + absl::Minutes(1))));
+                   FindHead(std::min(deadline, SteadyNow() + absl::Minutes(1))));
   ASSIGN_OR_RETURN(const Tenancy tenancy, Inspect(instance, machine, head));
   return tenancy.CheckAllOurs();
 }

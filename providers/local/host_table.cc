@@ -4,10 +4,10 @@
 #include <sys/file.h>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "node_setup/ray_processes.h"
 #include "providers/local/host.h"
+#include "support/clock.h"
 #include "support/environment.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
@@ -85,10 +85,10 @@ absl::StatusOr<HostTable> HostTableStore::Update(const std::function<void(HostTa
   if (node_setup::Access{context_.config}.OnHead()) return UpdateHere(change);
   const std::lock_guard lock(mutex_);
   ASSIGN_OR_RETURN(const HostTable copy, UpdateHere([](HostTable&) {}));
-  if (absl::Now() < head_is_silent_until_) return UpdateHere(change);
+  if (SteadyNow() < head_is_silent_until_) return UpdateHere(change);
   absl::StatusOr<HostTable> table = UpdateOnHead(copy, change, deadline);
   if (node_setup::IsFailedLogin(table.status()) && copy.contains(head_) && copy.at(head_).in_use) {
-    head_is_silent_until_ = absl::Now() + absl::Minutes(1);
+    head_is_silent_until_ = SteadyNow() + absl::Minutes(1);
     context_.log(absl::StrCat("warning: ", table.status().message(),
                               "; going by what this machine last knew of the cluster"));
     return UpdateHere(change);

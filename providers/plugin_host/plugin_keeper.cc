@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
+#include "support/clock.h"
 
 namespace autoscaler::plugin {
 namespace {
@@ -27,9 +27,7 @@ PluginKeeper::PluginKeeper(PluginProgram program, ProviderContext context,
 absl::StatusOr<std::shared_ptr<PluginProcess>> PluginKeeper::Current(absl::Time deadline) {
   const auto running = [&] { return process_ != nullptr && !process_->child().Poll(); };
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock,
-                    absl::ToChronoNanoseconds(std::min(deadline - absl::Now(), absl::Hours(1))),
-                    [&] { return running() || !failure_.ok(); });
+  changed_.wait_for(lock, TimeLeft(deadline), [&] { return running() || !failure_.ok(); });
   if (running()) return process_;
   return ProviderError(ErrorKind::kTransient,
                        failure_.ok() ? absl::StrCat(name(), " is being restarted")
@@ -40,19 +38,19 @@ void PluginKeeper::Replace(PluginProcess& process, absl::string_view reason) {
   if (process.child().Poll()) return;
   context_.log(absl::StrCat(name(), " ", reason, "; killing it"));
   process.child().Signal(SIGKILL);
-  process.child().Wait(absl::Now() + absl::Seconds(1));
+  process.child().Wait(SteadyNow() + absl::Seconds(1));
 }
 
 void PluginKeeper::Watch(std::stop_token stop) {
   absl::Duration pause = kFirstRestartPause;
   while (true) {
     if (process_ != nullptr) {
-      const absl::Time since = absl::Now();
+      const absl::Time since = SteadyNow();
       const auto result = process_->child().Wait(absl::InfiniteFuture(), stop);
       if (!result) return;
       context_.log(absl::StrCat(name(), " ", result->Ending(), "; restarting it"));
       Publish(nullptr, absl::OkStatus());
-      if (absl::Now() - since > kHealthyLife) pause = kFirstRestartPause;
+      if (SteadyNow() - since > kHealthyLife) pause = kFirstRestartPause;
     }
     {
       std::unique_lock lock(mutex_);

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "plugin_sdk/wire.h"
+#include "support/clock.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -45,7 +45,7 @@ absl::StatusOr<std::unique_ptr<PluginProcess>> PluginProcess::Start(const Plugin
                                                                     const ProviderContext& context,
                                                                     std::stop_token stop) {
   std::unique_ptr<PluginProcess> process(new PluginProcess);
-  const absl::Time deadline = absl::Now() + kStartTimeout;
+  const absl::Time deadline = SteadyNow() + kStartTimeout;
   RETURN_IF_ERROR(process->Spawn(program, context));
   RETURN_IF_ERROR(process->Connect(deadline, stop));
   RETURN_IF_ERROR(process->Handshake(context, deadline, stop));
@@ -82,13 +82,13 @@ absl::Status PluginProcess::Connect(absl::Time deadline, std::stop_token stop) {
   const auto connected = [&] {
     std::error_code ignored;
     return std::filesystem::exists(Socket(), ignored) &&
-           channel->WaitForConnected(absl::ToChronoTime(absl::Now() + kPause));
+           channel->WaitForConnected(ToGrpcDeadline(SteadyNow() + kPause));
   };
   while (!connected()) {
-    if (const auto result = child_->Wait(absl::Now() + kPause, stop)) {
+    if (const auto result = child_->Wait(SteadyNow() + kPause, stop)) {
       return FailedStart(absl::StrCat("it ", result->Ending(), " before its handshake"));
     }
-    if (stop.stop_requested() || absl::Now() > deadline) {
+    if (stop.stop_requested() || SteadyNow() > deadline) {
       return FailedStart(absl::StrCat("it did not listen on $", kSocketVariable, " within ",
                                       absl::FormatDuration(kStartTimeout)));
     }
@@ -106,7 +106,7 @@ absl::Status PluginProcess::Handshake(const ProviderContext& context, absl::Time
   request.set_state_dir(context.state_dir.string());
 
   grpc::ClientContext call;
-  call.set_deadline(absl::ToChronoTime(deadline));
+  call.set_deadline(ToGrpcDeadline(deadline));
   const std::stop_callback cancel(stop, [&call] { call.TryCancel(); });
   v1::HandshakeReply reply;
   if (const grpc::Status sent = stub_->Handshake(&call, request, &reply); !sent.ok()) {

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "plugin_sdk/wire.h"
 #include "providers/plugin_host/plugin_keeper.h"
 #include "providers/plugin_host/plugin_process.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/json.h"
 
@@ -93,11 +93,11 @@ class PluginProvider final : public Provider {
                              const Request& request, absl::Time deadline) {
     ASSIGN_OR_RETURN(const std::shared_ptr<PluginProcess> process, keeper_.Current(deadline));
     grpc::ClientContext call;
-    call.set_deadline(absl::ToChronoTime(deadline));
-    const absl::Time start = absl::Now();
+    call.set_deadline(ToGrpcDeadline(deadline));
+    const absl::Time start = SteadyNow();
     Reply reply;
     const grpc::Status sent = (process->stub().*rpc)(&call, request, &reply);
-    RETURN_IF_ERROR(CheckCallStatus(*process, method, sent, absl::Now() - start));
+    RETURN_IF_ERROR(CheckCallStatus(*process, method, sent, SteadyNow() - start));
     if (reply.has_error()) return Decode(reply.error());
     return reply;
   }
@@ -108,7 +108,7 @@ class PluginProvider final : public Provider {
     const bool late = sent.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED;
     const bool cut_off = sent.error_code() == grpc::StatusCode::UNAVAILABLE;
     // The plugin has probably died. Wait for its exit, so that the next call waits for the restart.
-    if (cut_off) process.child().Wait(absl::Now() + absl::Seconds(1));
+    if (cut_off) process.child().Wait(SteadyNow() + absl::Seconds(1));
     if (!late && !cut_off) {
       process.NoteAnswer(method);
     } else if (process.NoteSilence(method, late ? waited : std::max(waited, kLeastSilence)) >=

@@ -12,6 +12,7 @@
 #include "providers/process/node_processes.h"
 #include "providers/process/start_script.h"
 #include "providers/process/survey.h"
+#include "support/clock.h"
 #include "support/digest.h"
 #include "support/file_descriptor.h"
 #include "support/files.h"
@@ -30,7 +31,7 @@ absl::StatusOr<FileDescriptor> LockLaunches(const NodeFiles& files, absl::Time d
   FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!file.IsOpen()) return FileError("open", path);
   while (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (absl::Now() >= deadline) return FileError("lock", path);
+    if (SteadyNow() >= deadline) return FileError("lock", path);
     absl::SleepFor(kLaunchPoll);
   }
   return file;
@@ -99,7 +100,7 @@ absl::StatusOr<Instance> StartNode(const NodeFiles& files, const LaunchRequest& 
   ASSIGN_OR_RETURN(const ProcessSpec script, StartScript(node, request.node_type, cluster, files));
   RETURN_IF_ERROR(files.WriteDraft(node));
   const absl::Status spawned = SpawnDetached(script, files.Path(node.id, suffix::kLog)).status();
-  while (spawned.ok() && files.Has(node.id, suffix::kDraft) && absl::Now() < deadline) {
+  while (spawned.ok() && files.Has(node.id, suffix::kDraft) && SteadyNow() < deadline) {
     absl::SleepFor(kLaunchPoll);
   }
   // If the script's rename came first, the node has started. Otherwise this makes the script exit.

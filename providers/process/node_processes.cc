@@ -15,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "autoscaler/provider_error.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/process_handle.h"
 
@@ -106,12 +107,12 @@ std::optional<std::string> AuthModeOfGcs(const std::string& head_id) {
 
 absl::Status StopNodeProcesses(const std::set<std::string>& node_ids, absl::Duration grace,
                                absl::Time deadline) {
-  const absl::Time end_of_grace = absl::Now() + std::min(grace, (deadline - absl::Now()) / 2);
+  const absl::Time end_of_grace = SteadyNow() + std::min(grace, (deadline - SteadyNow()) / 2);
   // Carried into the next scan, because a dying process loses its environment before it is gone.
   ByPid doomed;
   std::set<pid_t> terminated;
   for (bool found_none = node_ids.empty();; absl::SleepFor(kLookAgainAfter)) {
-    const bool force = absl::Now() >= end_of_grace;
+    const bool force = SteadyNow() >= end_of_grace;
     bool has_raylet = false;
     for (const NodeProcess& process : LookForProcesses(std::exchange(doomed, {}))) {
       if (!node_ids.contains(process.node_id)) continue;
@@ -125,7 +126,7 @@ absl::Status StopNodeProcesses(const std::set<std::string>& node_ids, absl::Dura
       const ProcessHandle handle(pid);
       if (StillLives(process)) handle.Signal(force ? SIGKILL : SIGTERM).IgnoreError();
     }
-    if (!doomed.empty() && absl::Now() >= deadline) {
+    if (!doomed.empty() && SteadyNow() >= deadline) {
       return ProviderError(ErrorKind::kOutcomeUnknown,
                            absl::StrCat("process ", doomed.begin()->first, " of node ",
                                         doomed.begin()->second.node_id, " is still running"));

@@ -4,6 +4,7 @@
 
 #include "model/status_macros.h"
 #include "proto/sandbox/sandbox.grpc.pb.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::sandbox {
@@ -17,7 +18,7 @@ absl::StatusOr<Answer> Call(const std::shared_ptr<grpc::Channel>& channel,
                                                          Answer*),
                             const Question& question, absl::Time deadline) {
   grpc::ClientContext context;
-  context.set_deadline(absl::ToChronoTime(deadline));
+  context.set_deadline(ToGrpcDeadline(deadline));
   Stub stub(channel);
   Answer answer;
   const grpc::Status status = (stub.*method)(&context, question, &answer);

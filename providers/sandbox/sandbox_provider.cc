@@ -8,6 +8,7 @@
 #include "providers/sandbox/connection.h"
 #include "providers/sandbox/server.h"
 #include "simulator/world/fields.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/own_executable.h"
@@ -56,7 +57,7 @@ class SandboxProvider final : public Provider {
         Act("terminate", Value::Map{{"instance_ids", ids}}, deadline);
     if (absl::IsNotFound(outcome.status())) return absl::OkStatus();
     RETURN_IF_ERROR(outcome.status());
-    while ((*outcome)["closed"].AsBool() && FindServer(dir_).ok() && absl::Now() < deadline) {
+    while ((*outcome)["closed"].AsBool() && FindServer(dir_).ok() && SteadyNow() < deadline) {
       absl::SleepFor(kProcessPollInterval);
     }
     return absl::OkStatus();
@@ -99,9 +100,9 @@ class SandboxProvider final : public Provider {
     RETURN_IF_ERROR(MakePrivateDirectory(dir_));
     RETURN_IF_ERROR(
         SpawnDetached({.argv = {OwnExecutable(), "sandbox", "serve", dir_}}, log).status());
-    deadline = std::min(deadline, absl::Now() + absl::Seconds(30));
+    deadline = std::min(deadline, SteadyNow() + absl::Seconds(30));
     while (!(connection = Connect()).ok()) {
-      if (absl::Now() > deadline) {
+      if (SteadyNow() > deadline) {
         return absl::UnavailableError("the sandbox did not start; see " + log.string());
       }
       absl::SleepFor(kProcessPollInterval);

@@ -9,6 +9,7 @@
 #include "model/status_macros.h"
 #include "providers/sandbox/control_service.h"
 #include "providers/sandbox/ray_services.h"
+#include "support/clock.h"
 #include "support/file_lock.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -51,7 +52,7 @@ absl::Status Serve(const std::filesystem::path& dir, int port,
          std::filesystem::exists(dir / kAddressFile, error)) {
     absl::SleepFor(absl::Milliseconds(100));
   }
-  server->Shutdown(absl::ToChronoTime(absl::Now() + absl::Seconds(1)));
+  server->Shutdown(ToGrpcDeadline(SteadyNow() + absl::Seconds(1)));
   return absl::OkStatus();
 }
 

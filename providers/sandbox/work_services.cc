@@ -7,6 +7,7 @@
 #include "model/labels.h"
 #include "proto/ray/work.grpc.pb.h"
 #include "providers/sandbox/as_gcs.h"
+#include "support/clock.h"
 
 namespace autoscaler::sandbox {
 namespace {
@@ -43,7 +44,7 @@ void DescribeActor(const Occupant& one, const std::string& worker_id, rpc::Actor
   actor.set_job_id(JobId(one));
   actor.set_state(rpc::ActorTableData::ALIVE);
   actor.set_max_restarts(one.pin == Pin::kNone ? -1 : 0);
-  actor.set_start_time(absl::ToUnixMillis(one.started_at));
+  actor.set_start_time(absl::ToUnixMillis(ToWall(one.started_at)));
   actor.mutable_address()->set_ip_address(kSandboxHost);
   actor.mutable_address()->set_worker_id(worker_id);
   for (const auto& [name, amount] : one.shape.resources) {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "proto/ray/autoscaler.pb.h"
 #include "simulator/world/cloud.h"
+#include "support/clock.h"
 #include "support/digest.h"
 
 namespace autoscaler::sandbox {
@@ -28,7 +28,7 @@ struct GcsMemory {
 };
 
 struct World {
-  world::Agenda agenda{absl::Now()};
+  world::Agenda agenda{SteadyNow()};
   world::Ray ray{agenda};
   world::Cloud cloud{agenda, ray, {.boot_spread = 0.2}};
   GcsMemory gcs;
@@ -48,7 +48,7 @@ class SharedWorld {
   template <typename Visitor>
   auto Visit(const Visitor& visitor) {
     const std::scoped_lock lock(mutex_);
-    world_.agenda.RunUntil(absl::Now());
+    world_.agenda.RunUntil(SteadyNow());
     return visitor(world_);
   }
 

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 
 namespace autoscaler::conformance {
 namespace {
@@ -35,7 +36,7 @@ absl::StatusOr<LaunchResult> ConformanceRun::Launch(Provider& through,
                                                     const LaunchRequest& request) {
   auto result = Timed([&](absl::Time deadline) { return through.Launch(request, deadline); });
   if (!result.ok()) {
-    unsure_until_ = absl::Now() + lag_;
+    unsure_until_ = SteadyNow() + lag_;
     return WithContext(result.status(),
                        absl::StrCat("Launch failed (", Name(KindOf(result.status())), ")"));
   }
@@ -49,18 +50,18 @@ absl::Status ConformanceRun::Terminate(Provider& through, const std::vector<std:
 }
 
 void ConformanceRun::Pause(absl::Duration duration) const {
-  const absl::Time end = absl::Now() + duration;
-  while (absl::Now() < end && !subject_.stop.stop_requested()) absl::SleepFor(kFirstPause);
+  const absl::Time end = SteadyNow() + duration;
+  while (SteadyNow() < end && !subject_.stop.stop_requested()) absl::SleepFor(kFirstPause);
 }
 
 absl::Status ConformanceRun::Await(absl::Duration limit, const ListingCheck& check) {
-  const absl::Time end = absl::Now() + limit;
+  const absl::Time end = SteadyNow() + limit;
   for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
-    const bool last_chance = absl::Now() >= end || subject_.stop.stop_requested();
+    const bool last_chance = SteadyNow() >= end || subject_.stop.stop_requested();
     const absl::StatusOr<Listing> listing = List(*provider_);
     absl::Status outcome = listing.ok() ? check(*listing) : listing.status();
     if (outcome.ok() || last_chance) return outcome;
-    Pause(std::min(pause, end - absl::Now()));
+    Pause(std::min(pause, end - SteadyNow()));
   }
 }
 
@@ -89,7 +90,7 @@ absl::Status ConformanceRun::ExpectNoChange() {
 
 absl::StatusOr<Ids> ConformanceRun::CleanUp() {
   constexpr int kAttempts = 3;
-  absl::SleepFor(unsure_until_ - absl::Now());
+  absl::SleepFor(unsure_until_ - SteadyNow());
   Ids doomed = ever_launched_;
   absl::StatusOr<Listing> listing = List(*provider_);
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -97,11 +98,11 @@ absl::StatusOr<Ids> ConformanceRun::CleanUp() {
     if (!listing.ok()) absl::SleepFor(kLongestPause);
     // One at a time, since a faulty provider may give up on a batch. The listing decides success.
     for (const std::string& id : doomed) Terminate(*provider_, {id}).IgnoreError();
-    const absl::Time end = absl::Now() + lag_;
+    const absl::Time end = SteadyNow() + lag_;
     for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
       listing = List(*provider_);
       if (listing.ok() && listing->empty()) return Ids{};
-      if (absl::Now() >= end) break;
+      if (SteadyNow() >= end) break;
       absl::SleepFor(pause);
     }
   }

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "absl/time/clock.h"
 #include "conformance/conformance.h"
+#include "support/clock.h"
 
 namespace autoscaler::conformance {
 
@@ -40,9 +40,9 @@ class ConformanceRun {
   // Gives `call` a deadline, and notes if it is overrun. Safe on any thread.
   template <typename Call>
   auto Timed(Call call) {
-    const absl::Time deadline = absl::Now() + subject_.call_timeout;
+    const absl::Time deadline = SteadyNow() + subject_.call_timeout;
     auto result = call(deadline);
-    if (absl::Now() > deadline + kGrace) ++late_calls_;
+    if (SteadyNow() > deadline + kGrace) ++late_calls_;
     return result;
   }
 

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <future>
 
-#include "absl/time/clock.h"
 #include "config/provider_descriptor.h"
 #include "daemon/plan/plan_request.h"
 #include "daemon/presence.h"
@@ -21,6 +20,7 @@
 #include "model/status_macros.h"
 #include "status/status_json.h"
 #include "store/state_file.h"
+#include "support/clock.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -119,7 +119,7 @@ void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& re
   HandleSignals();
   absl::Time mended_at = absl::InfinitePast();
   for (absl::Time stepped_at = absl::InfinitePast(); !stop_requested;) {
-    const absl::Time now = absl::Now();
+    const absl::Time now = SteadyNow();
     if (presence != nullptr && now - mended_at >= kMendInterval) {
       presence->Keep();
       environment.MendFiles();
@@ -190,7 +190,7 @@ absl::Status Run(const Options& options) {
   RunUntilSignal(loop, environment, reporter, inbox, presence ? &*presence : nullptr);
   spdlog::info("Stopping; the nodes keep running");
   // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.
-  const absl::Time deadline = absl::Now() + kStopPatience;
+  const absl::Time deadline = SteadyNow() + kStopPatience;
   loop.Cancel();
   const bool has_stopped = environment.Stop(deadline);
   if (loop.MayHaveCordons()) OpenCordons(environment.GcsAddress());

@@ -1,15 +1,15 @@
 #include "daemon/describe_types.h"
 
-#include "absl/time/clock.h"
 #include "loop/type_lookups.h"
 #include "node_setup/concurrency.h"
+#include "support/clock.h"
 
 namespace autoscaler::daemon {
 
 TypeDescriptions DescribeTypes(const config::ClusterConfig& config, Provider& provider) {
   const std::vector<NodeType>& types = config.policy.node_types;
   std::vector<absl::StatusOr<TypeFacts>> answers(types.size());
-  const absl::Time start = absl::Now();
+  const absl::Time start = SteadyNow();
   node_setup::InParallel(types.size(), [&](size_t index) {
     answers[index] = provider.DescribeType(types[index], start + loop::LookupTimeout(types[index]));
     return absl::OkStatus();

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "absl/time/clock.h"
 #include "model/offering_ref.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -33,13 +33,13 @@ absl::Status ConfirmEdit(const config::ClusterConfig& config) {
   return WriteFileAtomically(
       config.Paths().EditConfirmation(),
       ToJson(Value::Map{
-          {"version", 1}, {"at", absl::ToUnixSeconds(absl::Now())}, {"limits", LimitsOf(config)}}));
+          {"version", 1}, {"at", absl::ToUnixSeconds(WallNow())}, {"limits", LimitsOf(config)}}));
 }
 
 bool TakeEditConfirmation(const config::ClusterConfig& config) {
   const std::filesystem::path file = config.Paths().EditConfirmation();
   const Value confirmation = ReadJsonOrNull(file);
-  const absl::Duration age = absl::Now() - absl::FromUnixSeconds(confirmation["at"].AsInt());
+  const absl::Duration age = WallNow() - absl::FromUnixSeconds(confirmation["at"].AsInt());
   return absl::AbsDuration(age) < kConfirmationLifetime &&
          confirmation["limits"] == LimitsOf(config) && unlink(file.c_str()) == 0;
 }

@@ -3,18 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/time/clock.h"
+#include "support/clock.h"
 
 namespace autoscaler::daemon {
-namespace {
-
-// As a duration, so that a step of the wall clock does not prolong the wait.
-std::chrono::nanoseconds TimeUntil(absl::Time deadline) {
-  return absl::ToChronoNanoseconds(std::min(deadline - absl::Now(), absl::Hours(24)));
-}
-
-}  // namespace
-
 void Executor::Submit(Job job) {
   const std::scoped_lock lock(mutex_);
   if (stopping_) return;
@@ -30,7 +21,7 @@ bool Executor::Stop(absl::Time deadline) {
   stopping_ = true;
   queue_.clear();
   changed_.notify_all();
-  return changed_.wait_for(lock, TimeUntil(deadline), [&] { return busy_ == 0; });
+  return changed_.wait_for(lock, TimeLeft(deadline), [&] { return busy_ == 0; });
 }
 
 void Executor::Work() {
@@ -57,7 +48,7 @@ void Inbox::Post(Job job) {
 
 void Inbox::RunPosted(absl::Time deadline) {
   std::unique_lock lock(mutex_);
-  posted_.wait_for(lock, TimeUntil(deadline), [&] { return !jobs_.empty(); });
+  posted_.wait_for(lock, TimeLeft(deadline), [&] { return !jobs_.empty(); });
   const std::vector<Job> jobs = std::exchange(jobs_, {});
   lock.unlock();
   for (const Job& job : jobs) job();

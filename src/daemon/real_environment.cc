@@ -148,7 +148,7 @@ std::optional<std::string> RealEnvironment::TokenForWorkers() {
   const std::shared_ptr<GcsLink> gcs = gcs_;
   lock.unlock();
   if (!gcs) return std::nullopt;
-  absl::StatusOr<std::string> token = gcs->TokenInUse(absl::Now() + absl::Seconds(5));
+  absl::StatusOr<std::string> token = gcs->TokenInUse(SteadyNow() + absl::Seconds(5));
   return token.ok() ? std::optional(*std::move(token)) : std::nullopt;
 }
 

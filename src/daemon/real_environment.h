@@ -5,12 +5,12 @@
 #include <mutex>
 #include <optional>
 
-#include "absl/time/clock.h"
 #include "daemon/daemon.h"
 #include "daemon/executor.h"
 #include "daemon/ray/gcs_link.h"
 #include "loop/environment.h"
 #include "node_setup/worker_updater.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 
 namespace autoscaler::daemon {
@@ -22,7 +22,7 @@ class RealEnvironment final : public loop::Environment {
   RealEnvironment(const Options& options, ClusterPaths paths, Inbox& inbox,
                   GcsLink::MakeReport make_report);
 
-  absl::Time Now() const override { return absl::Now(); }
+  absl::Time Now() const override { return SteadyNow(); }
   void Submit(loop::Lane lane, Call call) override;
   absl::StatusOr<std::shared_ptr<loop::Gcs>> Connect(const Instance* head,
                                                      const config::ClusterConfig& config) override;

@@ -8,6 +8,7 @@
 #include "model/status_macros.h"
 #include "proto/ray/autoscaler.grpc.pb.h"
 #include "proto/ray/gcs.grpc.pb.h"
+#include "support/clock.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -64,7 +65,8 @@ absl::StatusOr<DrainReply> Client::Drain(const DrainRequest& drain, absl::Time d
   question.set_reason(drain.kind == DrainKind::kIfIdle ? wire::DRAIN_NODE_REASON_IDLE_TERMINATION
                                                        : wire::DRAIN_NODE_REASON_PREEMPTION);
   question.set_reason_message(absl::Utf8SafeCEscape(drain.message));
-  if (drain.deadline) question.set_deadline_timestamp_ms(absl::ToUnixMillis(*drain.deadline));
+  if (drain.deadline)
+    question.set_deadline_timestamp_ms(absl::ToUnixMillis(ToWall(*drain.deadline)));
   ASSIGN_OR_RETURN(const auto reply, connection_->Call(&StateStub::DrainNode, question, deadline));
   return DrainReply{.accepted = reply.is_accepted(), .refusal = reply.rejection_reason_message()};
 }

@@ -9,6 +9,7 @@
 #include "gcs/credentials.h"
 #include "gcs/wire_names.h"
 #include "proto/ray/gcs.grpc.pb.h"
+#include "support/clock.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -90,7 +91,7 @@ absl::StatusOr<std::string> Connection::TokenInUse(absl::Time deadline) {
 
 absl::Status Connection::Prepare(const Gcs& gcs, absl::Time deadline,
                                  grpc::ClientContext& context) {
-  context.set_deadline(absl::ToChronoTime(deadline));
+  context.set_deadline(ToGrpcDeadline(deadline));
   // Read each time, since a token in a file may be rotated.
   ASSIGN_OR_RETURN(const std::string token, TokenFromEnvironment(gcs.has_asked_for_token));
   if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);

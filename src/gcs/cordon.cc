@@ -8,11 +8,11 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
 #include "gcs/connection.h"
 #include "gcs/raylets.h"
 #include "gcs/worker_stats.h"
 #include "proto/ray/work.grpc.pb.h"
+#include "support/clock.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -131,15 +131,15 @@ absl::Status ReleaseCluster(const std::string& gcs_address) {
   constexpr absl::Duration kEach = absl::Seconds(3);
   ASSIGN_OR_RETURN(const std::unique_ptr<Client> gcs, Client::Create(gcs_address));
   Raylets raylets(*gcs);
-  const auto node_ids = raylets.LoadCordons(absl::Now() + kEach);
+  const auto node_ids = raylets.LoadCordons(SteadyNow() + kEach);
   // Raylets do not outlive their GCS for long.
   if (absl::IsUnavailable(node_ids.status())) return absl::OkStatus();
   RETURN_IF_ERROR(WithContext(node_ids.status(), "nodes may still be cordoned"));
-  gcs->SendClusterConfig({}, absl::Now() + kEach).IgnoreError();
+  gcs->SendClusterConfig({}, SteadyNow() + kEach).IgnoreError();
   absl::Status status;
-  for (const std::string& id : *node_ids) status.Update(raylets.Uncordon(id, absl::Now() + kEach));
+  for (const std::string& id : *node_ids) status.Update(raylets.Uncordon(id, SteadyNow() + kEach));
   RETURN_IF_ERROR(WithContext(status, "a node is still cordoned"));
-  return node_ids->empty() ? status : raylets.SaveCordons({}, absl::Now() + kEach);
+  return node_ids->empty() ? status : raylets.SaveCordons({}, SteadyNow() + kEach);
 }
 
 }  // namespace autoscaler::gcs

@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "gcs/connection.h"
 #include "proto/ray/gcs.grpc.pb.h"
+#include "support/clock.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -46,7 +47,7 @@ void Departures::AddDeadlines(Snapshot& snapshot, absl::Time deadline) {
       for (const std::string& id : unknown) deadlines_.try_emplace(id);
       for (const auto& node : reply->draining_nodes()) {
         const int64_t ms = node.draining_deadline_timestamp_ms();
-        if (ms > 0) deadlines_[node.node_id()] = absl::FromUnixMillis(ms);
+        if (ms > 0) deadlines_[node.node_id()] = FromWall(absl::FromUnixMillis(ms));
       }
     }
   }

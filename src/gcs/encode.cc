@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "gcs/codec.h"
 #include "gcs/wire_names.h"
+#include "support/clock.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -120,7 +121,7 @@ wire::AutoscalingState EncodeReport(const Report& report) {
     wire::PendingInstanceRequest& entry = *state.add_pending_instance_requests();
     entry.set_ray_node_type_name(requested.node_type);
     entry.set_count(static_cast<int32_t>(requested.count));
-    entry.set_request_ts(absl::ToUnixSeconds(requested.at));
+    entry.set_request_ts(absl::ToUnixSeconds(ToWall(requested.at)));
   }
   for (const Report::Booting& booting : report.booting) {
     wire::PendingInstance& entry = *state.add_pending_instances();
@@ -135,8 +136,8 @@ wire::AutoscalingState EncodeReport(const Report& report) {
     entry.set_count(static_cast<int32_t>(failed.count));
     // A command's output may hold bytes that are not UTF-8, for which the GCS refuses the report.
     entry.set_reason(absl::Utf8SafeCEscape(failed.reason));
-    entry.set_start_ts(absl::ToUnixSeconds(failed.at));
-    entry.set_failed_ts(absl::ToUnixSeconds(failed.at));
+    entry.set_start_ts(absl::ToUnixSeconds(ToWall(failed.at)));
+    entry.set_failed_ts(absl::ToUnixSeconds(ToWall(failed.at)));
   }
   for (const Request& request : report.infeasible.requests) {
     *state.add_infeasible_resource_requests() = EncodeShape(request.shape);

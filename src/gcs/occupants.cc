@@ -10,6 +10,7 @@
 #include "model/labels.h"
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -59,7 +60,7 @@ Occupant AsOccupant(const rpc::ActorTableData& actor, const rpc::CoreWorkerStats
                .pin = PinOf(actor, worker, work),
                .is_in_call = worker == nullptr || worker->num_running_tasks() > 0};
   if (actor.start_time() > 0) {
-    one.started_at = absl::FromUnixMillis(static_cast<int64_t>(actor.start_time()));
+    one.started_at = FromWall(absl::FromUnixMillis(static_cast<int64_t>(actor.start_time())));
   }
   for (const auto& [name, units] : actor.required_resources()) {
     AddAmount(name, units, one.shape.resources);

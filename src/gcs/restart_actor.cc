@@ -8,6 +8,7 @@
 #include "gcs/raylets.h"
 #include "gcs/worker_stats.h"
 #include "proto/ray/work.grpc.pb.h"
+#include "support/clock.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -39,7 +40,7 @@ absl::StatusOr<WorkerStats> AwaitQuiet(Connection& connection, const Process& wo
                                        absl::Time deadline) {
   rpc::GetCoreWorkerStatsRequest question;
   question.set_intended_worker_id(worker.id);
-  for (int quiet_after = -1; absl::Now() + kTimeToKill < deadline; absl::SleepFor(kBetweenLooks)) {
+  for (int quiet_after = -1; SteadyNow() + kTimeToKill < deadline; absl::SleepFor(kBetweenLooks)) {
     ASSIGN_OR_RETURN(const auto reply,
                      connection.Call(worker, &WorkerStub::GetCoreWorkerStats, question, deadline));
     ASSIGN_OR_RETURN(const WorkerStats stats, ReadWorkerStats(reply.core_worker_stats()));

@@ -2,12 +2,12 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
 #include "gcs/connection.h"
 #include "gcs/occupants.h"
 #include "gcs/raylets.h"
 #include "gcs/worker_stats.h"
 #include "proto/ray/work.grpc.pb.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::gcs {
@@ -61,7 +61,7 @@ bool IsReady(Connection& connection, const rpc::ActorTableData& replica, absl::T
   const auto reply = connection.Call(
       connection.Reach("worker", address.ip_address(), address.port(), address.worker_id()),
       &rpc::CoreWorkerService::Stub::GetCoreWorkerStats, question,
-      std::min(deadline, absl::Now() + kStatsTimeout));
+      std::min(deadline, SteadyNow() + kStatsTimeout));
   return reply.ok() &&
          ReadWorkerStats(reply->core_worker_stats()).value_or(WorkerStats()).num_executed_tasks() >=
              kCallsOfReadyReplica;
@@ -94,11 +94,11 @@ absl::StatusOr<Survey> Raylets::TakeSurvey(const std::vector<std::string>& node_
     ASSIGN_OR_RETURN(const auto raylet, Find(node_id, /*keeps_open=*/false, deadline));
     ASSIGN_OR_RETURN(const auto stats,
                      gcs_.connection().Call(*raylet, &rpc::NodeManagerService::Stub::GetNodeStats,
-                                            {}, absl::Now() + kStatsTimeout));
+                                            {}, SteadyNow() + kStatsTimeout));
     return OccupantsOf(node_id, stats, *work);
   };
   // The raylets that there is no time for are the first of the next survey.
-  for (size_t i = 0; i < node_ids.size() && absl::Now() + kStatsTimeout < deadline; ++i) {
+  for (size_t i = 0; i < node_ids.size() && SteadyNow() + kStatsTimeout < deadline; ++i) {
     survey.raylets[node_ids[i]] = ask(node_ids[i]);
   }
   survey.deployments = CountReplicas(*work, deadline);

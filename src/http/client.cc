@@ -10,10 +10,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "autoscaler/provider_error.h"
 #include "http/authorities.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 
 namespace autoscaler::http {
 namespace {
@@ -212,7 +212,7 @@ Client::~Client() = default;
 absl::StatusOr<Response> Client::Send(const Request& request, absl::Time deadline) const {
   RETURN_IF_ERROR(CheckRequest(request));
   const int64_t timeout_ms =
-      absl::ToInt64Milliseconds(std::min(deadline - absl::Now(), absl::Hours(24)));
+      absl::ToInt64Milliseconds(std::min(deadline - SteadyNow(), absl::Hours(24)));
   if (timeout_ms <= 0) {
     return ProviderError(ErrorKind::kTransient, "no time was left to send a request");
   }

@@ -13,6 +13,7 @@
 #include "model/status_macros.h"
 #include "node_setup/head_files.h"
 #include "node_setup/ray_processes.h"
+#include "support/clock.h"
 
 namespace autoscaler::launcher {
 
@@ -73,14 +74,12 @@ absl::StatusOr<bool> RemoveWorkersOnce(const ClusterFile& file, absl::Duration s
 
 void RemoveWorkersAfterReboot(const ClusterFile& file) {
   PrintTimedNote("The head has booted; `autoscaler up` starts Ray and the daemon again");
-  // Summed from the pauses, because the clock is often set just after a boot.
-  absl::Duration since_boot;
+  const absl::Time booted_at = SteadyNow();
   for (absl::Duration pause = absl::Seconds(1);; pause = std::min(2 * pause, absl::Minutes(1))) {
-    const absl::StatusOr<bool> is_done = RemoveWorkersOnce(file, since_boot);
+    const absl::StatusOr<bool> is_done = RemoveWorkersOnce(file, SteadyNow() - booted_at);
     if (is_done.value_or(false)) break;
     if (!is_done.ok()) PrintTimedNote(is_done.status().message());
     absl::SleepFor(pause);
-    since_boot += pause;
   }
   PrintTimedNote("No worker is left without an autoscaler");
 }

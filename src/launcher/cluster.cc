@@ -8,6 +8,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/state_folder.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/files.h"
 #include "support/shell.h"
@@ -56,7 +57,7 @@ config::CloudAccount* Cluster::Account() const {
   return dynamic_cast<config::CloudAccount*>(provider.get());
 }
 
-absl::Time CallDeadline() { return absl::Now() + absl::Minutes(5); }
+absl::Time CallDeadline() { return SteadyNow() + absl::Minutes(5); }
 
 bool IsRetryable(const absl::Status& error) {
   return KindOf(error) == ErrorKind::kTransient || KindOf(error) == ErrorKind::kOutcomeUnknown;

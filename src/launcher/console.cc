@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 
 namespace autoscaler::launcher {
 namespace {
@@ -32,7 +33,7 @@ sigset_t InterruptingSignals() {
 void PrintNote(absl::string_view line) { std::cerr << absl::StrCat(line, "\n"); }
 
 void PrintTimedNote(absl::string_view line) {
-  PrintNote(absl::StrCat(absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone()), line));
+  PrintNote(absl::StrCat(absl::FormatTime("%F %T ", WallNow(), absl::LocalTimeZone()), line));
 }
 
 absl::Status Confirm(absl::string_view question, bool yes) {
@@ -50,12 +51,12 @@ absl::Status Confirm(absl::string_view question, bool yes) {
 absl::Status WaitUntil(absl::string_view what, absl::Duration limit,
                        const std::function<absl::StatusOr<bool>()>& done,
                        absl::Duration longest_pause) {
-  const absl::Time start = absl::Now();
+  const absl::Time start = SteadyNow();
   absl::Duration next_notice = absl::Seconds(1);
   for (absl::Duration pause = absl::Milliseconds(10);; pause = std::min(2 * pause, longest_pause)) {
     ASSIGN_OR_RETURN(const bool finished, done());
     if (finished) return absl::OkStatus();
-    const absl::Duration waited = absl::Trunc(absl::Now() - start, absl::Seconds(1));
+    const absl::Duration waited = absl::Trunc(SteadyNow() - start, absl::Seconds(1));
     if (waited >= limit) {
       return absl::DeadlineExceededError(
           absl::StrCat("gave up waiting for ", what, " after ", absl::FormatDuration(waited)));
@@ -80,8 +81,8 @@ Interruption::Interruption() {
 }
 
 void Interruption::SleepFor(absl::Duration duration) const {
-  const absl::Time end = absl::Now() + duration;
-  while (!interrupted_.stop_requested() && absl::Now() < end)
+  const absl::Time end = SteadyNow() + duration;
+  while (!interrupted_.stop_requested() && SteadyNow() < end)
     absl::SleepFor(absl::Milliseconds(50));
 }
 

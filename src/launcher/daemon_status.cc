@@ -81,7 +81,7 @@ absl::StatusOr<status::Status> ReadDaemonStatus(const config::ClusterConfig& con
   ASSIGN_OR_RETURN(status::Status status, live.ok() ? std::move(live) : ReadStatusFile(config));
   status.daemon.pid = ProcessLock::Holder(paths.DaemonLock());
   status.daemon.running = status.daemon.pid.has_value();
-  const absl::Duration age = std::max(Now() - status.updated_at, absl::ZeroDuration());
+  const absl::Duration age = std::max(SteadyNow() - status.updated_at, absl::ZeroDuration());
   if (!status.daemon.running || is_silent || age > kOldReport) {
     status.age_s = absl::ToInt64Seconds(age);
   }

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "catalog/renames.h"
 #include "launcher/cluster.h"
 #include "launcher/console.h"
@@ -17,6 +16,7 @@
 #include "model/family.h"
 #include "model/launched_as.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 
 namespace autoscaler::launcher {
 namespace {
@@ -139,7 +139,7 @@ class ClusterRemover {
         !request_.workers_only &&
         (AbandonHeadLaunch(cluster) || std::ranges::any_of(doomed, &Instance::IsHead));
     const absl::Time settled =
-        absl::Now() + (may_have_launched ? info.listing_lag : absl::Seconds(0));
+        SteadyNow() + (may_have_launched ? info.listing_lag : absl::Seconds(0));
     trouble.Update(site->StopRayBeforeRemoval(doomed, TakesEverything()));
     // A sweep would only wait for the hosts that have just failed.
     if (VisitsHosts(cluster)) RETURN_IF_ERROR(trouble);
@@ -151,7 +151,7 @@ class ClusterRemover {
     Swept swept = Sweep(cluster, select, settled);
     if (daemon_outlived_stop_ && !swept.removed.empty()) {
       const std::vector<Instance> first = std::move(swept.removed);
-      swept = Sweep(cluster, select, absl::Now() + info.listing_lag);
+      swept = Sweep(cluster, select, SteadyNow() + info.listing_lag);
       swept.removed.insert(swept.removed.begin(), first.begin(), first.end());
     }
     if (cluster.config.provider().owns_hosts) RETURN_IF_ERROR(swept.status);

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "http/client.h"
 #include "launcher/console.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/files.h"
 
 namespace autoscaler::launcher {
@@ -21,7 +21,7 @@ absl::StatusOr<std::string> DownloadIfUrl(const std::string& path_or_url) {
     return absl::InvalidArgumentError("the URL must end in the name of the cluster file");
   }
   const http::Client client({.max_response_bytes = size_t{16} << 20});
-  const auto response = client.Send({.url = path_or_url}, absl::Now() + absl::Minutes(1));
+  const auto response = client.Send({.url = path_or_url}, SteadyNow() + absl::Minutes(1));
   RETURN_IF_ERROR(WithContext(response.status(), "cannot download " + name));
   if (!response->Succeeded()) {
     const std::string moved = response->Header("Location");

@@ -1,13 +1,13 @@
 #include "launcher/local_site.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "daemon/edit_confirmation.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
 #include "launcher/console.h"
 #include "launcher/daemon_status.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 
 namespace autoscaler::launcher {
@@ -17,7 +17,7 @@ absl::Status AwaitGcs(const std::string& address) {
   ASSIGN_OR_RETURN(const auto client, gcs::Client::Create(address));
   absl::Status last;
   const absl::Status waited = WaitUntil("the GCS at " + address, absl::Minutes(1), [&] {
-    last = client->GetSnapshot(absl::Now() + absl::Seconds(10)).status();
+    last = client->GetSnapshot(SteadyNow() + absl::Seconds(10)).status();
     return last.ok() || absl::IsFailedPrecondition(last);
   });
   return last.ok() ? waited : last;

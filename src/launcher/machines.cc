@@ -15,6 +15,7 @@
 #include "node_setup/hashes.h"
 #include "node_setup/head_files.h"
 #include "portable/portable.h"
+#include "support/clock.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -204,10 +205,10 @@ bool AbandonHeadLaunch(const Cluster& cluster) {
 }
 
 absl::StatusOr<Instance> AwaitHead(const Cluster& cluster, const std::string& id) {
-  const absl::Time listed_by = absl::Now() + cluster.provider->Describe().listing_lag;
+  const absl::Time listed_by = SteadyNow() + cluster.provider->Describe().listing_lag;
   Instance head;
   const auto is_settled = [&]() -> absl::StatusOr<bool> {
-    const bool overdue = absl::Now() >= listed_by;
+    const bool overdue = SteadyNow() >= listed_by;
     ASSIGN_OR_RETURN(const std::vector<Instance> listing, cluster.List());
     const auto found = std::ranges::find(listing, id, &Instance::id);
     if (found == listing.end() && !overdue) return false;

@@ -1,7 +1,6 @@
 #include "launcher/remote_site.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "launcher/console.h"
 #include "launcher/daemon_status.h"
 #include "launcher/login.h"
@@ -11,6 +10,7 @@
 #include "node_setup/ray_processes.h"
 #include "node_setup/reboot_hook.h"
 #include "status/status_json.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/environment.h"
 #include "support/files.h"
@@ -135,7 +135,7 @@ absl::Status RemoteSite::StopOnHead(std::vector<std::string> arguments) const {
   if (absl::IsNotFound(head.status()) || (head.ok() && !head->running)) return absl::OkStatus();
   RETURN_IF_ERROR(head.status());
   ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster_));
-  const node_setup::RemoteHost machine = access.Open(*head, 0, {absl::Now() + absl::Minutes(2)});
+  const node_setup::RemoteHost machine = access.Open(*head, 0, {SteadyNow() + absl::Minutes(2)});
   // Another cluster may have taken over a listed host, and Ray's monitor there is then not ours.
   ASSIGN_OR_RETURN(const std::string installed, node_setup::InstalledClusterName(machine));
   if (installed.empty() || installed == cluster_.config.cluster_name) {
@@ -182,7 +182,7 @@ void RemoteSite::TryStopRay(std::vector<Instance> visited, bool everything) cons
   if (HasHeadsConfig()) std::erase_if(visited, [](const Instance& one) { return one.IsHead(); });
   // The machines are about to go and cost money until then, so this is brief and may fail.
   const absl::StatusOr<node_setup::Access> access = AccessTo(cluster_);
-  if (!access.ok() || !OnEveryHost(*access, visited, absl::Now() + absl::Seconds(20),
+  if (!access.ok() || !OnEveryHost(*access, visited, SteadyNow() + absl::Seconds(20),
                                    node_setup::StopRayAndContainer)
                            .ok()) {
     PrintNote("warning: Ray could not be stopped on every machine first; it ends with them");

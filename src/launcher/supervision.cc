@@ -93,7 +93,7 @@ absl::Status RunDaemonOnce(const ClusterFile& arguments, const std::stop_token& 
   ASSIGN_OR_RETURN(const auto daemon, ChildProcess::Start(std::move(spec)));
   std::optional<ProcessResult> result;
   while (!result && !stop.stop_requested()) {
-    result = daemon->Wait(Now() + absl::Seconds(1), stop);
+    result = daemon->Wait(SteadyNow() + absl::Seconds(1), stop);
     meanwhile();
   }
   if (!result) daemon->Stop(kDaemonGrace);
@@ -120,7 +120,7 @@ std::string Supervision::Ailment() const {
   absl::StatusOr<status::Status> status = daemon::AskDaemonForStatus(paths_);
   // A busy machine may be slow once, and one that has just woken has an old status.
   const auto is_frozen = [&] {
-    return status.ok() ? Now() - status->updated_at > status::kLongestSilence
+    return status.ok() ? SteadyNow() - status->updated_at > status::kLongestSilence
                        : absl::IsDeadlineExceeded(status.status());
   };
   if (!is_frozen()) return "";
@@ -200,10 +200,10 @@ absl::Status Supervision::Supervise(const ClusterFile& arguments,
   DropLastGoodConfig(paths_);
   absl::Duration delay = kFirstRestartDelay;
   while (!stop.stop_requested()) {
-    const absl::Time start = absl::Now();
+    const absl::Time start = SteadyNow();
     const absl::Status ending = RunDaemonOnce(pinned, stop, outlast_deletion);
     if (ending.ok()) break;
-    if (absl::Now() - start > kHealthyRun) delay = kFirstRestartDelay;
+    if (SteadyNow() - start > kHealthyRun) delay = kFirstRestartDelay;
     PrintTimedNote(
         absl::StrCat(ending.message(), "\n  next attempt in ", absl::FormatDuration(delay)));
     interruption.SleepFor(delay);

@@ -6,9 +6,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "launcher/console.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 
 namespace autoscaler::launcher {
 
@@ -21,7 +21,7 @@ Swept Sweep(const Cluster& cluster, const std::function<bool(const Instance&)>& 
   absl::Status refusal;
   absl::Status last_call;
   const auto is_clear = [&]() -> absl::StatusOr<bool> {
-    const bool conclusive = absl::Now() >= not_before;
+    const bool conclusive = SteadyNow() >= not_before;
     ASSIGN_OR_RETURN(swept.left, cluster.ListWithInterrupted());
     std::erase_if(swept.left, std::not_fn(select));
     std::ranges::stable_sort(swept.left, {}, &Instance::IsHead);

@@ -6,7 +6,6 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "catalog/family_offerings.h"
 #include "config/catalog_file.h"
 #include "config/provider_descriptor.h"
@@ -14,6 +13,7 @@
 #include "launcher/console.h"
 #include "model/brief_duration.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/digest.h"
 #include "support/files.h"
@@ -34,7 +34,7 @@ std::string FactsKey(const config::ClusterConfig& config, const NodeType& type) 
 }
 
 Value FactsToValue(const TypeFacts& facts) {
-  return Value::Map{{"fetched", absl::ToUnixSeconds(absl::Now())},
+  return Value::Map{{"fetched", absl::ToUnixSeconds(WallNow())},
                     {"resources", ToValue(facts.resources)},
                     {"first_host_resources", ToValue(facts.first_host_resources)},
                     {"hosts_per_replica", facts.hosts_per_replica},
@@ -72,7 +72,7 @@ void SyncWithCache(const config::ClusterConfig& config, daemon::TypeDescriptions
       has_news = true;
     } else if (const Value& saved = file["types"][key]; saved.IsMap()) {
       lookup.facts.types[type.name] = FactsFromValue(saved);
-      const absl::Duration age = absl::Now() - absl::FromUnixSeconds(saved["fetched"].AsInt());
+      const absl::Duration age = WallNow() - absl::FromUnixSeconds(saved["fetched"].AsInt());
       for (std::string& warning : lookup.warnings[type.name]) {
         warning =
             absl::StrCat("using what was looked up ", BriefDuration(age), " ago (", warning, ")");

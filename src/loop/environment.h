@@ -91,7 +91,7 @@ class Environment {
 
   virtual ~Environment() = default;
 
-  // From any thread.
+  // From any thread. It never steps, but leaps ahead when the machine wakes from suspension.
   virtual absl::Time Now() const = 0;
 
   // From the loop's thread.

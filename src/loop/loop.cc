@@ -58,8 +58,7 @@ absl::Duration PollInterval(size_t reply_bytes, absl::Duration reply_time) {
 }
 
 bool Loop::Repeated::TryStart(absl::Duration pause, absl::Time now) {
-  // The second test keeps a clock that was set back from stopping the calls.
-  if (under_way || (now - ended_at < pause && now >= ended_at)) return false;
+  if (under_way || now - ended_at < pause) return false;
   under_way = true;
   started_at = now;
   return true;
@@ -201,8 +200,7 @@ void Loop::PollGcs(absl::Time now) {
   }
   // A report costs the GCS as much as a snapshot, so send at most one for every two polls.
   const bool is_new = std::exchange(gcs_, *gcs) != *gcs;
-  if (is_new || absl::AbsDuration(now - reported_at_) >=
-                    std::max(absl::Seconds(1), 2 * facts_.poll_interval)) {
+  if (is_new || now - reported_at_ >= std::max(absl::Seconds(1), 2 * facts_.poll_interval)) {
     gcs_->PrepareReport(state, now);
     reported_at_ = now;
   }

@@ -122,6 +122,10 @@ struct Records {
   // What the machines have cost while a daemon watched them.
   double spend = 0;
 
+  void ShiftTimes(absl::Duration by);
+  // The latest of the times that were past when they were recorded.
+  absl::Time LatestEvent() const;
+
   bool operator==(const Records&) const = default;
 };
 

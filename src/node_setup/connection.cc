@@ -14,10 +14,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
 #include "node_setup/script.h"
+#include "support/clock.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/launch_hash.h"
@@ -186,7 +186,7 @@ std::string Connection::Remote(absl::string_view path) const {
 absl::Status Connection::WaitForLogin(const Limit& limit) const {
   absl::Status failure = absl::UnavailableError(absl::StrCat("no answer from ", address()));
   absl::Duration pause = absl::Milliseconds(250);
-  while (absl::Now() < limit.deadline) {
+  while (SteadyNow() < limit.deadline) {
     const absl::StatusOr<ProcessResult> result = Run("true", {}, {}, limit);
     if (absl::IsDeadlineExceeded(result.status())) break;
     RETURN_IF_ERROR(result.status());

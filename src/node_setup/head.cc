@@ -4,7 +4,6 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "catalog/looked_up_prices.h"
 #include "config/provider_descriptor.h"
 #include "model/status_macros.h"
@@ -12,6 +11,7 @@
 #include "node_setup/head_files.h"
 #include "node_setup/ray_processes.h"
 #include "node_setup/reboot_hook.h"
+#include "support/clock.h"
 
 namespace autoscaler::node_setup {
 namespace {
@@ -107,7 +107,7 @@ std::vector<std::string> Steps(const HeadJob& job, const HeadState& survey) {
 }
 
 absl::Status RecordStart(const HeadJob& job, const Instance& head, const std::string& value) {
-  return job.provider.SetTags(head.id, {{kStartedTag, value}}, absl::Now() + absl::Minutes(1));
+  return job.provider.SetTags(head.id, {{kStartedTag, value}}, SteadyNow() + absl::Minutes(1));
 }
 
 // Stops the running autoscaler, ours or Ray's. The program is copied first, so that a failed copy
@@ -172,7 +172,7 @@ absl::Status CheckHeadIsOurs(const HeadJob& job, const Instance& head, const Rem
   if (shared == nullptr) return absl::OkStatus();
   std::string trouble;
   if (starts_ray) {
-    absl::Status checked = shared->CheckNoOtherRay(head, machine, absl::Now() + absl::Minutes(5));
+    absl::Status checked = shared->CheckNoOtherRay(head, machine, SteadyNow() + absl::Minutes(5));
     if (checked.ok() || KindOf(checked) != ErrorKind::kNoCapacity) return checked;
     trouble = std::string(checked.message());
   } else {
@@ -186,7 +186,7 @@ absl::Status CheckHeadIsOurs(const HeadJob& job, const Instance& head, const Rem
 
 absl::StatusOr<std::vector<std::string>> PlanHead(const HeadJob& job, const Instance* head) {
   if (head != nullptr && head->running) {
-    const RemoteHost machine = job.access.Open(*head, 0, {absl::Now() + absl::Minutes(5)});
+    const RemoteHost machine = job.access.Open(*head, 0, {SteadyNow() + absl::Minutes(5)});
     const absl::StatusOr<HeadState> survey = SurveyHead(job, *head, machine);
     if (survey.ok()) return Steps(job, *survey);
     const bool may_be_booting = head->Tag(tag::kNodeStatus) != tag::kUpToDate;
@@ -197,9 +197,9 @@ absl::StatusOr<std::vector<std::string>> PlanHead(const HeadJob& job, const Inst
 
 absl::Status SetUpHead(const HeadJob& job, const Instance& head) {
   const NodeType& type = *job.policy.FindType(job.policy.head_node_type);
-  const Limit limit = {absl::Now() + type.boot_timeout};
+  const Limit limit = {SteadyNow() + type.boot_timeout};
   const RemoteHost machine = job.access.Open(head, 0, limit);
-  RETURN_IF_ERROR(machine.connection().WaitForLogin({absl::Now() + kLongestWaitForLogin}));
+  RETURN_IF_ERROR(machine.connection().WaitForLogin({SteadyNow() + kLongestWaitForLogin}));
   ASSIGN_OR_RETURN(const HeadState survey, SurveyHead(job, head, machine));
   if (Steps(job, survey).empty()) return absl::OkStatus();
 
@@ -223,7 +223,7 @@ absl::Status SetUpHead(const HeadJob& job, const Instance& head) {
     RETURN_IF_ERROR(StopRayMonitor(machine));
     RETURN_IF_ERROR(RecordStart(job, head, StartedHash(job.access.config, survey.version)));
   }
-  const RemoteHost started = job.access.Open(head, 0, {absl::Now() + absl::Minutes(5)});
+  const RemoteHost started = job.access.Open(head, 0, {SteadyNow() + absl::Minutes(5)});
   PrepareForReboot(job, survey, started);
   if (!survey.NeedsDaemon()) return absl::OkStatus();
   RETURN_IF_ERROR(started.Ask(HeadCommand("start-daemon", {"--restart"}), Place::kRay).status());

@@ -6,13 +6,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "model/ray_settings.h"
 #include "model/status_macros.h"
 #include "node_setup/concurrency.h"
 #include "node_setup/container.h"
 #include "node_setup/ray_processes.h"
 #include "node_setup/start_variables.h"
+#include "support/clock.h"
 #include "support/files.h"
 
 namespace autoscaler::node_setup {
@@ -96,7 +96,7 @@ class InstanceSetup {
   }
 
   absl::Status LogIn(HostWork& host) const {
-    const absl::Time deadline = std::min(order_.limit.deadline, absl::Now() + kLongestWaitForLogin);
+    const absl::Time deadline = std::min(order_.limit.deadline, SteadyNow() + kLongestWaitForLogin);
     RETURN_IF_ERROR(host.machine.connection().WaitForLogin({deadline, order_.limit.stop}));
     if (!recipe_.container || !order_.start_ray) return absl::OkStatus();
     ASSIGN_OR_RETURN(const ContainerState state, InspectContainer(host.machine, recipe_));
@@ -199,17 +199,17 @@ class InstanceSetup {
 
   absl::Status SetTags(const Tags& tags) const {
     if (order_.limit.stop.stop_requested()) return absl::CancelledError("the setup was cancelled");
-    return order_.provider.SetTags(order_.instance.id, tags, absl::Now() + absl::Minutes(1));
+    return order_.provider.SetTags(order_.instance.id, tags, SteadyNow() + absl::Minutes(1));
   }
 
   // Sets tags with retries, so that throttling does not cost us a machine that is already set up. A
   // thousand setups that end together are throttled for minutes.
   absl::Status Record(const Tags& tags) const {
     constexpr int kRetries = 4;
-    const absl::Time deadline = std::min(order_.limit.deadline, absl::Now() + absl::Minutes(10));
+    const absl::Time deadline = std::min(order_.limit.deadline, SteadyNow() + absl::Minutes(10));
     absl::Status written = SetTags(tags);
     for (int retry = 0; !written.ok() && !order_.limit.stop.stop_requested(); ++retry) {
-      const bool may_pass = KindOf(written) == ErrorKind::kTransient && absl::Now() < deadline;
+      const bool may_pass = KindOf(written) == ErrorKind::kTransient && SteadyNow() < deadline;
       if (retry >= kRetries && !may_pass) break;
       Pause(absl::Seconds(1 << std::min(retry, kRetries)), order_.limit.stop);
       written = SetTags(tags);

@@ -4,8 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "config/secrets.h"
+#include "support/clock.h"
 #include "support/files.h"
 
 namespace autoscaler::node_setup {
@@ -33,7 +33,7 @@ Transcript::Transcript(std::filesystem::path file, LineSink echo)
   // A full disk must not keep a machine from being set up; End then names no file.
   MakePrivateDirectory(path_.parent_path()).IgnoreError();
   file_.open(path_, std::ios::app);
-  file_ << "--- " << absl::FormatTime(absl::RFC3339_sec, absl::Now(), absl::UTCTimeZone()) << '\n';
+  file_ << "--- " << absl::FormatTime(absl::RFC3339_sec, WallNow(), absl::UTCTimeZone()) << '\n';
 }
 
 void Transcript::Write(absl::string_view line) {

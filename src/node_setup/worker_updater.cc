@@ -3,10 +3,10 @@
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "model/offering_ref.h"
 #include "model/status_macros.h"
 #include "node_setup/start_variables.h"
+#include "support/clock.h"
 
 namespace autoscaler::node_setup {
 namespace {
@@ -44,7 +44,7 @@ void RemoveOldTranscripts(const std::filesystem::path& state_dir) {
 
 std::shared_ptr<WorkerUpdater::WorkerState> WorkerUpdater::StateOf(const WorkerJob& job) {
   const std::lock_guard lock(mutex_);
-  const absl::Time now = absl::Now();
+  const absl::Time now = SteadyNow();
   if (now - tidied_at_ > absl::Hours(1)) {
     std::erase_if(memories_, [&](const auto& entry) {
       return entry.second.use_count() == 1 && entry.second->used_at < tidied_at_;
@@ -61,10 +61,10 @@ std::shared_ptr<WorkerUpdater::WorkerState> WorkerUpdater::StateOf(const WorkerJ
 absl::StatusOr<Version> WorkerUpdater::CurrentVersion(const WorkerJob& job, const Recipe& recipe,
                                                       absl::Duration max_age) {
   // Read before locking, so that setups which start together share one scan of the files.
-  const absl::Time asked_at = absl::Now();
+  const absl::Time asked_at = SteadyNow();
   const std::lock_guard lock(contents_mutex_);
   if (asked_at - fingerprinted_at_ > max_age || contents_upload_ != UploadOf(job)) {
-    const absl::Time began_at = absl::Now();
+    const absl::Time began_at = SteadyNow();
     const std::string fingerprint = ContentsFingerprint(recipe);
     if (fingerprint != fingerprint_) {
       ASSIGN_OR_RETURN(contents_, HashContents(recipe));
@@ -98,7 +98,7 @@ absl::Status WorkerUpdater::Update(const WorkerJob& job) {
   const NodeType* type = job.policy.FindType(job.worker.NodeTypeName());
   const std::shared_ptr<WorkerState> memory = StateOf(job);
   const std::unique_lock busy(memory->busy, std::try_to_lock);
-  if (type == nullptr || !busy || absl::Now() < memory->next_copy_at) return absl::OkStatus();
+  if (type == nullptr || !busy || SteadyNow() < memory->next_copy_at) return absl::OkStatus();
   const Instance worker = WithTags(job.worker, memory->tags);
   const Recipe recipe = job.access.RecipeFor(worker);
   const std::string wanted = SetupTags(recipe, {.upload = UploadOf(job)})[kSetupTag];
@@ -109,11 +109,11 @@ absl::Status WorkerUpdater::Update(const WorkerJob& job) {
     return absl::OkStatus();
   }
 
-  memory->next_copy_at = absl::Now() + absl::Minutes(1);
+  memory->next_copy_at = SteadyNow() + absl::Minutes(1);
   ASSIGN_OR_RETURN(const Version version, CurrentVersion(job, recipe, absl::Seconds(1)));
   SetupOrder order = OrderFor(job, worker, *type, version);
   order.start_ray = false;
-  order.limit.deadline = absl::Now() + type->boot_timeout;
+  order.limit.deadline = SteadyNow() + type->boot_timeout;
   if (!is_settled) {
     memory->next_copy_at = absl::InfinitePast();
     memory->failed_setup = wanted;

@@ -21,7 +21,8 @@ namespace autoscaler {
 namespace plugin {
 namespace {
 
-// Slightly before the RPC's deadline, so that the reply can still reach the caller.
+// Slightly before the RPC's deadline, so that the reply can still reach the caller. It is on the
+// system's clock, by which a plugin's author reads it.
 absl::Time ProviderDeadline(const grpc::ServerContext& call) {
   const absl::Time deadline = absl::FromChrono(call.deadline());
   return deadline - std::min((deadline - absl::Now()) / 10, absl::Seconds(2));

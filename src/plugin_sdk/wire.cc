@@ -9,6 +9,7 @@
 
 #include "model/family.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::plugin {
@@ -117,7 +118,7 @@ absl::StatusOr<std::vector<Instance>> DecodeInstances(const WireInstances& wires
     if (wire.has_failure()) instance.failure = Decode(wire.failure());
     if (wire.has_interruption()) {
       const std::string& reason = wire.interruption().reason();
-      instance.interruption = {absl::FromUnixMillis(wire.interruption().at_unix_ms()),
+      instance.interruption = {FromWall(absl::FromUnixMillis(wire.interruption().at_unix_ms())),
                                reason.empty() ? "the cloud reclaims it" : reason};
     }
     for (const v1::Host& host : wire.hosts()) {

@@ -9,11 +9,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
 #include "http/authorities.h"
 #include "model/status_macros.h"
 #include "portable/embedded_entry_point.h"
 #include "portable/portable.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/own_executable.h"
 #include "support/subprocess.h"
@@ -35,7 +35,7 @@ absl::StatusOr<Sources> LoadedFiles() {
       const ProcessResult listing,
       RunProcess({.argv = {OwnExecutable()},
                   .env = {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_PRELOAD", std::nullopt}}},
-                 absl::Now() + absl::Minutes(1)));
+                 SteadyNow() + absl::Minutes(1)));
   Sources sources;
   for (absl::string_view line : absl::StrSplit(listing.out, '\n')) {
     line = absl::StripAsciiWhitespace(line.substr(0, line.rfind(" (0x")));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr int64_t kHostsBoughtPerSlot = 2;
 // Logins cost the head processor time, and a thousand in one instant would starve Ray's GCS.
 constexpr int64_t kSetupsStartedPerSecond = 32;
+// A running daemon steps every second, unless a plan takes longer.
+constexpr absl::Duration kShortestGap = absl::Seconds(30);
 
 // A node whose type has left the config is not set up, but waits: the edit may yet be undone.
 bool NeedsSetup(const State& state, const Node& node) {
@@ -32,7 +35,8 @@ void PauseBootTimeouts(Round& round, Inventory& inventory) {
   for (auto& [id, node] : inventory.nodes) {
     node.awaits_setup_slot = false;
     if (node.record.phase == Phase::kBooting && !node.instance.running && !node.setup_turn_at) {
-      node.machine_start_time = round.now - node.record.phase_since;
+      node.machine_start_time =
+          std::max(*state.listing_view.asked_at - node.record.phase_since, absl::ZeroDuration());
     } else if (NeedsSetup(state, node) && (starts_setups || !node.setup_turn_at)) {
       node.setup_turn_at = round.now;
     }
@@ -58,6 +62,11 @@ absl::Status BootFailure(const Round& round, const Node& node) {
   }
   // Judged by the snapshot's time, so that a node that joined since then is not given up.
   const absl::Time seen_at = round.seen_at();
+  const NodeType* type = state.policy.FindType(node.record.node_type);
+  const absl::Duration limit = type != nullptr ? type->boot_timeout : NodeType().boot_timeout;
+  if (seen_at - state.watching_since < std::min(limit, round.timing().join_timeout)) {
+    return absl::OkStatus();
+  }
   if (node.setup_ended_at && seen_at - *node.setup_ended_at > round.timing().join_timeout) {
     return absl::UnknownError(
         absl::StrCat("its start commands succeeded, but no raylet joined within ",
@@ -68,8 +77,6 @@ absl::Status BootFailure(const Round& round, const Node& node) {
   if (node.partly_joined_at && seen_at - *node.partly_joined_at <= round.timing().join_timeout) {
     return absl::OkStatus();
   }
-  const NodeType* type = state.policy.FindType(node.record.node_type);
-  const absl::Duration limit = type != nullptr ? type->boot_timeout : NodeType().boot_timeout;
   if (TimeSpentBooting(node, seen_at) <= limit) return absl::OkStatus();
   const char* stage = !node.instance.running ? "the machine did not start"
                       : node.IsSettingUp()   ? "its setup did not finish"
@@ -86,6 +93,12 @@ void Apply(Round& round, SetupFinished input, Inventory& inventory) {
   Node& node = found->second;
   // If false, the input is from an update (file sync or setup commands) beside a running Ray.
   const bool ends_first_setup = node.IsSettingUp();
+  if (std::exchange(node.setup_spans_gap, false) && ends_first_setup && !input.status.ok() &&
+      node.record.phase == Phase::kBooting) {
+    // StartSetups begins it again.
+    node.setup_job = 0;
+    return;
+  }
   if (ends_first_setup) node.setup_ended_at = round.now;
   if (input.status.ok()) return;
   if (node.record.phase == Phase::kBooting && ends_first_setup) {
@@ -93,6 +106,17 @@ void Apply(Round& round, SetupFinished input, Inventory& inventory) {
   } else if (node.record.phase == Phase::kRunning) {
     round.Emit(EventKind::kUpdateFailed, node, "Keeping",
                absl::StrCat("Ray runs, but an update failed: ", input.status.message()));
+  }
+}
+
+void NoteGap(const Round& round, Inventory& inventory) {
+  const absl::Duration gap = round.now - std::exchange(inventory.stepped_at, round.now);
+  if (gap < kShortestGap) return;
+  inventory.watching_since = round.now;
+  for (auto& [id, node] : inventory.nodes) {
+    if (node.record.phase != Phase::kBooting || !node.setup_turn_at) continue;
+    *node.setup_turn_at += gap;
+    node.setup_spans_gap = node.IsSettingUp();
   }
 }
 
@@ -129,8 +153,7 @@ void StartSetups(Round& round, Inventory& inventory) {
     // A node that has joined holds no slot, since `ray start --block` never returns.
     if (node.record.phase == Phase::kBooting && node.IsSettingUp()) {
       taken += HostCount(state, node);
-      if (absl::AbsDuration(round.now - node.setup_turn_at.value_or(absl::InfinitePast())) <
-          absl::Seconds(1)) {
+      if (round.now - node.setup_turn_at.value_or(absl::InfinitePast()) < absl::Seconds(1)) {
         just_started += HostCount(state, node);
       }
     }

@@ -92,6 +92,8 @@ int HostCount(const State& state, const Node& node);
 
 // A failed first setup will fail the boot. A failed update of a running node is only reported.
 void Apply(Round& round, SetupFinished input, Inventory& inventory);
+// After a start, or a gap such as a suspension, gives the booting nodes time to show themselves.
+void NoteGap(const Round& round, Inventory& inventory);
 // Moves the booting nodes whose hosts have all joined to running, which may end a backoff.
 void RecordJoins(Round& round, Inventory& inventory, Backoffs& backoffs);
 // Disrupts the booting nodes that will not join, and backs their offerings off.

@@ -137,6 +137,7 @@ StepResult Reconciler::Step(std::vector<Input> inputs, absl::Time now) {
   Passes passes(state_, now);
   Round& round = passes.round;
   AddSpend(round, passes.inventory);
+  NoteGap(round, passes.inventory);
   const bool plan_stands = !inputs.empty() && std::ranges::all_of(inputs, OnlyConfirms);
   for (Input& input : inputs) std::visit(passes, input);
   SettleLaunches(round, passes.inventory, passes.backoffs);

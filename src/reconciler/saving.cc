@@ -25,6 +25,9 @@ Records RecordsOf(const State& state) {
 }  // namespace
 
 void Restore(State& state, Records records, absl::Time now) {
+  // The system's clock has been set back since the last save.
+  if (const absl::Time latest = records.LatestEvent(); latest > now)
+    records.ShiftTimes(now - latest);
   for (LaunchRecord& record : records.launches) {
     // The last run may have been killed before the call, during it or after it.
     PendingLaunch& launch = state.launches[record.request_id];

@@ -99,6 +99,8 @@ struct Node {
   absl::Duration machine_start_time;
   std::optional<absl::Time> setup_turn_at;
   bool awaits_setup_slot = false;
+  // The daemon stood still during this setup, so a failure may not be the machine's.
+  bool setup_spans_gap = false;
 
   // The node's resources have been compared with its offering's.
   bool measured = false;
@@ -235,6 +237,9 @@ struct Inventory {
   // By node type: how long its last node took from the launch until it joined, and when that was.
   std::map<std::string, absl::Duration> boot_times;
   absl::Time last_join_at = absl::InfinitePast();
+  // The last Step, and since when the Steps have come without a gap.
+  absl::Time stepped_at = absl::InfinitePast();
+  absl::Time watching_since = absl::InfinitePast();
   // Dollars, up to `spend_counted_to`.
   double spend = 0;
   std::optional<absl::Time> spend_counted_to;

@@ -11,6 +11,7 @@
 #include "model/family.h"
 #include "model/labels.h"
 #include "model/offering_ref.h"
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/millionths.h"
 #include "support/terminal_text.h"
@@ -111,7 +112,7 @@ Value ValueOf(const ListedOffering& listed) {
   };
   Value backoff;
   if (listed.backoff != nullptr) {
-    backoff = Value::Map{{"until", absl::ToUnixSeconds(listed.backoff->until)},
+    backoff = Value::Map{{"until", absl::ToUnixSeconds(ToWall(listed.backoff->until))},
                          {"reason", listed.backoff->reason}};
   }
   return Value::Map{{"id", NameOf(offering)},

@@ -8,6 +8,7 @@
 #include "status/summary.h"
 #include "status/why.h"
 #include "support/chart.h"
+#include "support/clock.h"
 #include "support/html.h"
 #include "support/terminal_text.h"
 
@@ -127,12 +128,12 @@ std::string Events(const Status& status) {
 std::string PageHtml(const Status& status, const History& history) {
   const std::string& name = status.cluster_name;
   const absl::Time updated_at = status.updated_at;
-  std::string body =
-      absl::StrCat(kStatusStyle, Element("h1", name),
-                   Element("p", absl::StrCat("On ", status.provider, ", watched for ",
-                                             BriefDuration(updated_at - status.daemon.started_at),
-                                             absl::FormatTime(". As of %H:%M:%S UTC.", updated_at,
-                                                              absl::UTCTimeZone()))));
+  std::string body = absl::StrCat(
+      kStatusStyle, Element("h1", name),
+      Element("p", absl::StrCat("On ", status.provider, ", watched for ",
+                                BriefDuration(updated_at - status.daemon.started_at),
+                                absl::FormatTime(". As of %H:%M:%S UTC.", ToWall(updated_at),
+                                                 absl::UTCTimeZone()))));
   for (const std::string& problem : Problems(status)) {
     body += Element("p", problem, "problem");
   }

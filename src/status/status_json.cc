@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "support/clock.h"
 #include "support/json.h"
 #include "support/json_codec.h"
 
@@ -18,10 +19,10 @@ struct StatusFormat {
   static Value Encode(double number) { return number; }
   static void Decode(const Value& value, double& number) { number = value.AsDouble(); }
   static Value Encode(absl::Time time) {
-    return static_cast<double>(absl::ToUnixMillis(time)) / 1000;
+    return static_cast<double>(absl::ToUnixMillis(ToWall(time))) / 1000;
   }
   static void Decode(const Value& value, absl::Time& time) {
-    time = absl::FromUnixMillis(std::llround(value.AsDouble() * 1000));
+    time = FromWall(absl::FromUnixMillis(std::llround(value.AsDouble() * 1000)));
   }
   static Value Encode(const Resources& resources) { return autoscaler::ToValue(resources); }
   static void Decode(const Value& value, Resources& resources) {

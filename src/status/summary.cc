@@ -10,6 +10,7 @@
 #include "autoscaler/resources.h"
 #include "model/brief_duration.h"
 #include "status/prices.h"
+#include "support/clock.h"
 #include "support/terminal_text.h"
 
 namespace autoscaler::status {
@@ -141,8 +142,9 @@ std::string RequestSentence(const RequestStatus& request, absl::Time now) {
 
 std::string ExpiryPhrase(std::optional<absl::Time> end, absl::Time now) {
   if (!end) return "until it is cleared";
-  return absl::StrCat("for another ", BriefDuration(*end - now),
-                      absl::FormatTime(", until %F %H:%M:%S UTC", *end, absl::UTCTimeZone()));
+  return absl::StrCat(
+      "for another ", BriefDuration(*end - now),
+      absl::FormatTime(", until %F %H:%M:%S UTC", ToWall(*end), absl::UTCTimeZone()));
 }
 
 bool IsMetConstraint(const DemandStatus& entry) {

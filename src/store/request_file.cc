@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/json.h"
 
@@ -26,7 +27,7 @@ Value RequestToValue(const OperatorRequest& request) {
   }
   Value expiry;
   if (request.expires_at) {
-    expiry = static_cast<double>(absl::ToUnixMillis(*request.expires_at)) / 1000;
+    expiry = static_cast<double>(absl::ToUnixMillis(ToWall(*request.expires_at))) / 1000;
   }
   return Value::Map{{"bundles", std::move(bundles)}, {"expires_at", std::move(expiry)}};
 }
@@ -68,7 +69,8 @@ absl::StatusOr<OperatorRequest> LoadRequest(const std::filesystem::path& path) {
     return damaged;
   }
   OperatorRequest request;
-  if (expiry.IsNumber()) request.expires_at = absl::UnixEpoch() + absl::Seconds(expiry.AsDouble());
+  if (expiry.IsNumber())
+    request.expires_at = FromWall(absl::UnixEpoch() + absl::Seconds(expiry.AsDouble()));
   for (const Value& entry : file["bundles"].AsList()) {
     const absl::StatusOr<Shape> shape = BundleFromValue(entry["resources"]);
     if (!shape.ok() || shape->resources.empty() || entry["count"].AsInt() <= 0) return damaged;

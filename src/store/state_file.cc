@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "model/causes.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/digest.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -28,9 +29,9 @@ struct StateFormat {
 
   static Value Encode(double dollars) { return std::llround(dollars * 1e6); }
   static void Decode(const Value& value, double& dollars) { dollars = value.AsDouble() / 1e6; }
-  static Value Encode(absl::Time time) { return absl::ToUnixMicros(time); }
+  static Value Encode(absl::Time time) { return absl::ToUnixMicros(ToWall(time)); }
   static void Decode(const Value& value, absl::Time& time) {
-    time = absl::FromUnixMicros(value.AsInt());
+    time = FromWall(absl::FromUnixMicros(value.AsInt()));
   }
   static Value Encode(const Resources& resources) {
     Value::Map ticks;

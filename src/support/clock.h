@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -29,7 +30,7 @@ inline absl::Duration FirstBootedAt() {
 
 }  // namespace clock_internal
 
-inline absl::Time Now() {
+inline absl::Time SteadyNow() {
   const absl::Duration booted_at = clock_internal::FirstBootedAt();
   return absl::UnixEpoch() + booted_at + clock_internal::Read(CLOCK_BOOTTIME);
 }
@@ -52,7 +53,7 @@ inline absl::Duration ClockSteps() {
 
 inline absl::Time ToWall(absl::Time time) { return time + ClockSteps(); }
 inline absl::Time FromWall(absl::Time time) { return time - ClockSteps(); }
-inline absl::Time WallNow() { return ToWall(Now()); }
+inline absl::Time WallNow() { return ToWall(SteadyNow()); }
 
 // For gRPC, which takes a deadline on the system's clock and then keeps it on a steady one.
 inline std::chrono::system_clock::time_point ToGrpcDeadline(absl::Time deadline) {
@@ -61,7 +62,7 @@ inline std::chrono::system_clock::time_point ToGrpcDeadline(absl::Time deadline)
 
 // For the standard library's waits: the time left, up to a day.
 inline std::chrono::nanoseconds TimeLeft(absl::Time deadline) {
-  return absl::ToChronoNanoseconds(std::min(deadline - Now(), absl::Hours(24)));
+  return absl::ToChronoNanoseconds(std::min(deadline - SteadyNow(), absl::Hours(24)));
 }
 
 }  // namespace autoscaler

@@ -16,8 +16,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/spawn.h"
@@ -156,8 +156,8 @@ void ChildProcess::Signal(int signal) {
 
 std::optional<ProcessResult> ChildProcess::Wait(absl::Time deadline, std::stop_token stop) {
   std::unique_lock lock(mutex_);
-  while (!result_ && !stop.stop_requested() && absl::Now() < deadline) {
-    const absl::Duration pause = std::min(deadline - absl::Now(), absl::Hours(1));
+  while (!result_ && !stop.stop_requested() && SteadyNow() < deadline) {
+    const absl::Duration pause = std::min(deadline - SteadyNow(), absl::Hours(1));
     changed_.wait_for(lock, stop, absl::ToChronoNanoseconds(pause),
                       [&] { return result_.has_value(); });
   }
@@ -170,7 +170,7 @@ ProcessResult ChildProcess::Stop(absl::Duration grace) {
     stopping_ = true;
   }
   Signal(SIGTERM);
-  if (!Wait(absl::Now() + grace)) Signal(SIGKILL);
+  if (!Wait(SteadyNow() + grace)) Signal(SIGKILL);
   return *Wait(absl::InfiniteFuture());
 }
 

@@ -9,9 +9,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "providers/aws/catalog/instance_types.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::aws {
@@ -37,7 +37,7 @@ absl::StatusOr<PriceMap> SpotPrices(const Cluster& cluster, const std::vector<st
   Value parameters = Value::Map{
       {"InstanceTypes", StringList(types)},
       {"ProductDescriptions", StringList({"Linux/UNIX"})},
-      {"StartTime", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone())},
+      {"StartTime", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", WallNow(), absl::UTCTimeZone())},
       {"MaxResults", 1000}};
   if (!zones.empty()) parameters.Edit("Filters").Append(Filter("availability-zone", zones));
   ASSIGN_OR_RETURN(
@@ -89,7 +89,7 @@ absl::StatusOr<PriceMap> ListPrices(Api& api, const std::vector<std::string>& ty
   PriceMap prices;
   do {
     ASSIGN_OR_RETURN(const Value page, api.Call(Service::kPricing, "GetProducts", parameters,
-                                                std::min(deadline, absl::Now() + kPricePatience)));
+                                                std::min(deadline, SteadyNow() + kPricePatience)));
     for (const std::string& text : page["PriceList"].AsStrings()) {
       ASSIGN_OR_RETURN(const Value product, ParseJson(text));
       if (const std::optional<double> price = HourlyRate(product)) {
@@ -131,7 +131,7 @@ void AddPrice(const Cluster& cluster, const Value& node_config, absl::Time deadl
   const auto fetch = [&]() -> absl::StatusOr<Value> {
     ASSIGN_OR_RETURN(
         const PriceMap prices,
-        FetchPrices(cluster, {type}, spot, std::min(deadline, absl::Now() + kPricePatience)));
+        FetchPrices(cluster, {type}, spot, std::min(deadline, SteadyNow() + kPricePatience)));
     // The dearest zone's, since a launch may end up in any.
     return Value::Map{{"price_per_hour", std::ranges::max(prices | std::views::values)}};
   };

@@ -10,6 +10,7 @@
 #include "providers/aws/client/credential_sources.h"
 #include "providers/aws/client/errors.h"
 #include "providers/aws/client/wire.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/json.h"
 
@@ -100,7 +101,7 @@ absl::StatusOr<Value> Api::Call(Service service, absl::string_view action, const
                                 absl::Time deadline) {
   absl::Status doubt;
   for (int attempt = 1;; ++attempt) {
-    const absl::StatusOr<Credentials> credentials = credentials_.Get(absl::Now(), deadline);
+    const absl::StatusOr<Credentials> credentials = credentials_.Get(WallNow(), deadline);
     if (!credentials.ok()) return doubt.ok() ? credentials.status() : doubt;
     absl::StatusOr<Value> reply = Attempt(service, action, parameters, *credentials, deadline);
     if (reply.ok()) return reply;
@@ -117,7 +118,7 @@ absl::StatusOr<Value> Api::CallUntilVisible(
     absl::string_view action, const Value& parameters,
     const std::function<bool(const absl::Status&)>& is_too_early, absl::Duration patience,
     absl::Time deadline) {
-  const absl::Time give_up = std::min(deadline, absl::Now() + patience);
+  const absl::Time give_up = std::min(deadline, SteadyNow() + patience);
   while (true) {
     absl::StatusOr<Value> reply = Call(Service::kEc2, action, parameters, deadline);
     if (!is_too_early(reply.status()) || !PauseBefore(give_up, absl::Seconds(1))) return reply;
@@ -145,7 +146,7 @@ Value StringList(const std::vector<std::string>& strings) {
 }
 
 bool PauseBefore(absl::Time deadline, absl::Duration pause) {
-  if (absl::Now() + 2 * pause >= deadline) return false;
+  if (SteadyNow() + 2 * pause >= deadline) return false;
   absl::SleepFor(pause);
   return true;
 }

@@ -7,12 +7,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "providers/aws/client/endpoints.h"
 #include "providers/aws/client/errors.h"
 #include "providers/aws/client/profile.h"
 #include "providers/aws/client/wire.h"
+#include "support/clock.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -142,7 +142,7 @@ std::string MetadataService(const Profile& profile) {
 }
 
 absl::StatusOr<Credentials> FromInstanceRole(const Profile& profile, absl::Time deadline) {
-  deadline = std::min(deadline, absl::Now() + absl::Seconds(5));
+  deadline = std::min(deadline, SteadyNow() + absl::Seconds(5));
   const http::Client client(LinkLocal());
   const std::string service = MetadataService(profile);
   ASSIGN_OR_RETURN(const std::string token,

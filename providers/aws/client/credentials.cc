@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "autoscaler/provider_error.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -14,7 +15,7 @@ constexpr absl::Duration kRenewalPause = absl::Seconds(30);
 }  // namespace
 
 absl::StatusOr<Credentials> CredentialCache::Get(absl::Time now, absl::Time deadline) {
-  const std::unique_lock lock(mutex_, absl::ToChronoTime(deadline));
+  const std::unique_lock lock(mutex_, TimeLeft(deadline));
   if (!lock) return ProviderError(ErrorKind::kTransient, "timed out waiting for AWS credentials");
   const bool valid = current_ && now < current_->expiry;
   if (valid && now < renew_at_) return *current_;
@@ -26,7 +27,7 @@ absl::StatusOr<Credentials> CredentialCache::Get(absl::Time now, absl::Time dead
 }
 
 void CredentialCache::Invalidate(absl::Time deadline) {
-  const std::unique_lock lock(mutex_, absl::ToChronoTime(deadline));
+  const std::unique_lock lock(mutex_, TimeLeft(deadline));
   if (lock) renew_at_ = absl::InfinitePast();
 }
 

@@ -7,11 +7,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "providers/aws/client/errors.h"
 #include "providers/aws/launch/journal.h"
 #include "providers/aws/launch/run_parameters.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -187,7 +187,7 @@ class Launching {
     };
     ASSIGN_OR_RETURN(const Value reply,
                      cluster_.api.CallUntilVisible("RunInstances", parameters, is_too_early,
-                                                   propagated_by_ - absl::Now(), deadline_));
+                                                   propagated_by_ - SteadyNow(), deadline_));
     const Value::List& items = reply["instancesSet"].AsList();
     if (items.empty()) return absl::DataLossError("RunInstances: the reply names no instance");
     for (const Value& item : items) {
@@ -226,7 +226,7 @@ class Launching {
   const LaunchRequest& request_;
   const absl::Time deadline_;
   const LaunchJournal journal_;
-  const absl::Time propagated_by_ = absl::Now() + kPropagationDelay;
+  const absl::Time propagated_by_ = SteadyNow() + kPropagationDelay;
   std::map<std::string, Instance> obtained_;
   std::vector<absl::Status> refusals_;
 };

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "config/machine_hash.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -30,7 +30,7 @@ bool IsSameKind(const Ec2Instance& stopped, const LaunchRequest& request) {
 bool StoppedMachines::ClaimFrom(const std::vector<Ec2Instance>& parked,
                                 const LaunchRequest& request, std::vector<std::string>& ids) {
   const std::lock_guard lock(mutex_);
-  const absl::Time now = absl::Now();
+  const absl::Time now = SteadyNow();
   std::erase_if(held_until_, [now](const auto& hold) { return hold.second < now; });
   bool more_to_come = false;
   for (const Ec2Instance& machine : parked) {
@@ -49,8 +49,8 @@ absl::StatusOr<std::vector<std::string>> StoppedMachines::Claim(const Cluster& c
                                                                 const LaunchRequest& request,
                                                                 absl::Time deadline) {
   const bool is_head = IsForHead(request);
-  const absl::Duration half = (deadline - absl::Now()) / 2;
-  const absl::Time patience = absl::Now() + (is_head ? half : std::min(half, kWaitForWorker));
+  const absl::Duration half = (deadline - SteadyNow()) / 2;
+  const absl::Time patience = SteadyNow() + (is_head ? half : std::min(half, kWaitForWorker));
   std::vector<std::string> ids;
   do {
     ASSIGN_OR_RETURN(

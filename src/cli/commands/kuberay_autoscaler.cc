@@ -13,6 +13,7 @@
 #include "providers/kuberay/idle_watch.h"
 #include "providers/kuberay/kuberay_provider.h"
 #include "providers/kuberay/manifest.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/environment.h"
 #include "support/files.h"
@@ -44,7 +45,7 @@ class KubeRayAutoscaler final : public Command {
     // Made with the provider, so that it acts only once the daemon has its lock and its log.
     std::optional<kuberay::IdleWatch> idle_watch;
     options_.load_config = [&] {
-      const absl::StatusOr<Value> object = api.GetCluster(absl::Now() + kRayClusterReadTimeout);
+      const absl::StatusOr<Value> object = api.GetCluster(SteadyNow() + kRayClusterReadTimeout);
       absl::StatusOr<config::ClusterConfig> config =
           object.ok() ? ToConfig(*object) : object.status();
       if (idle_watch) idle_watch->Step(config.ok() ? object : config.status());

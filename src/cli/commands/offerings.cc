@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "catalog/policy_in_force.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
@@ -15,6 +14,7 @@
 #include "launcher/type_facts.h"
 #include "model/status_macros.h"
 #include "status/offering_list.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::cli {
@@ -39,7 +39,7 @@ class OfferingsCommand final : public Command {
     std::erase_if(types,
                   [&](const NodeType& type) { return node_type_ && type.name != node_type_; });
     const status::Status status = catalog_ ? status::Status() : StatusIfRunning();
-    const absl::Time now = absl::Now();
+    const absl::Time now = SteadyNow();
     if (json_) {
       const Value report = Value::Map{{"daemon_running", status.daemon.running},
                                       {"offerings", status::OfferingListValue(types, status, now)}};

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "daemon/plan/one_look.h"
@@ -23,6 +22,7 @@
 #include "model/resource_kinds.h"
 #include "model/status_macros.h"
 #include "store/request_file.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -122,7 +122,7 @@ class PlanCommand final : public Command {
       launcher::PrintNote("Malformed: " + problem);
     }
     const auto request = store::LoadRequest(cluster.config.Paths().Request());
-    if (request.ok() && request->IsInForce(absl::Now())) {
+    if (request.ok() && request->IsInForce(SteadyNow())) {
       AddOperatorRequest(request->bundles, cluster.config.policy, {}, snapshot);
     }
     if (knows_machines) {
@@ -172,14 +172,14 @@ class PlanCommand final : public Command {
     RETURN_IF_ERROR(what_if_.AddToFleet(declared, supposed));
     if (save_state_) RETURN_IF_ERROR(gcs::WriteSnapshotFile(ExpandHome(*save_state_), snapshot));
 
-    const absl::Time start = absl::Now();
+    const absl::Time start = SteadyNow();
     const Learned learned = is_real ? catalog::LearnedFromSnapshot(declared, snapshot) : Learned();
     const Policy policy = catalog::PolicyInForce(std::move(declared), facts, learned);
     Fleet fleet = FleetFromSnapshot(policy, snapshot);
     std::ranges::move(supposed.replicas, std::back_inserter(fleet.replicas));
     fleet.unavailable_types = std::move(supposed.unavailable_types);
     const Plan plan = MakePlan(policy, snapshot, fleet);
-    const daemon::PlanReport report{policy,       snapshot, fleet, plan, absl::Now() - start,
+    const daemon::PlanReport report{policy,       snapshot, fleet, plan, SteadyNow() - start,
                                     replacements_};
     std::cout << (json_ ? ToPrettyJson(report.ToValue()) + "\n" : report.ToText());
     return 0;

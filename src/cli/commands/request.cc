@@ -2,7 +2,6 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "gcs/address.h"
@@ -16,6 +15,7 @@
 #include "model/status_macros.h"
 #include "status/summary.h"
 #include "store/request_file.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/json.h"
 #include "support/process_lock.h"
@@ -25,7 +25,7 @@ namespace {
 
 constexpr int64_t kMostBundles = 100'000'000;
 
-absl::Time RequestDeadline() { return absl::Now() + absl::Seconds(20); }
+absl::Time RequestDeadline() { return SteadyNow() + absl::Seconds(20); }
 
 absl::StatusOr<Shape> ParseBundle(const Value& bundle) {
   if (bundle.AsMap().empty()) {
@@ -125,7 +125,7 @@ class RequestCommand : public Command {
   absl::Status RunOnFile(const std::filesystem::path& file, OperatorRequest request,
                          const std::string& address) const {
     const absl::StatusOr<OperatorRequest> earlier = store::LoadRequest(file);
-    const bool had_one = !earlier.ok() || earlier->IsInForce(absl::Now());
+    const bool had_one = !earlier.ok() || earlier->IsInForce(SteadyNow());
     if (clear_ || AsksForRoom()) {
       RETURN_IF_ERROR(store::SaveRequest(file, request));
     } else if (had_one) {
@@ -151,7 +151,7 @@ class RequestCommand : public Command {
       return absl::InvalidArgumentError(
           "--for takes a time such as 90s, 30m or 2h, and goes with --cpus, --gpus or --bundles");
     }
-    if (hold != absl::InfiniteDuration()) request.expires_at = absl::Now() + hold;
+    if (hold != absl::InfiniteDuration()) request.expires_at = SteadyNow() + hold;
     return request;
   }
 
@@ -195,7 +195,7 @@ class RequestCommand : public Command {
     value.Set("request_resources", of_programs["bundles"]);
     std::string text;
     if (has_own) {
-      text = absl::StrCat("Requested ", status::ExpiryPhrase(own.expires_at, absl::Now()), ":\n",
+      text = absl::StrCat("Requested ", status::ExpiryPhrase(own.expires_at, SteadyNow()), ":\n",
                           BundleLines(own.bundles));
     }
     if (!programs.empty()) {

@@ -9,6 +9,7 @@
 #include "model/status_macros.h"
 #include "status/status_json.h"
 #include "status/status_text.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::cli {
@@ -45,7 +46,7 @@ class StatusCommand final : public Command {
   std::string Render(const status::Status& status) const {
     constexpr char kClearScreen[] = "\x1b[H\x1b[2J";
     if (json_) return (watch_ ? ToJson(ToValue(status)) : ToPrettyJson(ToValue(status))) + "\n";
-    const std::string text = status::StatusText(status, absl::Now());
+    const std::string text = status::StatusText(status, SteadyNow());
     if (!watch_) return text;
     return isatty(STDOUT_FILENO) != 0 ? kClearScreen + text : text + "\n";
   }

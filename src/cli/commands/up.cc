@@ -4,12 +4,12 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "gcs/address.h"
 #include "model/status_macros.h"
 #include "status/offering_list.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::cli {
@@ -50,7 +50,7 @@ class UpCommand : public Command {
                      {"head", head ? cluster.Describe(*head) : Value()},
                      {"gcs_address", gcs_address.empty() ? Value() : Value(gcs_address)}};
       if (up_.dry_run) {
-        report.Set("offerings", status::OfferingListValue(policy.node_types, {}, absl::Now()));
+        report.Set("offerings", status::OfferingListValue(policy.node_types, {}, SteadyNow()));
       }
       std::cout << ToPrettyJson(report) << '\n';
     } else if (!up_.dry_run) {

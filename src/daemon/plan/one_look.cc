@@ -1,11 +1,11 @@
 #include "daemon/plan/one_look.h"
 
-#include "absl/time/clock.h"
 #include "daemon/report/replacement_report.h"
 #include "gcs/raylets.h"
 #include "model/status_macros.h"
 #include "reconciler/reconciler.h"
 #include "store/state_file.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 
 namespace autoscaler::daemon {
@@ -14,7 +14,7 @@ absl::StatusOr<std::vector<status::ReplacementStatus>> FindReplacementsOnce(
     const config::ClusterConfig& config, const catalog::Facts& facts, Provider& provider,
     gcs::Client& gcs, const Snapshot& snapshot) {
   constexpr absl::Duration kTimeout = absl::Seconds(30);
-  const absl::Time now = absl::Now();
+  const absl::Time now = SteadyNow();
   ASSIGN_OR_RETURN(std::vector<Instance> instances, provider.List(now + kTimeout));
   reconciler::Reconciler watcher(
       {.cluster_name = config.cluster_name, .provider = provider.Describe(), .observe_only = true},
@@ -24,7 +24,7 @@ absl::StatusOr<std::vector<status::ReplacementStatus>> FindReplacementsOnce(
                now);
   gcs::Raylets raylets(gcs);
   ASSIGN_OR_RETURN(Survey survey, raylets.TakeSurvey(RayletsToSurvey(watcher.state(), now),
-                                                     absl::Now() + kTimeout));
+                                                     SteadyNow() + kTimeout));
   watcher.Step({reconciler::SurveyTaken{now, std::move(survey)}}, now);
   reconciler::State state = watcher.state();
   Replan(state, {}, std::nullopt, now);

@@ -1,13 +1,13 @@
 #include "daemon/plan/plan_request.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "daemon/describe_types.h"
 #include "daemon/plan/plan_report.h"
 #include "daemon/report/replacement_report.h"
 #include "daemon/web/web_server.h"
 #include "gcs/snapshot_file.h"
 #include "model/status_macros.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/json.h"
 
@@ -27,7 +27,7 @@ absl::StatusOr<PlanReply> PlanAsAsked(const Value& request, reconciler::State& s
   if (!state.listing_view.asked_at || !state.snapshot_view.asked_at ||
       !state.snapshot_view.error.ok()) {
     return absl::FailedPreconditionError("the daemon has no plan: " +
-                                         LaunchHold(state, absl::Now()));
+                                         LaunchHold(state, SteadyNow()));
   }
   std::optional<reconciler::PolicyLoaded> other;
   if (!request["config"].IsNull()) {
@@ -40,10 +40,10 @@ absl::StatusOr<PlanReply> PlanAsAsked(const Value& request, reconciler::State& s
   RETURN_IF_ERROR(what_if.AddDemand(state.snapshot.demand));
   RETURN_IF_ERROR(what_if.AddToFleet(other ? other->policy : state.policy, supposed));
 
-  const absl::Time start = absl::Now();
+  const absl::Time start = SteadyNow();
   Replan(state, supposed, std::move(other), start);
   const PlanReport report{state.policy,        state.snapshot,      state.fleet,
-                          state.plan,          absl::Now() - start, ReplacementsOf(state),
+                          state.plan,          SteadyNow() - start, ReplacementsOf(state),
                           CordonedNodes(state)};
   PlanReply reply{request["json"].AsBool() ? ToPrettyJson(report.ToValue()) + "\n"
                                            : report.ToText()};

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
+#include "support/clock.h"
 #include "support/digest.h"
 #include "support/environment.h"
 #include "support/files.h"
@@ -77,7 +77,7 @@ absl::Status WriteRayEvents(const std::filesystem::path& session_dir,
                               {"severity", line.is_warning ? "WARNING" : "INFO"},
                               {"label", ""},
                               {"message", Printable(line.message)},
-                              {"timestamp", absl::StrCat(absl::ToUnixSeconds(absl::Now()))},
+                              {"timestamp", absl::StrCat(absl::ToUnixSeconds(WallNow()))},
                               {"custom_fields", Value::Map()}})
          << '\n';
   }

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "absl/time/clock.h"
 #include "daemon/ray/v1_protocol.h"
 #include "model/status_macros.h"
 #include "status/status_text.h"
+#include "support/clock.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -24,13 +24,13 @@ void GcsLink::PrepareReport(const reconciler::State& state, absl::Time now) {
 
 GcsLink::Reply GcsLink::TakeSnapshot() {
   if (const auto report = std::exchange(next_report_, std::nullopt))
-    exchange_error_ = Exchange(*report, absl::Now() + kPollTimeout);
-  const absl::Time asked_at = absl::Now();
+    exchange_error_ = Exchange(*report, SteadyNow() + kPollTimeout);
+  const absl::Time asked_at = SteadyNow();
   if (!exchange_error_.ok()) return {{asked_at, exchange_error_}};
   size_t bytes = 0;
   absl::StatusOr<Snapshot> snapshot = client_->GetSnapshot(asked_at + kPollTimeout, &bytes);
   if (snapshot.ok()) {
-    departures_.AddTo(*snapshot, absl::Now() + kDetailsTimeout);
+    departures_.AddTo(*snapshot, SteadyNow() + kDetailsTimeout);
     if (snapshot->session_name != session_name_) published_config_.reset();
     session_name_ = snapshot->session_name;
   }
@@ -41,8 +41,8 @@ absl::Status GcsLink::Exchange(const StatusReport& report, absl::Time deadline) 
   ASSIGN_OR_RETURN(const gcs::ReportStamp stamp, client_->GetReportStamp(deadline));
   if (read_only_) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto v1_status, client_->Get(kV1StatusKey, deadline));
-  other_autoscaler_.Observe(stamp, v1_status, absl::Now());
-  if (!other_autoscaler_.Describe(absl::Now()).empty()) return absl::OkStatus();
+  other_autoscaler_.Observe(stamp, v1_status, SteadyNow());
+  if (!other_autoscaler_.Describe(SteadyNow()).empty()) return absl::OkStatus();
   // Scaling goes on even if Ray's tools cannot be told of it.
   const absl::Status published = Publish(report, stamp.version, deadline);
   if (!published.ok() && !publishing_fails_)
@@ -69,7 +69,7 @@ absl::Status GcsLink::PublishKeys(const StatusReport& report, absl::Time deadlin
   const status::Status& status = *report.status;
   RETURN_IF_ERROR(client_->Put(kV1StatusKey, AsV1Status(status), deadline));
   RETURN_IF_ERROR(client_->Put("__autoscaling_status_legacy",
-                               status::StatusText(status, absl::Now()), deadline));
+                               status::StatusText(status, SteadyNow()), deadline));
   // Drivers print this key if it exists at all, so it is not written until there is an error.
   if (const std::string& error = status.config_error; error != published_error_) {
     RETURN_IF_ERROR(client_->Put("__autoscaling_error", error, deadline));

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "config/provider_descriptor.h"
 #include "daemon/ray/ray_report.h"
 #include "daemon/report/replacement_report.h"
 #include "daemon/report/status_report.h"
 #include "reconciler/node_groups.h"
+#include "support/clock.h"
 
 namespace autoscaler::daemon {
 
@@ -30,7 +30,7 @@ void Reporter::OnInput(const reconciler::Input& input) {
 void Reporter::OnEvent(const Event& event) { events_.push_back(event); }
 
 void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {
-  const absl::Time now = absl::Now();
+  const absl::Time now = SteadyNow();
   if (const std::optional<absl::Time> asked_at = std::exchange(snapshot_asked_at_, std::nullopt)) {
     publisher_.metrics().ObserveRound(now - *asked_at, now - began_at);
   }
@@ -78,7 +78,7 @@ StatusReport Reporter::ReportForRay(const reconciler::State& state, const std::s
 }
 
 void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_address) {
-  const absl::Time now = absl::Now();
+  const absl::Time now = SteadyNow();
   const absl::Duration pause = std::max(loop.facts().poll_interval / 2,
                                         has_news_ ? absl::ZeroDuration() : absl::Milliseconds(500));
   if (dry_run_ || !published_at_ || absl::AbsDuration(now - *published_at_) < pause) return;
@@ -92,7 +92,7 @@ void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_addr
   status.advice = loop.active()->config->provider().advice;
   writer_.Submit([this, status = std::move(status)]() mutable {
     publisher_.Publish(std::move(status));
-    inbox_.Post([this] { published_at_ = absl::Now(); });
+    inbox_.Post([this] { published_at_ = SteadyNow(); });
   });
 }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/time/clock.h"
 #include "consolidation/ideal.h"
 #include "model/resource_kinds.h"
 #include "reconciler/eligibility.h"
+#include "support/clock.h"
 #include "support/millionths.h"
 
 namespace autoscaler::daemon {
@@ -126,10 +126,10 @@ void WasteMeter::AddTo(const State& state, status::Status& status) {
   const absl::Duration age = absl::AbsDuration(now - measured_at_);
   if (age >=
       (state.work_changed_at >= measured_at_ ? pause_ : std::max(10 * pause_, kPauseAtRest))) {
-    const absl::Time start = absl::Now();
+    const absl::Time start = SteadyNow();
     Measure(state);
     measured_at_ = now;
-    pause_ = (absl::Now() - start) * kPausePerMeasureTime;
+    pause_ = (SteadyNow() - start) * kPausePerMeasureTime;
   }
   status.ideal_price_per_hour = ideal_;
   for (status::NodeStatus& listed : status.nodes) {

@@ -2,10 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
-#include "absl/time/clock.h"
 #include "model/status_macros.h"
 #include "status/page.h"
 #include "status/status_json.h"
+#include "support/clock.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -28,7 +28,7 @@ absl::StatusOr<std::unique_ptr<WebServer>> Serve(const std::string& what, const 
 }
 
 WebServer::Reply Health(const status::Status& status) {
-  if (absl::Now() - status.updated_at > status::kLongestSilence)
+  if (SteadyNow() - status.updated_at > status::kLongestSilence)
     return {.code = 503, .body = "the loop has not reported for a minute\n"};
   return {.body = "ok\n"};
 }

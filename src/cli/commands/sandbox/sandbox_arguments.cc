@@ -1,12 +1,12 @@
 #include "cli/commands/sandbox/sandbox_arguments.h"
 
-#include "absl/time/clock.h"
 #include "cli/shared_arguments.h"
 #include "launcher/last_good_config.h"
 #include "model/status_macros.h"
 #include "providers/sandbox/connection.h"
 #include "providers/sandbox/sandbox_provider.h"
 #include "providers/sandbox/server.h"
+#include "support/clock.h"
 #include "support/cluster_paths.h"
 #include "support/json.h"
 
@@ -23,7 +23,7 @@ absl::StatusOr<Value> SandboxArguments::Act(const std::string& name, const Value
   if (address_.empty()) {
     ASSIGN_OR_RETURN(address_, FindAddress());
   }
-  return sandbox::Connection(address_).Act(name, arguments, absl::Now() + absl::Minutes(1));
+  return sandbox::Connection(address_).Act(name, arguments, SteadyNow() + absl::Minutes(1));
 }
 
 absl::Status SandboxArguments::CheckNodeType(const std::string& name) const {

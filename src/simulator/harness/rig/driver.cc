@@ -47,6 +47,10 @@ void Driver::Kill() {
   ++life_;
 }
 
+void Driver::Suspend(absl::Duration duration) {
+  wakes_at_ = std::max(wakes_at_, stage_.now() + duration);
+}
+
 void Driver::EditConfig(Policy policy) {
   config_ = std::make_shared<config::ClusterConfig>(
       config::ClusterConfig{.cluster_name = kClusterName, .policy = std::move(policy)});
@@ -110,8 +114,10 @@ void Driver::SendOverNetwork(Call call, absl::Duration timeout) {
 }
 
 void Driver::Later(absl::Duration delay, std::function<void()> action) {
-  stage_.agenda.After(delay, [this, life = life_, action = std::move(action)] {
-    if (life == life_) action();
+  stage_.agenda.After(delay, [this, life = life_, action = std::move(action)]() mutable {
+    if (life != life_) return;
+    if (stage_.now() < wakes_at_) return Later(wakes_at_ - stage_.now(), std::move(action));
+    action();
   });
 }
 

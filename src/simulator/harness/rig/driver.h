@@ -30,6 +30,8 @@ class Driver final : private loop::Environment {
   void Kill();
   // Kills the daemon shortly after its next step that saves while scaling, and then calls `then`.
   void KillMidAction(std::function<void()> then) { after_kill_ = std::move(then); }
+  // Nothing of the daemon runs for this long, while its clock and the world go on.
+  void Suspend(absl::Duration duration);
   // Changes the cluster file, which the loop reads within seconds.
   void EditConfig(Policy policy);
 
@@ -76,6 +78,7 @@ class Driver final : private loop::Environment {
   int64_t life_ = 0;
   bool is_step_due_ = false;
   absl::Time polled_at_;
+  absl::Time wakes_at_ = absl::InfinitePast();
   // Whether the last step saved the records, which every step that acts does.
   bool has_saved_ = false;
   std::function<void()> after_kill_;

@@ -27,13 +27,15 @@ enum class FaultKind : uint8_t {
   kDiskFull,
   kDaemonKilled,
   kStateLost,
+  kClockSetBack,
+  kSuspended,
 };
 
 // In the order of FaultKind.
 inline constexpr auto kFaultNames = std::to_array<absl::string_view>(
     {"sold_out", "quota", "never_joins", "slow_boot", "preemption", "interruption", "machine_lost",
      "ray_dies", "ray_restarts", "head_restarts", "gcs_down", "provider_down", "flaky_calls",
-     "disk_full", "daemon_killed", "state_lost"});
+     "disk_full", "daemon_killed", "state_lost", "clock_set_back", "suspended"});
 
 struct Fault {
   FaultKind kind = FaultKind::kSoldOut;

@@ -60,7 +60,10 @@ void Rig::Begin(const Fault& fault) {
       return HoldFault(stage_.troubles.disk_full, fault.duration);
     case FaultKind::kDaemonKilled:
     case FaultKind::kStateLost:
+    case FaultKind::kClockSetBack:
       return KillDaemon(fault);
+    case FaultKind::kSuspended:
+      return driver_.Suspend(fault.duration);
   }
 }
 
@@ -123,6 +126,9 @@ void Rig::RestartHead(absl::Duration downtime) {
 void Rig::KillDaemon(const Fault& fault) {
   driver_.Kill();
   if (fault.kind == FaultKind::kStateLost) peers_.disk().reset();
+  // Only the state file shows a step: a running daemon has a steady clock.
+  if (fault.kind == FaultKind::kClockSetBack && peers_.disk())
+    peers_.disk()->ShiftTimes(absl::Hours(1));
   ++daemon_outages_;
   stage_.agenda.After(fault.duration, [this] {
     if (--daemon_outages_ == 0) driver_.Start();
