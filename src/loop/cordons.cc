@@ -43,7 +43,7 @@ void Cordons::Keep(const std::set<std::string>& wanted, const std::shared_ptr<Gc
     if (listed_->contains(id)) cordons_.try_emplace(id);
   }
   for (auto& [id, cordon] : cordons_) {
-    const absl::Duration since_call = absl::AbsDuration(now - cordon.called_at);
+    const absl::Duration since_call = now - cordon.called_at;
     if (!cordon.is_surely_open) to_list.insert(id);
     if (cordon.is_under_way) continue;
     if (wanted.contains(id) && now >= cordon.paused_until) {

@@ -4,9 +4,8 @@ namespace autoscaler::loop {
 
 void NodeUpdater::Poll(const reconciler::State& state,
                        const std::shared_ptr<const ActiveConfig>& active, absl::Time now) {
-  if (absl::AbsDuration(now - polled_at_) < absl::Seconds(3) ||
-      !state.settings.provider.needs_bootstrap || state.settings.observe_only ||
-      !state.other_autoscaler.empty()) {
+  if (now - polled_at_ < absl::Seconds(3) || !state.settings.provider.needs_bootstrap ||
+      state.settings.observe_only || !state.other_autoscaler.empty()) {
     return;
   }
   const reconciler::Node* head = state.Head();

@@ -109,7 +109,7 @@ bool TypeLookups::AwaitsFirstAnswer() const {
   return std::ranges::any_of(entries_, [&](const auto& named) {
     const Entry& entry = *named.second;
     return entry.is_under_way && !entry.type.family && !entry.facts && !entry.has_failed &&
-           absl::AbsDuration(now - entry.first_asked_at) < kFirstAnswerWait;
+           now - entry.first_asked_at < kFirstAnswerWait;
   });
 }
 

@@ -340,7 +340,7 @@ bool IsSearchDue(const Round& round) {
   // Where nothing changes, only the work's age can make a saving pay.
   const absl::Duration quiet = state.searched_at - state.work_changed_at;
   const bool is_quiet = quiet > absl::ZeroDuration() && state.proposals.empty();
-  return absl::AbsDuration(round.now - state.searched_at) >=
+  return round.now - state.searched_at >=
          (is_quiet ? std::clamp(quiet / 4, pause, 10 * pause) : pause);
 }
 

@@ -5,7 +5,7 @@ namespace autoscaler::reconciler {
 namespace {
 
 bool IsOlderThan(const View& view, absl::Duration age, absl::Time now) {
-  return !view.asked_at || absl::AbsDuration(now - *view.asked_at) > age;
+  return !view.asked_at || now - *view.asked_at > age;
 }
 
 std::string WhySnapshotIsUnusable(const State& state, absl::Time now) {
@@ -37,8 +37,7 @@ std::string CommonHold(const State& state, absl::Time now) {
 
 bool UpdateView(Round& round, View& view, absl::Time asked_at, const absl::Status& status,
                 absl::string_view source) {
-  // A view from the future means that the clock was set back.
-  if (view.asked_at && asked_at < *view.asked_at && *view.asked_at <= round.now) return false;
+  if (view.asked_at && asked_at < *view.asked_at) return false;
   if (status.code() != view.error.code()) {
     round.Emit({.kind = status.ok() ? EventKind::kRecovered : EventKind::kWarning,
                 .message = status.ok() ? absl::StrCat(source, " answers again")

@@ -201,7 +201,7 @@ absl::Duration ChoiceInterval(const State& state) {
 
 void ChooseCordons(const Round& round, Inventory& inventory, Consolidating& consolidating) {
   const State& state = round.state;
-  if (absl::AbsDuration(round.now - state.wound_at) >= ChoiceInterval(state)) {
+  if (round.now - state.wound_at >= ChoiceInterval(state)) {
     consolidating.wound_at = round.now;
     ChooseWindingDown(round, inventory, consolidating);
   }

@@ -195,3 +195,10 @@ def test_machines_are_named_when_ec2_stops_answering(launch, proxy):
     outcome = up.down_json(expect=1)
     assert billed(outcome) == of_kind("machine", [up.head, *up.workers])
     assert (outcome["removed"], outcome["billed_is_complete"]) == ([], False)
+
+
+def test_a_state_folder_that_cannot_be_made_spares_no_machine(launch):
+    up = launch(cache_stopped_nodes=False)
+    up.cluster.env["AUTOSCALER_STATE_DIR"] = "/proc/read-only"
+    assert "Terminated the head and 3 workers." in up.down().stdout
+    assert states(up.name) == ["terminated"] * 4

@@ -249,3 +249,13 @@ def test_a_price_in_the_file_needs_no_call(proxy):
     config["available_node_types"]["worker"]["price_per_hour"] = 1.5
     assert Provider(config).describe()["warnings"] == []
     assert not proxy.sent("GetProducts")
+
+
+def test_a_new_security_group_opens_the_ssh_port_of_the_file():
+    config = cluster_file()
+    config["auth"] = config.get("auth", {}) | {"ssh_port": 2222}
+    provider = Provider(config)
+    provider.prepare()
+    ids = provider.node_config()["SecurityGroupIds"]
+    [group] = client("ec2").describe_security_groups(GroupIds=ids)["SecurityGroups"]
+    assert sorted(rule.get("FromPort", -1) for rule in group["IpPermissions"]) == [-1, 2222]

@@ -1,1 +1,3 @@
 autoscaler_pytest(sandbox)
+
+add_library(stepped_clock MODULE stepped_clock.cc)

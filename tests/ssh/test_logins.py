@@ -2,6 +2,7 @@
 
 import subprocess
 
+from support.program import autoscaler, wait_for
 from support.ssh_cluster import lines_of, raylets
 
 NOTE_PORT = "echo ${SSH_CONNECTION##* } >port"
@@ -72,3 +73,21 @@ def test_only_a_login_that_works_pins_the_host_key(make_cluster):
     pin.unlink()
     cluster.run("exec", "true")
     assert host_key in pin.read_text()
+
+
+def test_a_busy_host_that_is_listed_anew_with_its_port_is_not_started_again(make_cluster):
+    cluster = make_cluster(workers=2)
+    busy, spare = cluster.worker_hosts
+    cluster.config["provider"]["worker_ips"] = [busy.ip]
+    cluster.save()
+    cluster.up()
+    cluster.wait_for_workers(1)
+    work = ["--address", f"{cluster.head.ip}:6379", "--actors", 2, "--wait"]
+    autoscaler("sandbox", "submit", *work)
+    before = raylets(busy)
+    cluster.config["provider"]["worker_ips"] = [f"{busy.ip}:22", spare.ip]
+    cluster.save()
+    cluster.up()
+    wait_for("the spare host", lambda: spare.ip in cluster.joined_ips())
+    assert f"is still in use as {busy.ip}" in cluster.log()
+    assert raylets(busy) == before

@@ -81,15 +81,6 @@ TEST_F(Removing, ASliceThatBeginsToJoinAtItsBootTimeoutGetsMoreTime) {
   EXPECT_EQ(drains_.size(), 1);
 }
 
-TEST_F(Removing, TakesNewViewsAfterTheClockIsSetBack) {
-  AddWorker("w");
-  Run();
-  now_ -= absl::Hours(1);
-  MakeIdle("w");
-  Run(absl::Seconds(5));
-  EXPECT_THAT(terminated_, ElementsAre("w"));
-}
-
 TEST_F(Removing, DrainsBusyNodesAboveTheMaximumOneByOneWithADeadline) {
   for (const char* id : {"a", "b", "c"}) AddWorker(id);
   Type("cpu").max_workers = 1;

@@ -38,6 +38,39 @@ TEST_F(SettingUp, ANodeThatNeverJoinsIsReplacedWithItsCause) {
   EXPECT_EQ(setups_.size(), 2);
 }
 
+TEST_F(SettingUp, ASetupThatASuspensionCutOffIsBegunAgainOnTheSameMachine) {
+  Run();
+  now_ += absl::Hours(8);
+  Run(absl::Minutes(4));
+  Finish(absl::DeadlineExceededError("timed out"));
+  Run();
+  ASSERT_EQ(setups_.size(), 2);
+  EXPECT_EQ(setups_[1].worker.id, setups_[0].worker.id);
+  EXPECT_THAT(terminated_, IsEmpty());
+  Finish(absl::UnknownError("`pip install x` exited with 1"));
+  EXPECT_THAT(Log(), HasSubstr("`pip install x` exited with 1"));
+}
+
+TEST_F(SettingUp, ANodeHasItsTimeToJoinAgainAfterASuspension) {
+  Run();
+  Finish(absl::OkStatus());
+  now_ += absl::Hours(8);
+  Run(absl::Minutes(2));
+  EXPECT_THAT(terminated_, IsEmpty());
+  Run(absl::Minutes(2));
+  EXPECT_THAT(terminated_, ElementsAre(setups_[0].worker.id));
+}
+
+TEST_F(SettingUp, AClockSetBackBeforeARestartDoesNotProlongABackoff) {
+  Run();
+  Finish(absl::UnknownError("no"));
+  Run(absl::Seconds(3));
+  now_ -= absl::Hours(1);
+  Restart();
+  Run(absl::Seconds(15));
+  EXPECT_EQ(setups_.size(), 2);
+}
+
 TEST_F(SettingUp, WorkersRejoinAHeadWhoseRayWasRestarted) {
   AddWorker("w");
   Run();
