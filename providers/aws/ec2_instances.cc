@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "model/status_macros.h"
 #include "providers/aws/client/errors.h"
+#include "support/clock.h"
 
 namespace autoscaler::aws {
 namespace {
@@ -40,6 +41,7 @@ Ec2Instance ParseMachine(const Value& item) {
                        nullptr)) {
     machine.launched_at = absl::InfiniteFuture();
   }
+  machine.launched_at = FromWall(machine.launched_at);
   for (const Value& device : item["blockDeviceMapping"].AsList()) {
     const Value& disk = device["ebs"];
     machine.disks.push_back(

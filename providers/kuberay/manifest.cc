@@ -103,7 +103,7 @@ Value RayClusterOf(const RayObject& object, Findings& findings) {
     }
     cluster.Edit("metadata").Erase("annotations");
   }
-  if (cluster["spec"].Has("idleTerminationOptions")) {
+  if (!cluster["spec"]["idleTerminationOptions"].IsNull()) {
     (Place(findings) / "spec" / "idleTerminationOptions")
         .Error(absl::StrCat("the operator refuses this in a ", owner.kind), "Remove it");
   }

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
 #include "node_setup/ray_processes.h"
@@ -84,7 +86,8 @@ absl::StatusOr<HostTable> HostTableStore::Update(const std::function<void(HostTa
                                                  absl::Time deadline) {
   if (node_setup::Access{context_.config}.OnHead()) return UpdateHere(change);
   const std::lock_guard lock(mutex_);
-  ASSIGN_OR_RETURN(const HostTable copy, UpdateHere([](HostTable&) {}));
+  // The copy here is needed only while the head is out of reach.
+  const HostTable copy = UpdateHere([](HostTable&) {}).value_or(HostTable());
   if (SteadyNow() < head_is_silent_until_) return UpdateHere(change);
   absl::StatusOr<HostTable> table = UpdateOnHead(copy, change, deadline);
   if (node_setup::IsFailedLogin(table.status()) && copy.contains(head_) && copy.at(head_).in_use) {
@@ -99,9 +102,12 @@ absl::StatusOr<HostTable> HostTableStore::Update(const std::function<void(HostTa
   }
   RETURN_IF_ERROR(table.status());
   // If this machine is the head, the copy is the file itself, and may be newer by now.
-  RETURN_IF_ERROR(UpdateHere([&](HostTable& kept) {
-                    if (kept == copy) kept = *table;
-                  }).status());
+  const absl::Status copied = UpdateHere([&](HostTable& kept) {
+                                if (kept == copy) kept = *table;
+                              }).status();
+  if (!copied.ok() && !std::exchange(has_warned_of_copy_, true)) {
+    context_.log(absl::StrCat("warning: ", copied.message()));
+  }
   return table;
 }
 

@@ -52,6 +52,7 @@ class HostTableStore {
   // The head's file as last read. If it is still current, a swap takes one round trip, not two.
   std::string last_seen_on_head_;
   // After a failed login the head is skipped until then, to avoid one timeout after another.
+  bool has_warned_of_copy_ = false;
   absl::Time head_is_silent_until_ = absl::InfinitePast();
 };
 

@@ -2,6 +2,7 @@
 
 #include <grpcpp/grpcpp.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <system_error>
@@ -23,7 +24,13 @@ constexpr absl::Duration kStartTimeout = absl::Minutes(2);
 constexpr absl::Duration kStopGrace = absl::Seconds(2);
 
 absl::StatusOr<std::filesystem::path> MakeSocketFolder() {
-  std::string path = absl::StrCat(EnvVariable("TMPDIR", "/tmp"), "/autoscaler-XXXXXX");
+  // A full or read-only disk must not keep `down` from starting the provider.
+  constexpr uintmax_t kBytesNeeded = 1 << 20;
+  const std::string usual = EnvVariable("TMPDIR", "/tmp");
+  std::error_code ignored;
+  const bool has_room = access(usual.c_str(), W_OK) == 0 &&
+                        std::filesystem::space(usual, ignored).available >= kBytesNeeded;
+  std::string path = absl::StrCat(has_room ? usual : "/dev/shm", "/autoscaler-XXXXXX");
   if (mkdtemp(path.data()) == nullptr) return FileError("create", path);
   return std::filesystem::path(path);
 }

@@ -119,6 +119,7 @@ std::vector<config::ProviderDescriptor> Descriptors() {
                 {"availability_zone", kString, "Zones separated by commas, auto or none"}},
        .defaults = kAzureDefaults,
        .place_keys = {"subscription_id", "resource_group"},
+       .place_key_from_up = "subscription_id",
        .creates_keys = true},
       {.type = "aliyun",
        .keys = {{"region", kString, "The region"}, {"zone_id", kString, "The zone"}},

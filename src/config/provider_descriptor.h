@@ -27,6 +27,8 @@ struct ProviderDescriptor {
   // The keys of the `provider` section that say where a cluster is, and so tell two of one name
   // apart. kAnyKey stands for all but those that only tune the autoscaler.
   std::vector<absl::string_view> place_keys;
+  // The one of them that a file may leave for `up` to fill in.
+  absl::string_view place_key_from_up;
 
   // Capabilities.
 

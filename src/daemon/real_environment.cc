@@ -95,7 +95,18 @@ bool RealEnvironment::TakeEditConfirmation(const config::ClusterConfig& config) 
 }
 
 absl::StatusOr<OperatorRequest> RealEnvironment::LoadRequest() {
-  return store::LoadRequest(paths_.Request());
+  const absl::Duration clock_steps = ClockSteps();
+  ASSIGN_OR_RETURN(OperatorRequest request, store::LoadRequest(paths_.Request()));
+  const absl::Duration step = clock_steps - clock_steps_at_request_;
+  // The file is the same as before a step of the system's clock, so its expiry is off by that step.
+  if (step != absl::ZeroDuration() && request.expires_at &&
+      *request.expires_at + step == request_expires_at_) {
+    request.expires_at = request_expires_at_;
+    if (options_.dry_run || !store::SaveRequest(paths_.Request(), request).ok()) return request;
+  }
+  clock_steps_at_request_ = clock_steps;
+  request_expires_at_ = request.expires_at;
+  return request;
 }
 
 absl::Status RealEnvironment::Save(const Records& records) {

@@ -59,6 +59,9 @@ class RealEnvironment final : public loop::Environment {
   std::mutex gcs_mutex_;
   std::shared_ptr<GcsLink> gcs_;
   node_setup::WorkerUpdater workers_;
+  // As of the last LoadRequest.
+  std::optional<absl::Time> request_expires_at_;
+  absl::Duration clock_steps_at_request_;
   // What was last written, for MendFiles.
   std::mutex files_mutex_;
   std::optional<config::ClusterConfig> kept_config_;

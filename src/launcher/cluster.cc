@@ -6,7 +6,6 @@
 #include "absl/time/clock.h"
 #include "launcher/console.h"
 #include "launcher/last_good_config.h"
-#include "launcher/state_folder.h"
 #include "model/status_macros.h"
 #include "support/clock.h"
 #include "support/cluster_paths.h"
@@ -102,7 +101,8 @@ absl::StatusOr<ProcessLock> Cluster::Lock() const {
     return absl::AbortedError(
         absl::StrCat("another `up` or `down` is at work on the cluster ", config.cluster_name));
   }
-  if (FindStateFolder(arguments, config) != config.state_folder) {
+  if (const auto now = arguments.Load(); now.ok() && now->cluster_name == config.cluster_name &&
+                                         now->state_folder != config.state_folder) {
     return absl::AbortedError(absl::StrCat("a cluster named ", config.cluster_name,
                                            " has just come or gone; run this command again"));
   }

@@ -75,15 +75,6 @@ absl::StatusOr<config::ClusterConfig> LoadInForce(const ClusterFile& arguments) 
   return FileOrCopy(arguments, CopiesOf(arguments, /*running_only=*/true));
 }
 
-ClusterPaths PathsOfNamed(const ClusterFile& arguments, const std::string& name) {
-  const std::map<std::string, Copy> copies = CopiesOf(arguments, /*running_only=*/false);
-  if (const auto copy = copies.find(name); copy != copies.end()) {
-    return ClusterPaths(copy->second.state_folder);
-  }
-  const absl::StatusOr<config::ClusterConfig> loaded = arguments.Load();
-  return loaded.ok() ? loaded->Paths() : ClusterPaths(name);
-}
-
 std::vector<std::string> ClustersRunFrom(const ClusterFile& arguments) {
   std::vector<std::string> names;
   for (const auto& [name, copy] : CopiesOf(arguments, /*running_only=*/true)) names.push_back(name);

@@ -18,9 +18,6 @@ absl::StatusOr<config::ClusterConfig> LoadToResume(const ClusterFile& arguments)
 // The same for a command. Only the copy of a daemon that is running counts.
 absl::StatusOr<config::ClusterConfig> LoadInForce(const ClusterFile& arguments);
 
-// The state folder of the cluster `name`, by whatever is left of its file. Never fails.
-ClusterPaths PathsOfNamed(const ClusterFile& arguments, const std::string& name);
-
 // The clusters whose running daemons were started from this file.
 std::vector<std::string> ClustersRunFrom(const ClusterFile& arguments);
 

@@ -7,6 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "config/provider_descriptor.h"
+#include "launcher/cluster.h"
+#include "launcher/console.h"
+#include "launcher/daemon_status.h"
 #include "model/status_macros.h"
 #include "node_setup/connection.h"
 #include "support/files.h"
@@ -17,9 +20,12 @@ namespace autoscaler::launcher {
 namespace {
 
 constexpr int kOwnerVersion = 1;
+constexpr absl::Duration kWaitForOwner = absl::Seconds(5);
+// The lock of a daemon whose folder is gone is looked for up to this number.
+constexpr int kNamesakesProbed = 9;
 
 // What a folder's files say of a cluster, from the weakest tie to the strongest.
-enum class Tie : uint8_t { kOfAnother, kFree, kSameProvider, kSamePlace, kSameFile };
+enum class Tie : uint8_t { kOfAnother, kOtherPlace, kFree, kSameProvider, kSamePlace, kSameFile };
 
 // The keys of the `provider` section that say where the cluster is.
 Value PlaceOf(const Value& resolved) {
@@ -45,12 +51,38 @@ Value OwnerRecord(const std::string& path, const Value& resolved) {
                     {"path", path}};
 }
 
-// A key that only one side has is no difference: `up` fills some in, such as a subscription.
-bool IsSamePlace(const Value& one, const Value& other) {
-  return std::ranges::all_of(one.AsMap(), [&](const auto& entry) {
-    return entry.second.IsNull() || other[entry.first].IsNull() ||
-           other[entry.first] == entry.second;
+bool IsSamePlace(const Value& one, const Value& other, const config::ProviderDescriptor& provider) {
+  const auto is_in = [&](const Value& part, const Value& whole) {
+    return std::ranges::all_of(part.AsMap(), [&](const auto& entry) {
+      const auto& [key, value] = entry;
+      const bool is_left_to_up =
+          key == provider.place_key_from_up && (value.IsNull() || whole[key].IsNull());
+      return is_left_to_up || whole[key] == value;
+    });
+  };
+  return is_in(one, other) && is_in(other, one);
+}
+
+// A plugin's keys may differ in a mere time-out, so the machines decide.
+bool ListsHeadOf(const ClusterPaths& paths, const config::ClusterConfig& config) {
+  if (std::ranges::count(config.provider().place_keys, config::kAnyKey) == 0) return false;
+  const std::vector<status::NodeStatus> nodes = LastStatusOrEmpty(paths).nodes;
+  const auto head = std::ranges::find(nodes, status::NodeKind::kHead, &status::NodeStatus::kind);
+  if (head == nodes.end()) return false;
+  const absl::StatusOr<std::unique_ptr<Provider>> provider = OpenProvider(config);
+  if (!provider.ok()) return false;
+  const std::vector<Instance> listing =
+      (*provider)->List(CallDeadline()).value_or(std::vector<Instance>());
+  return std::ranges::any_of(listing, [&](const Instance& one) {
+    return one.IsHead() && one.id == head->instance_id && one.InternalIp() == head->ip;
   });
+}
+
+// Null if the folder names no owner.
+Value ReadOwner(const ClusterPaths& paths) {
+  const Value copy = ReadJsonOrNull(paths.LastGoodConfig());
+  return copy.Has("config") ? OwnerRecord(copy["path"].AsString(), copy["config"])
+                            : ReadJsonOrNull(paths.Owner());
 }
 
 // For a folder that names no owner, such as a sidecar's or one of format 1.
@@ -65,14 +97,16 @@ Tie TieByContents(const ClusterPaths& paths, const config::ProviderDescriptor& p
 }
 
 Tie TieOf(const ClusterPaths& paths, const Value& wanted, const config::ClusterConfig& config) {
-  Value owner = ReadJsonOrNull(paths.Owner());
-  if (const Value copy = ReadJsonOrNull(paths.LastGoodConfig()); copy.Has("config")) {
-    owner = OwnerRecord(copy["path"].AsString(), copy["config"]);
-  }
+  Value owner;
+  const auto has_daemon = [&] { return ProcessLock::Holder(paths.DaemonLock()).has_value(); };
+  // A daemon writes a deleted folder again. Only a sidecar's never has an owner.
+  WaitUntil("the state folder", kWaitForOwner, [&] {
+    owner = ReadOwner(paths);
+    return !owner.IsNull() || !config.provider().daemon_elsewhere.empty() || !has_daemon();
+  }).IgnoreError();
   if (owner.IsNull()) {
     const Tie tie = TieByContents(paths, config.provider());
-    // Whose daemon this is cannot be told for the moment, as after the folder's deletion.
-    return tie == Tie::kFree && ProcessLock::Holder(paths.DaemonLock()) ? Tie::kSameProvider : tie;
+    return tie == Tie::kFree && has_daemon() ? Tie::kSameProvider : tie;
   }
   if (owner["cluster_name"] != wanted["cluster_name"]) return Tie::kOfAnother;
   // An edit of a cluster's own file leaves it the same cluster; the daemon judges such an edit.
@@ -82,8 +116,9 @@ Tie TieOf(const ClusterPaths& paths, const Value& wanted, const config::ClusterC
       (has_provider || exists(paths.LastGoodConfig(), ignored))) {
     return Tie::kSameFile;
   }
-  return has_provider && IsSamePlace(owner["place"], wanted["place"]) ? Tie::kSamePlace
-                                                                      : Tie::kOfAnother;
+  if (!has_provider) return Tie::kOfAnother;
+  return IsSamePlace(owner["place"], wanted["place"], config.provider()) ? Tie::kSamePlace
+                                                                         : Tie::kOtherPlace;
 }
 
 }  // namespace
@@ -96,18 +131,47 @@ std::string FindStateFolder(const ClusterFile& file, const config::ClusterConfig
     const std::string folder = entry.path().filename();
     if (folder.starts_with(name + "@")) folders.insert(folder);
   }
+  for (int number = 2; number <= kNamesakesProbed; ++number) {
+    const std::string folder = absl::StrCat(name, "@", number);
+    if (ProcessLock::Holder(ClusterPaths(folder).DaemonLock())) folders.insert(folder);
+  }
   const Value wanted = OwnerRecord(file.CanonicalPath(), config.resolved);
-  std::string best;
-  Tie strongest = Tie::kOfAnother;
+  config::ClusterConfig placed = config;
+  std::string& best = placed.state_folder = "";
+  Tie strongest = Tie::kOtherPlace;
+  std::vector<std::string> of_other_places;
   for (const std::string& folder : folders) {
     const Tie tie = TieOf(ClusterPaths(folder), wanted, config);
+    if (tie == Tie::kOtherPlace) of_other_places.push_back(folder);
     if (tie > strongest) std::tie(best, strongest) = std::pair(folder, tie);
   }
   for (int number = 2; best.empty(); ++number) {
     const std::string folder = absl::StrCat(name, "@", number);
     if (!folders.contains(folder)) best = folder;
   }
+  if (strongest > Tie::kFree) return best;
+  for (const std::string& folder : of_other_places) {
+    if (ListsHeadOf(ClusterPaths(folder), placed)) return folder;
+  }
   return best;
+}
+
+absl::StatusOr<ClusterPaths> FindStateFolderOfName(const ClusterFile& file,
+                                                   const std::string& name) {
+  if (const absl::StatusOr<config::ClusterConfig> config = file.Load(); config.ok()) {
+    return config->Paths();
+  }
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(ClusterPaths::Root(), ignored)) {
+    const ClusterPaths paths(entry.path().filename().string());
+    const Value owner = ReadOwner(paths);
+    if (owner["cluster_name"] == name && owner["path"] == file.CanonicalPath()) return paths;
+  }
+  const Value owner = ReadOwner(ClusterPaths(name));
+  if (owner.IsNull()) return ClusterPaths(name);
+  return absl::FailedPreconditionError(absl::StrCat(file.path, " cannot be read, and the cluster ",
+                                                    name, " here was started from ",
+                                                    owner["path"].AsString(), "; name that file"));
 }
 
 absl::Status ClaimStateFolder(const ClusterFile& file, const config::ClusterConfig& config) {

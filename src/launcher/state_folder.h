@@ -11,6 +11,10 @@ namespace autoscaler::launcher {
 // The folder of the config's cluster, or else the first that is free. Changes nothing.
 std::string FindStateFolder(const ClusterFile& file, const config::ClusterConfig& config);
 
+// The same where the file may be broken or gone.
+absl::StatusOr<ClusterPaths> FindStateFolderOfName(const ClusterFile& file,
+                                                   const std::string& name);
+
 // Marks `config.state_folder` as this cluster's, until it is released.
 absl::Status ClaimStateFolder(const ClusterFile& file, const config::ClusterConfig& config);
 void ReleaseStateFolder(const config::ClusterConfig& config);

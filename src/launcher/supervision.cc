@@ -120,8 +120,10 @@ std::string Supervision::Ailment() const {
   absl::StatusOr<status::Status> status = daemon::AskDaemonForStatus(paths_);
   // A busy machine may be slow once, and one that has just woken has an old status.
   const auto is_frozen = [&] {
-    return status.ok() ? SteadyNow() - status->updated_at > status::kLongestSilence
-                       : absl::IsDeadlineExceeded(status.status());
+    if (absl::IsDeadlineExceeded(status.status())) return true;
+    // A frozen daemon's socket may be gone, or have a full queue.
+    const status::Status last = status.ok() ? *status : LastStatusOrEmpty(paths_);
+    return last.daemon.pid == daemon && SteadyNow() - last.updated_at > status::kLongestSilence;
   };
   if (!is_frozen()) return "";
   absl::SleepFor(absl::Seconds(2));

@@ -10,6 +10,21 @@
 
 namespace autoscaler {
 
+std::string TpuPodTypeOf(const Resources& first_host) {
+  for (const auto& [resource, amount] : first_host) {
+    absl::string_view name = resource.text();
+    if (!amount.IsZero() && absl::ConsumePrefix(&name, "TPU-") &&
+        absl::ConsumeSuffix(&name, "-head")) {
+      return std::string(name);
+    }
+  }
+  return "";
+}
+
+std::string TpuModelOf(absl::string_view pod_type) {
+  return "TPU-" + absl::AsciiStrToUpper(pod_type.substr(0, pod_type.find('-')));
+}
+
 void Restrict(Shape& shape, const LabelConstraint& constraint) {
   if (shape.selectors.empty()) shape.selectors.emplace_back();
   for (LabelSelector& selector : shape.selectors) {

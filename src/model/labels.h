@@ -30,6 +30,14 @@ inline std::string OfferingLabelOf(const OfferingKey& key) {
 inline constexpr auto kDetectedTypeLabels = std::to_array<const char*>(
     {kAcceleratorLabel, kRegionLabel, kMarketLabel, "ray.io/tpu-pod-type", "ray.io/tpu-topology"});
 
+inline constexpr char kTpuPodTypeLabel[] = "ray.io/tpu-pod-type";
+inline constexpr char kTpuWorkerIdLabel[] = "ray.io/tpu-worker-id";
+
+// "v4-16" if the type's first host has the resource TPU-v4-16-head. Otherwise empty.
+std::string TpuPodTypeOf(const Resources& first_host);
+// "TPU-V4": the accelerator model that Ray gives the hosts of such a slice.
+std::string TpuModelOf(absl::string_view pod_type);
+
 // Adds the constraint to each of the shape's selectors.
 void Restrict(Shape& shape, const LabelConstraint& constraint);
 

@@ -26,17 +26,18 @@
 namespace autoscaler::node_setup {
 namespace {
 
-// Not in the cluster's folder, because the path of a socket must be short.
+// Not in the cluster's folder, because the path of a socket must be short. Empty if it
+// cannot be written.
 absl::StatusOr<std::filesystem::path> SocketDir() {
   const std::string path = absl::StrCat("/tmp/autoscaler-ssh-", geteuid());
   mkdir(path.c_str(), S_IRWXU);
   struct stat found{};
-  if (lstat(path.c_str(), &found) != 0) return FileError("create", path);
+  if (lstat(path.c_str(), &found) != 0) return std::filesystem::path();
   if (found.st_uid != geteuid() || (found.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
     return absl::FailedPreconditionError(
         absl::StrCat(path, " is not a folder that only you can use; remove it"));
   }
-  return path;
+  return access(path.c_str(), W_OK) == 0 ? path : "";
 }
 
 // ssh splits the value of an option at spaces, and expands percent signs.
@@ -99,7 +100,9 @@ absl::StatusOr<std::vector<std::string>> Connection::SshCommand(
       argv.end(),
       {"-oBatchMode=yes", "-oLogLevel=ERROR", "-oConnectTimeout=10", "-oServerAliveInterval=5",
        "-oServerAliveCountMax=6", "-oExitOnForwardFailure=yes", "-oControlMaster=auto",
-       "-oControlPersist=30", PathOption("ControlPath", sockets / socket.substr(0, 24)),
+       "-oControlPersist=30",
+       sockets.empty() ? "-oControlPath=none"
+                       : PathOption("ControlPath", sockets / socket.substr(0, 24)),
        "-oHostKeyAlias=autoscaler-node", "-oCheckHostIP=no", "-oGlobalKnownHostsFile=/dev/null",
        PathOption("UserKnownHostsFile", host_key_file_), "-oStrictHostKeyChecking=yes"});
   if (port != 0) argv.insert(argv.end(), {"-p", absl::StrCat(port)});

@@ -92,6 +92,8 @@ class Market:
         self.quota = {}
         self.refused, self.granted = [], []
         self._proxy = proxy
+        # Slow the first time, and a price lookup would not wait for it.
+        instance_types()
         self._launch = proxy.rules.get("RunInstances", Call.forward)
         proxy.rules |= {
             "DescribeInstanceTypes": self._listing("instanceTypeSet", 100),

@@ -259,3 +259,14 @@ def test_a_new_security_group_opens_the_ssh_port_of_the_file():
     ids = provider.node_config()["SecurityGroupIds"]
     [group] = client("ec2").describe_security_groups(GroupIds=ids)["SecurityGroups"]
     assert sorted(rule.get("FromPort", -1) for rule in group["IpPermissions"]) == [-1, 2222]
+
+
+def test_a_head_keeps_its_image_when_its_type_is_renamed():
+    running = prepared()
+    running.launch(1, kind="head")
+    config = cluster_file() | {"cluster_name": running.name, "head_node_type": "boss"}
+    boss = config["available_node_types"]["boss"] = config["available_node_types"].pop("head")
+    boss["node_config"] = boss["node_config"] | {"ImageId": None}
+    later = Provider(config)
+    later.prepare()
+    assert later.node_config("boss")["ImageId"] == OLD_IMAGE

@@ -80,3 +80,15 @@ def test_a_step_forward_leaves_a_drain_its_grace(tmp_path):
         cluster.submit(actors=1, resources={"GPU": 1})
         wait_for("later rounds", lambda: states() == ["draining", "running"])
         assert cluster.counts()["work"]["interrupted"] == 0
+
+
+def test_a_step_forward_leaves_a_request_its_time(tmp_path):
+    config = sandbox_config(cpu=node_type({"CPU": 1}), gpu=node_type({"GPU": 1}))
+    with Sandbox(tmp_path, config) as cluster, stepped_daemon(cluster, tmp_path) as step:
+        cluster.run("request", "--cpus", 2, "--for", "30m")
+        cluster.wait_until(workers=2)
+        step(HOUR)
+        cluster.submit("--wait", actors=1, resources={"GPU": 1})
+        assert "expired" not in cluster.log()
+        stored = json.loads((cluster.state_dir / "request.json").read_text())
+        assert stored["expires_at"] > time.time() + HOUR

@@ -179,6 +179,11 @@ def test_a_cluster_in_another_place_is_another_and_a_copy_of_the_file_is_the_sam
                 first.pid,
                 second.pid,
             ]
+            copy.path.write_text("{broken")
+            refused = copy.run("stop-daemon", "--here", "--cluster-name", "test", expect=1)
+            assert f"was started from {one.path}" in refused.stderr
+            one.state_dir.parent.rename(tmp_path / "deleted")
+            assert str(second.pid) in other.run("daemon", expect=1).stderr
             other.run("stop-daemon", "--here", "--cluster-name", "test")
             assert second.wait() == 0
             assert first.poll() is None

@@ -81,3 +81,14 @@ def test_a_machine_whose_ray_has_stopped_is_replaced(tmp_path):
         cluster.wait_for_workers(1)
         cluster.run("kill-random-node", "-y")
         cluster.wait_until(machines_launched=3, workers=1, live_nodes=2)
+
+
+def test_a_tpu_slice_starts_from_zero_for_rays_slice_api(tmp_path):
+    tpu = node_type(
+        {"CPU": 4, "TPU": 4}, first_host_resources={"TPU-v4-16-head": 1}, hosts_per_replica=2
+    )
+    with Sandbox(tmp_path, sandbox_config(tpu=tpu)) as cluster:
+        selector = {"ray.io/tpu-worker-id": "0", "ray.io/tpu-pod-type": "v4-16"}
+        cluster.submit(actors=1, resources={"TPU-v4-16-head": 1}, label_selector=selector)
+        cluster.submit(actors=2, resources={"TPU": 4, "accelerator_type:TPU-V4": 0.001})
+        cluster.wait_until(running=3)

@@ -1,5 +1,6 @@
 """SSH ports, and when a host's key is kept. With a stand-in for Ray."""
 
+import os
 import subprocess
 
 from support.program import autoscaler, wait_for
@@ -91,3 +92,18 @@ def test_a_busy_host_that_is_listed_anew_with_its_port_is_not_started_again(make
     wait_for("the spare host", lambda: spare.ip in cluster.joined_ips())
     assert f"is still in use as {busy.ip}" in cluster.log()
     assert raylets(busy) == before
+
+
+def test_down_needs_no_socket_and_no_copy_of_the_host_table(make_cluster):
+    cluster = make_cluster(workers=1)
+    cluster.up()
+    cluster.wait_for_workers(1)
+    (table,) = cluster.path.parent.glob("ray/*.state")
+    table.write_text("{")
+    sockets = f"/tmp/autoscaler-ssh-{os.geteuid()}"
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "ro,mode=700", "tmpfs", sockets], check=True)
+    try:
+        cluster.run("down", "-y")
+    finally:
+        subprocess.run(["umount", "--lazy", sockets], check=True)
+    assert not any(map(raylets, [cluster.head, *cluster.worker_hosts]))

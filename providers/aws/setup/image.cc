@@ -77,8 +77,12 @@ absl::Status ChooseImages(Setup& setup) {
   });
   std::map<std::string, std::string> image_by_architecture;
   for (const Ec2Instance& machine : machines) {
+    // The head's type may have been renamed.
+    const std::string type = machine.instance.IsHead()
+                                 ? setup.result.config["head_node_type"].AsString()
+                                 : std::string(machine.instance.NodeTypeName());
     if ((machine.IsLive() || machine.IsStoppedOrStopping()) &&
-        std::ranges::count(types, machine.instance.NodeTypeName()) > 0) {
+        std::ranges::count(types, type) > 0) {
       image_by_architecture.emplace(machine.architecture, machine.image_id);
     }
   }

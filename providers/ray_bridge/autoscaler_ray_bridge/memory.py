@@ -9,6 +9,7 @@ from __future__ import annotations
 import copy
 import hashlib
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,11 @@ class Memory:
             "changes": [change for change in self._changes if len(change) == 3],
             "removals": [change for change in self._changes if len(change) == 2],
         }
-        save(self._path, {"provider": _digest(config), **stored})
+        try:
+            save(self._path, {"provider": _digest(config), **stored})
+        except OSError as error:
+            # `down` goes on with the prepared config, whatever the state of the disk.
+            print(f"warning: cannot write {self._path}: {error.strerror}", file=sys.stderr)
 
 
 def _digest(config: Config) -> str:

@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "launcher/console.h"
-#include "launcher/last_good_config.h"
 #include "launcher/site.h"
+#include "launcher/state_folder.h"
 #include "launcher/supervision.h"
 #include "model/status_macros.h"
 
@@ -39,7 +39,8 @@ class StopDaemonCommand : public Command {
       ASSIGN_OR_RETURN(const config::ClusterConfig config, arguments_.Load());
       name = config.cluster_name;
     }
-    const launcher::Supervision supervision(launcher::PathsOfNamed(arguments_, name));
+    ASSIGN_OR_RETURN(const ClusterPaths paths, launcher::FindStateFolderOfName(arguments_, name));
+    const launcher::Supervision supervision(paths);
     RETURN_IF_ERROR(supervision.Stop());
     if (forget_) supervision.Forget();
     return absl::OkStatus();

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "daemon/ray/v1_protocol.h"
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::daemon {
@@ -19,7 +20,7 @@ std::optional<absl::Time> V1ReportTime(const std::string& text) {
       status["autoscaler_report"]["active_nodes"].AsMap(),
       [](const auto& entry) { return !absl::StartsWith(entry.first, "node_"); });
   if (!scales || status.Has(kV1WriterKey)) return std::nullopt;
-  return absl::UnixEpoch() + absl::Seconds(status["time"].AsDouble());
+  return FromWall(absl::UnixEpoch() + absl::Seconds(status["time"].AsDouble()));
 }
 
 }  // namespace

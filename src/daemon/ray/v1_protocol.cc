@@ -1,5 +1,6 @@
 #include "daemon/ray/v1_protocol.h"
 
+#include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::daemon {
@@ -46,10 +47,11 @@ Value V1Nodes(const status::Status& status) {
 }  // namespace
 
 std::string AsV1Status(const status::Status& status) {
-  return ToJson(Value::Map{{kV1WriterKey, "autoscaler"},
-                           {"time", absl::ToDoubleSeconds(status.updated_at - absl::UnixEpoch())},
-                           {"load_metrics_report", V1Load(status)},
-                           {"autoscaler_report", V1Nodes(status)}});
+  return ToJson(
+      Value::Map{{kV1WriterKey, "autoscaler"},
+                 {"time", absl::ToDoubleSeconds(ToWall(status.updated_at) - absl::UnixEpoch())},
+                 {"load_metrics_report", V1Load(status)},
+                 {"autoscaler_report", V1Nodes(status)}});
 }
 
 std::vector<Request> ParseV1Constraint(const std::string& text) {

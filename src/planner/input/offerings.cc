@@ -188,11 +188,13 @@ Labels ExpectedLabels(const OfferingRef& offering, const Resources& resources,
     absl::string_view name = entry.first.text();
     if (absl::ConsumePrefix(&name, "accelerator_type:")) {
       labels.emplace(kAcceleratorLabel, std::string(name));
-    } else if (absl::ConsumePrefix(&name, "TPU-") && absl::ConsumeSuffix(&name, "-head")) {
-      labels.emplace("ray.io/tpu-pod-type", std::string(name));
-      // Ray's slice API selects it together with this resource, which only the first host has.
-      labels.emplace("ray.io/tpu-worker-id", "0");
     }
+  }
+  if (const std::string pod_type = TpuPodTypeOf(resources); !pod_type.empty()) {
+    labels.emplace(kTpuPodTypeLabel, pod_type);
+    labels.emplace(kAcceleratorLabel, TpuModelOf(pod_type));
+    // Ray's slice API selects it together with the head resource, which only the first host has.
+    labels.emplace(kTpuWorkerIdLabel, "0");
   }
   if (sibling == nullptr) return labels;
   for (const char* key : kDetectedTypeLabels) {

@@ -58,7 +58,10 @@ bool IsResourceUnknown(const OfferingRef& offering, absl::string_view resource) 
   if (IsAccelerator(resource)) return MayHaveUnlistedAccelerators(offering);
   // A machine has one accelerator model, so an offering that declares a model has no other.
   if (IsAcceleratorModel(resource)) {
-    return MayHaveAccelerators(offering) && !DeclaresAny(offering, IsAcceleratorModel);
+    const std::string pod_type =
+        TpuPodTypeOf(offering.resources().OverriddenBy(offering.type().first_host_resources));
+    return MayHaveAccelerators(offering) && !DeclaresAny(offering, IsAcceleratorModel) &&
+           (pod_type.empty() || resource == "accelerator_type:" + TpuModelOf(pod_type));
   }
   if (IsTpuPodHead(resource)) return MayHaveTpus(offering) && !DeclaresAny(offering, IsTpuPodHead);
   return resource == "CPU" || resource == "memory" || resource == "object_store_memory";

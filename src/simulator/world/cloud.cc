@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "model/labels.h"
 #include "model/resource_kinds.h"
 
 namespace autoscaler::world {
@@ -219,6 +220,7 @@ void Cloud::StartRay(Vm& machine, size_t host) {
                .ip = address.internal_ip,
                .total = machine.hardware.resources,
                .labels = machine.hardware.labels};
+  if (node.labels.contains(kTpuPodTypeLabel)) node.labels[kTpuWorkerIdLabel] = absl::StrCat(host);
   if (host == 0) node.total = node.total.OverriddenBy(machine.hardware.first_host_resources);
   if (host == 0 && machine.instance.IsHead()) {
     node.total.Set(kHeadResource, Amount::Units(1));

@@ -22,6 +22,14 @@ absl::StatusOr<Hardware> HardwareOf(const NodeType& type, absl::Duration boot_ti
                     .price_per_hour = type.price_per_hour};
   if (hardware.resources.empty()) hardware.resources = {{"CPU", 4}, {"memory", 0x1p34}};
   hardware.labels.emplace(kNodeGroupLabel, type.name);
+  const std::string pod_type =
+      TpuPodTypeOf(hardware.resources.OverriddenBy(hardware.first_host_resources));
+  if (!pod_type.empty()) {
+    hardware.labels.emplace(kTpuPodTypeLabel, pod_type);
+    if (AcceleratorModelIn(hardware.resources).empty()) {
+      hardware.resources.Set("accelerator_type:" + TpuModelOf(pod_type), Amount::Units(1));
+    }
+  }
   if (const absl::string_view model = AcceleratorModelIn(hardware.resources); !model.empty()) {
     hardware.labels.emplace(kAcceleratorLabel, model);
   }

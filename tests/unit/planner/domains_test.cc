@@ -85,5 +85,13 @@ TEST_F(PlannerTest, RaysSliceApiStartsATpuSliceFromZeroEveryTime) {
   EXPECT_THAT(Launched(), ElementsAre(Pair("pod", 1)));
 }
 
+TEST_F(PlannerTest, WorkForOneTpuGenerationStartsNoSliceOfAnother) {
+  for (const auto& [name, head] : {std::pair("a", "TPU-v7x-8-head"), {"b", "TPU-v6e-4-head"}}) {
+    Type(name, {{"CPU", 8}, {"TPU", 4}}).first_host_resources = {{head, 1}};
+  }
+  AskGroup(Strategy::kPack, {{Shape{{{"TPU", 4}, {"accelerator_type:TPU-V6E", 0.001}}}, 1}});
+  EXPECT_THAT(Launched(), ElementsAre(Pair("b", 1)));
+}
+
 }  // namespace
 }  // namespace autoscaler
