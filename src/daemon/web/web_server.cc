@@ -14,13 +14,17 @@ namespace {
 
 constexpr char kSocketName[] = "daemon.sock";
 
-WebServer::Reply Answer(const httplib::Request& request, const WebServer::Routes& routes) {
+WebServer::Reply Answer(const RequestHead& request, const WebServer::Routes& routes) {
   if (request.method != "GET" && request.method != "HEAD") {
     return {.code = 405, .body = "This server is read-only.\n"};
   }
   const auto route = routes.find(request.path);
-  return route == routes.end() ? WebServer::Reply{.code = 404, .body = "There is no such page.\n"}
-                               : route->second();
+  if (route == routes.end()) return {.code = 404, .body = "There is no such page.\n"};
+  try {
+    return route->second();
+  } catch (const std::exception&) {
+    return {.code = 500, .body = "This page could not be made.\n"};
+  }
 }
 
 void Configure(httplib::Server& server) {
@@ -28,16 +32,6 @@ void Configure(httplib::Server& server) {
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   // With so few threads, no client may hold one for long.
   server.set_keep_alive_max_count(1).set_keep_alive_timeout(1).set_read_timeout(2);
-  // The library's default would let two daemons share a port, each getting half of the requests.
-  server.set_socket_options([](socket_t socket) {
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
-  });
-  server.set_default_headers(
-      {{"Content-Security-Policy",
-        "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"},
-       {"X-Content-Type-Options", "nosniff"},
-       {"Cache-Control", "no-store"}});
 }
 
 // A Unix socket's path is limited to about 100 bytes, so reach the folder through /proc/self/fd.
@@ -53,26 +47,25 @@ struct SocketPath {
 
 absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(ListenAddress address, Routes routes,
                                                             bool checks_host) {
-  auto server = std::make_unique<httplib::Server>();
-  Configure(*server);
-  server->set_pre_routing_handler(
-      [routes = std::move(routes), checks_host, host = address.host](
-          const httplib::Request& request, httplib::Response& response) {
-        const Reply reply = checks_host && !IsOwnHost(request.get_header_value("Host"), host)
-                                ? Reply{.code = 403, .body = "Use this machine's own address.\n"}
-                                : Answer(request, routes);
-        response.status = reply.code;
-        response.set_content(reply.body, reply.content_type);
-        if (reply.content_type.starts_with("text/html")) response.set_header("Refresh", "5");
-        return httplib::Server::HandlerResponse::Handled;
-      });
-  if (address.port == 0 || !server->bind_to_port(address.host, address.port)) {
-    address.port = server->bind_to_any_port(address.host);
-  }
-  if (address.port < 0) {
-    return absl::FailedPreconditionError(absl::StrCat("cannot listen on ", address.host));
-  }
-  return std::unique_ptr<WebServer>(new WebServer(std::move(server), std::move(address)));
+  absl::StatusOr<ConnectionLoop::Listener> listener = ConnectionLoop::Listen(address);
+  if (!listener.ok()) listener = ConnectionLoop::Listen({address.host, 0});
+  if (!listener.ok()) return listener.status();
+  address.port = listener->port;
+  auto answer = [routes = std::move(routes), checks_host,
+                 host = address.host](absl::string_view head) {
+    const std::optional<RequestHead> request = ParseRequestHead(head);
+    if (!request) {
+      return FormatReply({.code = 400, .body = "This is no HTTP/1 request, or too long a one.\n"},
+                         /*with_body=*/true);
+    }
+    return FormatReply(checks_host && !IsOwnHost(request->host, host)
+                           ? Reply{.code = 403, .body = "Use this machine's own address.\n"}
+                           : Answer(*request, routes),
+                       /*with_body=*/request->method != "HEAD");
+  };
+  return std::unique_ptr<WebServer>(
+      new WebServer(std::make_unique<ConnectionLoop>(*std::move(listener), std::move(answer)),
+                    std::move(address)));
 }
 
 absl::StatusOr<std::unique_ptr<WebServer>> WebServer::StartPrivate(
@@ -89,7 +82,7 @@ absl::StatusOr<std::unique_ptr<WebServer>> WebServer::StartPrivate(
   unlink(socket.path.c_str());
   if (!server->set_address_family(AF_UNIX).bind_to_port(socket.path, /*port=*/1))
     return FileError("listen in", folder);
-  return std::unique_ptr<WebServer>(new WebServer(std::move(server), {}));
+  return std::unique_ptr<WebServer>(new WebServer(std::move(server)));
 }
 
 absl::StatusOr<WebServer::Reply> WebServer::AskPrivate(const std::filesystem::path& folder,
@@ -108,13 +101,17 @@ absl::StatusOr<WebServer::Reply> WebServer::AskPrivate(const std::filesystem::pa
   return Reply{.code = result->status, .body = result->body};
 }
 
-WebServer::WebServer(std::unique_ptr<httplib::Server> server, ListenAddress address)
-    : server_(std::move(server)), address_(std::move(address)), listener_([this] {
+WebServer::WebServer(std::unique_ptr<ConnectionLoop> loop, ListenAddress address)
+    : loop_(std::move(loop)), address_(std::move(address)) {}
+
+WebServer::WebServer(std::unique_ptr<httplib::Server> server)
+    : server_(std::move(server)), listener_([this] {
         server_->listen_after_bind();
         has_ended_ = true;
       }) {}
 
 WebServer::~WebServer() {
+  if (!server_) return;
   // The library ignores a stop that comes before it has begun to listen.
   while (!server_->is_running() && !has_ended_) absl::SleepFor(absl::Milliseconds(1));
   server_->stop();

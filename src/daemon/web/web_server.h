@@ -10,6 +10,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "daemon/web/connection_loop.h"
+#include "daemon/web/http_message.h"
 #include "daemon/web/listen_address.h"
 
 namespace httplib {
@@ -18,14 +20,10 @@ class Server;
 
 namespace autoscaler::daemon {
 
-// Answers GET requests for a few fixed paths, on threads of its own.
+// Answers GET requests for a few fixed paths, on a thread of its own that no client can hold up.
 class WebServer {
  public:
-  struct Reply {
-    int code = 200;
-    std::string content_type = "text/plain; charset=utf-8";
-    std::string body;
-  };
+  using Reply = HttpReply;
   using Routes = std::map<std::string, std::function<Reply()>>;
 
   // If the port is taken, as by another cluster's daemon, listens on a free port instead.
@@ -44,10 +42,13 @@ class WebServer {
   const ListenAddress& address() const { return address_; }
 
  private:
-  WebServer(std::unique_ptr<httplib::Server> server, ListenAddress address);
+  WebServer(std::unique_ptr<ConnectionLoop> loop, ListenAddress address);
+  explicit WebServer(std::unique_ptr<httplib::Server> server);
 
-  const std::unique_ptr<httplib::Server> server_;
+  const std::unique_ptr<ConnectionLoop> loop_;
   const ListenAddress address_;
+  // Only for StartPrivate, whose clients are trusted with a thread each.
+  const std::unique_ptr<httplib::Server> server_;
   std::atomic<bool> has_ended_ = false;
   std::jthread listener_;
 };
