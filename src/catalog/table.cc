@@ -34,6 +34,13 @@ std::vector<absl::string_view> CellsOf(absl::string_view line) {
   return cells;
 }
 
+// The cells after such a quote would be read in the wrong columns.
+bool HasOpenQuote(absl::string_view line) {
+  return std::ranges::any_of(CellsOf(line), [](absl::string_view cell) {
+    return absl::StartsWith(cell, "\"") && std::ranges::count(cell, '"') % 2 == 1;
+  });
+}
+
 absl::StatusOr<Columns> ReadHeading(absl::string_view line) {
   if (!absl::StrContains(line, '\t')) {
     return absl::InvalidArgumentError(
@@ -151,6 +158,10 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text) {
     const std::string place = absl::StrCat("line ", ++number);
     const absl::string_view content = absl::StripAsciiWhitespace(line);
     if (content.empty() || content.front() == '#') continue;
+    if (HasOpenQuote(line)) {
+      return absl::InvalidArgumentError(
+          place + ": a cell in quotes has a tab or a line break in it; remove that");
+    }
     if (!columns.empty()) {
       RETURN_IF_ERROR(WithContext(AddRow({columns, line}, seen, table.offerings_), place));
       continue;

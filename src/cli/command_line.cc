@@ -3,9 +3,11 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "cli/command.h"
 #include "config/steps/spelling.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -83,7 +85,10 @@ absl::Status CheckIsCommand(const CLI::App& root, const std::string& word) {
 int ExitStatus(absl::StatusOr<int> outcome) {
   if (outcome.ok() && !std::cout.flush()) outcome = absl::DataLossError("cannot write the output");
   if (outcome.ok()) return *outcome;
-  std::cerr << "error: " << outcome.status().message() << '\n';
+  std::cerr << "error: "
+            << Printable(
+                   absl::StrReplaceAll(outcome.status().message(), {{"\r\n", "\n"}, {"\t", " "}}))
+            << '\n';
   return absl::IsInvalidArgument(outcome.status()) ? kExitBadUsage : kExitFailed;
 }
 

@@ -4,8 +4,10 @@
 #include <string>
 #include <system_error>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "config/provider_descriptor.h"
+#include "config/secrets.h"
 #include "support/files.h"
 
 namespace autoscaler::config {
@@ -19,10 +21,16 @@ void ReportMissingFiles(const ClusterConfig& config, Problems& problems, ReportP
     const std::filesystem::path file = ExpandHome(value.AsString());
     std::error_code error;
     if (!value.IsString() || std::filesystem::exists(file, error)) return;
-    (problems.*report)({section, key},
-                       absl::StrCat(Quoted(value.AsString()), " is not on this machine"),
-                       file.is_relative() ? "Run from the folder at which this relative path starts"
-                                          : "Create it, or correct the path");
+    if (section == "auth" && absl::StrContains(value.AsString(), "PRIVATE KEY")) {
+      (problems.*report)({section, key}, "holds a key, not a path",
+                         "Save the key in a file, and give that file's path");
+      return;
+    }
+    (problems.*report)(
+        {section, key},
+        absl::StrCat(Quoted(MaskSecretsInText(value.AsString())), " is not on this machine"),
+        file.is_relative() ? "Run from the folder at which this relative path starts"
+                           : "Create it, or correct the path");
   };
   for (const auto& [remote, local] : config.resolved["file_mounts"].AsMap()) {
     check("file_mounts", remote, local);

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::config {
 namespace {
@@ -22,15 +21,6 @@ void InsertInOrder(std::vector<Problem>& problems, Problem problem) {
   problems.insert(place, std::move(problem));
 }
 
-std::string WithoutControls(absl::string_view text) {
-  std::string shown;
-  for (const char letter : text) {
-    shown +=
-        absl::ascii_iscntrl(letter) ? absl::StrFormat("\\x%02x", letter) : std::string(1, letter);
-  }
-  return shown;
-}
-
 }  // namespace
 
 std::string Problem::ToString() const {
@@ -42,7 +32,7 @@ std::string Problem::ToString() const {
   if (!path.empty()) absl::StrAppend(&text, path, ": ");
   text += message;
   if (!fix.empty()) absl::StrAppend(&text, ". ", fix, absl::EndsWith(fix, "?") ? "" : ".");
-  return WithoutControls(text);
+  return Escaped(text);
 }
 
 void Problems::Error(const KeyPath& path, absl::string_view message, absl::string_view fix) {
@@ -99,7 +89,7 @@ std::pair<Position, const YamlNode*> Problems::Locate(const KeyPath& path) const
 }
 
 std::string Quoted(absl::string_view text) {
-  return absl::StrCat("'", WithoutControls(text.substr(0, kMaxQuotedBytes)),
+  return absl::StrCat("'", Escaped(text.substr(0, kMaxQuotedBytes)),
                       text.size() > kMaxQuotedBytes ? "...'" : "'");
 }
 

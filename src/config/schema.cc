@@ -8,6 +8,7 @@
 #include "autoscaler/amount.h"
 #include "config/provider_descriptor.h"
 #include "config/tables/keys.h"
+#include "model/typed_amount.h"
 
 namespace autoscaler::config {
 namespace {
@@ -35,6 +36,17 @@ Value OrNull(const char* type, Value::Map rest = {}) {
   return rest;
 }
 
+Value ResourcesSchema() {
+  const Value amount =
+      Value::Map{{"type", "number"}, {"minimum", 0}, {"maximum", Amount::kMaxUnits}};
+  Value size = amount;
+  size.Set("type", Value::List{"number", "string"});
+  size.Set("pattern", kBytesPattern);
+  Value sizes;
+  for (const char* name : kByteResources) sizes.Set(name, size);
+  return OrNull("object", {{"properties", sizes}, {"additionalProperties", amount}});
+}
+
 Value SchemaOf(const Key& key) {
   const Value text = Value::Map{{"type", Value::List{"string", "number", "boolean"}}};
   switch (key.kind) {
@@ -59,10 +71,7 @@ Value SchemaOf(const Key& key) {
     case KeyKind::kStringMap:
       return OrNull("object", {{"additionalProperties", text}});
     case KeyKind::kResources:
-      return OrNull(
-          "object",
-          {{"additionalProperties",
-            Value::Map{{"type", "number"}, {"minimum", 0}, {"maximum", Amount::kMaxUnits}}}});
+      return ResourcesSchema();
     case KeyKind::kSection:
       return OrNull("object",
                     {{"properties", PropertiesOf(*key.fields)}, {"additionalProperties", false}});

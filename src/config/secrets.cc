@@ -12,8 +12,6 @@
 namespace autoscaler::config {
 namespace {
 
-constexpr absl::string_view kMask = "***";
-
 bool IsSecretName(absl::string_view name) {
   const std::string word = absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"_", ""}, {"-", ""}});
   const auto ends_with = [&](std::initializer_list<absl::string_view> endings) {
@@ -79,7 +77,15 @@ bool TakesSecret(absl::string_view name, absl::string_view rest, bool after_logi
 Span SecretAfter(absl::string_view name, absl::string_view rest, bool after_login) {
   if (absl::StartsWith(rest, "://")) return UrlCredentials(rest);
   if (absl::StartsWith(rest, "=")) return IsSecretVariable(name) ? WordAfter("=", rest) : Span();
-  if (name == "Authorization") return WordAfter(": token ", rest);
+  if (absl::EndsWithIgnoreCase(name, "Authorization")) {
+    for (const absl::string_view lead : {": token ", ": Basic "}) {
+      if (absl::StartsWith(rest, lead)) return WordAfter(lead, rest);
+    }
+  }
+  if (absl::StartsWith(rest, ": ") && absl::StrContains(name, '-') && IsSecretName(name)) {
+    return WordAfter(": ", rest);
+  }
+  if (name == "sshpass") return WordAfter(absl::StartsWith(rest, " -p ") ? " -p " : " -p", rest);
   if (name == "wandb" && !absl::StartsWith(rest, " login -")) return WordAfter(" login ", rest);
   return TakesSecret(name, rest, after_login) ? WordAfter(" ", rest) : Span();
 }

@@ -7,13 +7,16 @@
 
 namespace autoscaler::config {
 
+inline constexpr absl::string_view kMask = "***";
+
 // Secrets are recognised by their names, such as `password` or `HF_TOKEN`, and become "***". A
 // secret under any other name is not masked.
 
 // Masks the values of keys with secret names, and applies MaskSecretsInText to every other string.
 Value MaskSecrets(const Value& value);
 
-// Masks NAME=VALUE, --name VALUE, "Bearer VALUE" and the credentials of a URL.
+// Masks NAME=VALUE, --name VALUE, headers such as "X-Api-Key: VALUE", `sshpass -p VALUE` and
+// the credentials of a URL.
 std::string MaskSecretsInText(absl::string_view text);
 
 }  // namespace autoscaler::config

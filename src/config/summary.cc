@@ -102,20 +102,21 @@ std::string Summarize(const ClusterConfig& config, const catalog::Facts& facts) 
   int64_t least = 0;
   int64_t most = 0;
   for (const NodeType& type : policy.node_types) {
-    width = std::max(width, static_cast<int>(type.name.size()));
+    width = std::max(width, static_cast<int>(Escaped(type.name).size()));
     least += type.min_workers;
     most += type.max_workers;
   }
-  std::string text =
-      absl::StrFormat("Cluster %s on %s, with head %s\n  %-*s  %5s  %5s  %8s  %s\n",
-                      config.cluster_name, config.provider_type, policy.head_node_type, width,
-                      "TYPE", "MIN", "MAX", "PRICE", "RESOURCES");
+  std::string text = absl::StrFormat("Cluster %s on %s, with head %s\n  %-*s  %5s  %5s  %8s  %s\n",
+                                     Escaped(config.cluster_name), config.provider_type,
+                                     Escaped(policy.head_node_type), width, "TYPE", "MIN", "MAX",
+                                     "PRICE", "RESOURCES");
   for (const NodeType& type : policy.node_types) {
-    absl::StrAppendFormat(&text, "  %-*s  %5d  %5d  %8s  %s\n", width, type.name, type.min_workers,
-                          type.max_workers, DescribePrice(type), DescribeHosts(type));
+    absl::StrAppendFormat(&text, "  %-*s  %5d  %5d  %8s  %s\n", width, Escaped(type.name),
+                          type.min_workers, type.max_workers, DescribePrice(type),
+                          Escaped(DescribeHosts(type)));
   }
   absl::StrAppend(&text, "Workers: ", least, " to ", std::min(most, policy.max_workers),
-                  "\nHighest possible price: ", DescribeHighestPrice(policy), "\n");
+                  "\nHighest possible price: ", Escaped(DescribeHighestPrice(policy)), "\n");
   return text;
 }
 

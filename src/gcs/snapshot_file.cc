@@ -2,10 +2,15 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "gcs/codec.h"
+#include "gcs/snapshot_values.h"
+#include "gcs/wire_names.h"
 #include "model/status_macros.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -19,8 +24,6 @@ absl::Status ParseMessageJson(absl::string_view json, google::protobuf::Message&
   const auto status =
       google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &message, options);
   if (status.ok()) return absl::OkStatus();
-  // Protobuf names the field that has a wrong type, but not the line of a syntax error.
-  RETURN_IF_ERROR(ParseJson(json).status());
   return absl::InvalidArgumentError(absl::StrCat(
       "not a ClusterResourceState: ", absl::StripAsciiWhitespace(status.message().ToString())));
 }
@@ -41,15 +44,34 @@ absl::Status CheckMeantToBeEmpty(absl::string_view json) {
       "pending_resource_requests");
 }
 
+// The state may stand alone, or inside the GCS's reply.
+absl::Status ParseReply(absl::string_view json, wire::GetClusterResourceStateReply& reply) {
+  reply.Clear();
+  RETURN_IF_ERROR(ParseMessageJson(json, *reply.mutable_cluster_resource_state()));
+  if (reply.cluster_resource_state().ByteSizeLong() > 0) return absl::OkStatus();
+  RETURN_IF_ERROR(ParseMessageJson(json, reply));
+  return reply.has_cluster_resource_state() ? absl::OkStatus() : CheckMeantToBeEmpty(json);
+}
+
+// Whether Protobuf may have dropped a value. If not, a large snapshot is spared a second parse.
+bool MayHaveLostValues(absl::string_view json, const wire::ClusterResourceState& state) {
+  return absl::StrContains(json, "null") || absl::StrContains(json, "locality") ||
+         std::ranges::any_of(state.node_states(), [](const wire::NodeState& node) {
+           return node.status() == wire::UNSPECIFIED;
+         });
+}
+
 }  // namespace
 
 absl::StatusOr<Snapshot> SnapshotFromJson(absl::string_view json) {
   absl::ConsumePrefix(&json, "\xEF\xBB\xBF");
-  ray::rpc::autoscaler::GetClusterResourceStateReply reply;
-  RETURN_IF_ERROR(ParseMessageJson(json, *reply.mutable_cluster_resource_state()));
-  if (reply.cluster_resource_state().ByteSizeLong() == 0) {
-    RETURN_IF_ERROR(ParseMessageJson(json, reply));
-    if (!reply.has_cluster_resource_state()) RETURN_IF_ERROR(CheckMeantToBeEmpty(json));
+  wire::GetClusterResourceStateReply reply;
+  if (!ParseReply(json, reply).ok() || MayHaveLostValues(json, reply.cluster_resource_state())) {
+    // Unlike Protobuf, this also names the line of a syntax error.
+    ASSIGN_OR_RETURN(Value tree, ParseJson(json));
+    RETURN_IF_ERROR(SettleValues(tree, *wire::ClusterResourceState::descriptor()));
+    RETURN_IF_ERROR(SettleValues(tree, *wire::GetClusterResourceStateReply::descriptor()));
+    RETURN_IF_ERROR(ParseReply(ToJson(tree), reply));
   }
   Snapshot snapshot = DecodeSnapshot(reply.cluster_resource_state());
   if (snapshot.problems.empty()) return snapshot;

@@ -140,9 +140,8 @@ std::string OfferingListText(const std::vector<NodeType>& types, const Status& s
     for (const ListedOffering& listed : ListOf(type, status, now))
       rows.push_back(RowOf(listed, now));
     const size_t count = rows.size() - 1;
-    absl::StrAppend(&text, Printable(type.name), ": ", count,
-                    count == 1 ? " offering" : " offerings", "\n",
-                    count == 0 ? "\n" : ListTable(rows));
+    absl::StrAppend(&text, Escaped(type.name), ": ", count, count == 1 ? " offering" : " offerings",
+                    "\n", count == 0 ? "\n" : ListTable(rows));
   }
   if (!text.empty()) text.pop_back();
   return text;

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
+#include "model/typed_amount.h"
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -35,12 +36,8 @@ Value RequestToValue(const OperatorRequest& request) {
 absl::StatusOr<Shape> BundleFromValue(const Value& resources) {
   Shape shape;
   for (const auto& [name, units] : resources.AsMap()) {
-    const absl::StatusOr<Amount> amount = Amount::FromDouble(units.AsDouble(-1));
-    if (!amount.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(name, " must be a number from 0 to ", Amount::kMaxUnits));
-    }
-    shape.resources.Set(name, *amount);
+    ASSIGN_OR_RETURN(const Amount amount, ReadAmount(name, units));
+    shape.resources.Set(name, amount);
   }
   return shape;
 }

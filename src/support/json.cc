@@ -4,6 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "support/files.h"
@@ -64,6 +65,9 @@ absl::StatusOr<Value> ParseJson(absl::string_view text) {
   try {
     return FromJson(Json::parse(text.begin(), text.end()), 0);
   } catch (const Json::exception& error) {
+    if (absl::StrContains(text, '\0')) {
+      return absl::InvalidArgumentError("not JSON: this is UTF-16 or binary; save it as UTF-8");
+    }
     // The library's message starts with its own error number, in brackets.
     const absl::string_view message = error.what();
     return absl::InvalidArgumentError(

@@ -20,13 +20,49 @@ absl::string_view Prefix(absl::string_view text, size_t size) {
   return text.substr(0, size);
 }
 
+// The bytes of the control character with which `text` starts, or 0.
+size_t ControlLength(absl::string_view text) {
+  if (absl::ascii_isascii(text[0])) return absl::ascii_iscntrl(text[0]) ? 1 : 0;
+  // U+0080 to U+009F, U+2028 to U+202E, and U+2066 to U+2069.
+  constexpr std::pair<absl::string_view, absl::string_view> kRanges[] = {
+      {"\xc2\x80", "\xc2\x9f"},
+      {"\xe2\x80\xa8", "\xe2\x80\xae"},
+      {"\xe2\x81\xa6", "\xe2\x81\xa9"}};  // NOLINT(misc-misleading-bidirectional)
+  for (const auto& [first, last] : kRanges) {
+    const absl::string_view start = text.substr(0, first.size());
+    if (first <= start && start <= last) return first.size();
+  }
+  return 0;
+}
+
+template <typename Replace>
+std::string ReplaceControls(absl::string_view text, const Replace& replace) {
+  std::string shown;
+  while (!text.empty()) {
+    const size_t length = ControlLength(text);
+    if (length == 0) {
+      shown += text[0];
+    } else {
+      shown += replace(text.substr(0, length));
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return shown;
+}
+
 }  // namespace
 
 std::string Printable(absl::string_view text) {
-  std::string printable(text);
-  std::ranges::replace_if(
-      printable, [](char byte) { return byte != '\n' && absl::ascii_iscntrl(byte); }, '?');
-  return printable;
+  return ReplaceControls(text,
+                         [](absl::string_view control) { return control == "\n" ? '\n' : '?'; });
+}
+
+std::string Escaped(absl::string_view text) {
+  return ReplaceControls(text, [](absl::string_view control) {
+    std::string escapes;
+    for (const unsigned char byte : control) absl::StrAppendFormat(&escapes, "\\x%02x", byte);
+    return escapes;
+  });
 }
 
 std::string Paragraph(absl::string_view lead, absl::string_view text) {
@@ -86,9 +122,10 @@ std::string ListTable(const TableRows& rows) {
     for (size_t i = 0; i < row.size(); ++i) {
       absl::StrAppend(&line, row[i], std::string(widths[i] - row[i].size() + 2, ' '));
     }
-    absl::StrAppend(&table, absl::StripTrailingAsciiWhitespace(line), "\n");
+    absl::StripTrailingAsciiWhitespace(&line);
+    absl::StrAppend(&table, absl::StrReplaceAll(Printable(line), {{"\n", "?"}}), "\n");
   }
-  return Printable(table) + "\n";
+  return table + "\n";
 }
 
 std::string DollarsOrMore(double known, bool is_whole) {

@@ -10,7 +10,11 @@
 namespace autoscaler {
 
 // Replaces each control character but the line break with '?', so text cannot control the terminal.
+// Unicode's controls, line separators and overrides of the writing direction count too.
 std::string Printable(absl::string_view text);
+
+// One line, with each byte of a control character or a line break written as \xNN.
+std::string Escaped(absl::string_view text);
 
 // Printable lines of at most 80 columns. The first begins with `lead`, the others with as many
 // spaces.

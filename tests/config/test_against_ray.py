@@ -58,8 +58,6 @@ def test_files_resolve_as_in_ray_before_and_after_migration(files, tmp_path):
     for old, new in zip(files, migrated, strict=True):
         assert "error" not in rays[new], (old, rays[new])
         assert hashed_form(ours[new]["config"]) == hashed_form(ours[old]["config"]), old
-        if "***" in json.dumps(ours[old]["config"]):
-            continue
         assert hashed_form(ours[old]["config"]) == hashed_form(rays[new]["config"]), old
         if "error" not in rays[old] and "head_node" not in yaml.safe_load(old.read_bytes()):
             assert hashed_form(ours[old]["config"]) == hashed_form(rays[old]["config"]), old

@@ -112,3 +112,54 @@ def test_secrets_are_masked_by_validate_and_kept_by_migrate(tmp_path):
     done = validate(tmp_path, text, "--json")
     assert "hunter2" not in done.stdout + done.stderr
     assert autoscaler("migrate", tmp_path / "c.yaml").stdout.count("hunter2") == 2
+
+
+SECRETS = """
+provider: {type: aws, region: us-west-2, pin: 424242, extra: [{a: hunter2}]}
+auth:
+  ssh_proxy_command: sshpass -p hunter2 ssh jump
+  ssh_private_key: "-----BEGIN PRIVATE KEY----- hunter2"
+docker: {image: ray, container_name: ray, run_options: [-e X=hunter2]}
+file_mounts: {/data: "https://me:hunter2@example.com/data"}
+metadata: {note: hunter2}
+setup_commands: ["curl -H 'X-Thing: hunter2' example.com", mysql -phunter2]
+head_node_type: head
+available_node_types:
+  head:
+    resources: {CPU: 2}
+    price_per_hour: 0.5
+    worker_setup_commands: [login hunter2]
+    node_config:
+      InstanceType: m5.large
+      TagSpecifications: [{ResourceType: instance, Tags: [{Key: a, Value: hunter2}]}]
+"""
+
+
+def test_json_hides_all_that_is_not_known_to_be_public(tmp_path):
+    said = validate(tmp_path, SECRETS, "--json").stdout
+    assert "hunter2" not in said
+    assert "424242" not in said
+    config = json.loads(said)["config"]
+    assert config["setup_commands"] == ["***", "***"]
+    assert (config["provider"]["region"], config["docker"]["image"]) == ("us-west-2", "ray")
+    head = config["available_node_types"]["head"]
+    assert (head["resources"], head["price_per_hour"]) == ({"CPU": 2}, 0.5)
+    assert head["node_config"]["InstanceType"] == "m5.large"
+    whole = json.loads(validate(tmp_path, SECRETS, "--json", "--show-secrets").stdout)["config"]
+    assert whole["setup_commands"][1] == "mysql -phunter2"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "provider: {type: gcp, pw: !hunter2 }",
+        "provider: {type: gcp, pw: *hunter2 }",
+        "provider: {type: gcp}\nauth: {ssh_private_key: '-----BEGIN PRIVATE KEY----- hunter2'}",
+        "setup_commands:\n  - curl -H X-Thing: hunter2",
+        "setup_commands: login hunter2",
+    ],
+)
+def test_problems_do_not_echo_a_secret(tmp_path, text):
+    said = validate(tmp_path, text, "--json", expect=None).stdout
+    assert json.loads(said)["errors"] + json.loads(said)["warnings"]
+    assert "hunter2" not in said

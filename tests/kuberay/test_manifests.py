@@ -26,7 +26,8 @@ def assert_same_as_ray(api, paths):
     command = [env_bin("ray-2.54.0") / "python", Path(__file__).with_name("derive_with_ray.py")]
     derived = subprocess.check_output(command, input=json.dumps(stored), text=True)
     for path, theirs in zip(paths, json.loads(derived.splitlines()[-1])):
-        ours = json.loads(autoscaler("validate", "--json", path).stdout)["config"]
+        verdict = autoscaler("validate", "--json", "--show-secrets", path)
+        ours = json.loads(verdict.stdout)["config"]
         for key in ("cluster_name", "head_node_type", "idle_timeout_minutes", "upscaling_speed"):
             assert ours[key] == theirs[key], (path, key)
         types = {name: in_rays_terms(each) for name, each in ours["available_node_types"].items()}

@@ -17,7 +17,7 @@ def public_files():
 
 
 def verdicts(paths):
-    done = autoscaler("validate", "--json", *paths, expect=None)
+    done = autoscaler("validate", "--json", "--show-secrets", *paths, expect=None)
     results = [json.loads(line) for line in done.stdout.split("\n")[:-1]]
     assert done.returncode == (0 if all(result["valid"] for result in results) else 2), done.stderr
     return dict(zip(paths, results, strict=True))

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/commands/commands.h"
+#include "cli/missing_units.h"
 #include "cli/shared_arguments.h"
 #include "daemon/plan/one_look.h"
 #include "daemon/plan/plan_report.h"
@@ -57,6 +58,7 @@ class PlanCommand final : public Command {
   }
 
   absl::StatusOr<int> Run() override {
+    WarnOfMissingUnits("the supposed demand", what_if_.TypedShapes());
     if (state_ && (live_ || address_)) {
       return absl::InvalidArgumentError("--state excludes --live and --address");
     }

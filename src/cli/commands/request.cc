@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "cli/commands/commands.h"
+#include "cli/missing_units.h"
 #include "cli/shared_arguments.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
@@ -19,6 +20,7 @@
 #include "support/cluster_paths.h"
 #include "support/json.h"
 #include "support/process_lock.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -30,7 +32,7 @@ absl::Time RequestDeadline() { return SteadyNow() + absl::Seconds(20); }
 absl::StatusOr<Shape> ParseBundle(const Value& bundle) {
   if (bundle.AsMap().empty()) {
     return absl::InvalidArgumentError(
-        R"(--bundles takes JSON such as '[{"GPU": 1}, {"CPU": 4, "memory": 8e9}]')");
+        R"(--bundles takes JSON such as '[{"GPU": 1}, {"CPU": 4, "memory": "8Gi"}]')");
   }
   absl::StatusOr<Shape> shape = store::BundleFromValue(bundle);
   RETURN_IF_ERROR(WithContext(shape.status(), "--bundles"));
@@ -58,7 +60,7 @@ absl::StatusOr<std::vector<Request>> ExchangeWithGcs(
 std::string BundleLines(const std::vector<Request>& bundles) {
   std::string text;
   for (const Request& entry : bundles) {
-    absl::StrAppend(&text, "  ", entry.count, " x ", entry.shape.ToString(), "\n");
+    absl::StrAppend(&text, "  ", entry.count, " x ", Escaped(entry.shape.ToString()), "\n");
   }
   return text;
 }
@@ -170,6 +172,7 @@ class RequestCommand : public Command {
     if (!bundles_) return wanted;
     const absl::StatusOr<Value> parsed = ParseJson(*bundles_);
     if (!parsed.ok()) return ParseBundle(Value()).status();
+    WarnOfMissingUnits("--bundles", *parsed);
     for (const Value& bundle : parsed->IsList() ? parsed->AsList() : Value::List{*parsed}) {
       ASSIGN_OR_RETURN(const Shape shape, ParseBundle(bundle));
       ++wanted[shape];

@@ -7,6 +7,7 @@
 #include "catalog/family_offerings.h"
 #include "catalog/policy_in_force.h"
 #include "cli/commands/commands.h"
+#include "cli/missing_units.h"
 #include "cli/shared_arguments.h"
 #include "config/yaml.h"
 #include "launcher/type_facts.h"
@@ -14,6 +15,7 @@
 #include "simulator/harness/report/report.h"
 #include "support/files.h"
 #include "support/json.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -69,6 +71,7 @@ class SimulateCommand final : public Command {
     ASSIGN_OR_RETURN(const Value file, config::ReadYamlFile(workload_path_, kMaxWorkloadBytes));
     const absl::StatusOr<harness::Workload> workload = harness::ReadWorkload(file, policies);
     RETURN_IF_ERROR(WithContext(workload.status(), workload_path_));
+    WarnOfMissingUnits(workload_path_, file);
 
     for (size_t i = 0; i < paths.size(); ++i) {
       RETURN_IF_ERROR(WithContext(CheckSizesAreKnown(policies[i], *workload), paths[i]));
@@ -76,7 +79,7 @@ class SimulateCommand final : public Command {
     ASSIGN_OR_RETURN(auto outcomes, harness::Simulate(policies, *workload));
     for (size_t i = 0; i < paths.size(); ++i) outcomes[i].name = paths[i];
     std::cout << (json_ ? ToPrettyJson(harness::ReportAsValue(outcomes)) + "\n"
-                        : harness::ReportAsText(outcomes));
+                        : Printable(harness::ReportAsText(outcomes)));
     if (html_path_.empty()) return 0;
     std::ofstream page(html_path_);
     if (!(page << harness::ReportAsHtml(outcomes, workload_path_) << std::flush)) {

@@ -7,9 +7,10 @@
 #include "config/local_files.h"
 #include "config/node_configs.h"
 #include "config/reading.h"
-#include "config/secrets.h"
+#include "config/shareable.h"
 #include "config/summary.h"
 #include "support/json.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -28,12 +29,15 @@ Value ProblemsAsJson(const std::vector<config::Problem>& problems) {
   return list;
 }
 
-Value VerdictAsJson(const config::Reading& reading) {
-  return Value::Map{
-      {"valid", reading.config.has_value()},
-      {"errors", ProblemsAsJson(reading.problems.errors())},
-      {"warnings", ProblemsAsJson(reading.problems.warnings())},
-      {"config", reading.config ? config::MaskSecrets(reading.config->resolved) : Value()}};
+Value VerdictAsJson(const config::Reading& reading, bool show_secrets) {
+  Value shown;
+  if (reading.config) {
+    shown = show_secrets ? reading.config->resolved : config::Shareable(reading.config->resolved);
+  }
+  return Value::Map{{"valid", reading.config.has_value()},
+                    {"errors", ProblemsAsJson(reading.problems.errors())},
+                    {"warnings", ProblemsAsJson(reading.problems.warnings())},
+                    {"config", shown}};
 }
 
 void PrintVerdict(const std::string& path, const config::Reading& reading) {
@@ -44,7 +48,7 @@ void PrintVerdict(const std::string& path, const config::Reading& reading) {
     std::cerr << "error: " << error.ToString() << "\n";
   }
   if (reading.problems.IsFull()) std::cerr << "Only the first errors are shown.\n";
-  std::cout << path << (reading.config ? " is valid\n" : " is not valid\n");
+  std::cout << Escaped(path) << (reading.config ? " is valid\n" : " is not valid\n");
   if (reading.config)
     std::cout << config::Summarize(*reading.config, reading.config->StoredFacts());
 }
@@ -54,7 +58,8 @@ class ValidateCommand : public Command {
   std::vector<Argument> Arguments() override {
     return {{"CONFIG", &paths_, "The cluster files or RayCluster manifests", true},
             {"-n,--cluster-name", &overrides_.cluster_name, "Use this name, or this RayCluster"},
-            {"--json", &json_, "Print one line of JSON for each file"}};
+            {"--json", &json_, "Print one line of JSON for each file"},
+            {"--show-secrets", &show_secrets_, "With --json, hide no command or other value"}};
   }
 
   absl::StatusOr<int> Run() override {
@@ -66,7 +71,7 @@ class ValidateCommand : public Command {
       if (reading.config) config::WarnOfLocalFiles(*reading.config, reading.problems);
       all_valid = all_valid && reading.config;
       if (json_) {
-        std::cout << ToJson(VerdictAsJson(reading)) << "\n";
+        std::cout << ToJson(VerdictAsJson(reading, show_secrets_)) << "\n";
       } else {
         if (&path != &paths_.front()) std::cout << "\n";
         PrintVerdict(path, reading);
@@ -79,6 +84,7 @@ class ValidateCommand : public Command {
   std::vector<std::string> paths_;
   config::Overrides overrides_;
   bool json_ = false;
+  bool show_secrets_ = false;
 };
 
 }  // namespace

@@ -11,7 +11,9 @@
 #include "autoscaler/amount.h"
 #include "config/steps/spelling.h"
 #include "config/yaml/scalar.h"
+#include "model/typed_amount.h"
 #include "support/json.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::config {
 namespace {
@@ -86,8 +88,20 @@ std::optional<Value> CheckNumber(const Value& value, const Key& key, const KeyPa
   return static_cast<int64_t>(number);
 }
 
+// A size with a unit becomes bytes, which is all that Ray and the rest of the program take.
 std::optional<Value> CheckAmount(const Value& value, const KeyPath& path, Problems& problems) {
-  const Key amount{.kind = KeyKind::kNumber, .maximum = Amount::kMaxUnits};
+  Key amount{.kind = KeyKind::kNumber, .maximum = Amount::kMaxUnits};
+  if (value.IsString() && IsCountedInBytes(path.back())) {
+    const std::optional<double> bytes = ParseBytes(value.AsString());
+    if (!bytes) {
+      return Mismatch(value, "a size", absl::StrCat("Write ", kBytesAdvice), path, problems);
+    }
+    amount.kind = KeyKind::kInteger;
+    return CheckNumber(*bytes, amount, path, problems);
+  }
+  if (LacksUnit(path.back(), value)) {
+    problems.Warn(path, absl::StrCat("is only ", value.AsDouble(), " bytes"), UnitAdvice(value));
+  }
   std::optional<Value> checked = CheckNumber(value, amount, path, problems);
   if (checked && value.AsDouble() > 0 && value.AsDouble() * Amount::kTicksPerUnit < 1) {
     problems.Error(path, "is finer than Ray counts", "Write 0, or 0.0001 or more");
@@ -126,6 +140,10 @@ std::optional<Value> CheckMap(const Value& value, const Key& key, const KeyPath&
   for (const auto& [name, item] : value.AsMap()) {
     const KeyPath item_path = path / name;
     if (name.empty()) problems.Error(path, "has an entry without a name", "Name it");
+    if (Escaped(name) != name) {
+      problems.Warn(item_path, "has a line break or another control character in its name",
+                    "Remove it");
+    }
     std::optional<Value> checked =
         key.kind == KeyKind::kStringMap   ? CheckText(item, item_path, problems)
         : key.kind == KeyKind::kResources ? CheckAmount(item, item_path, problems)

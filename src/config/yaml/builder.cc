@@ -25,7 +25,11 @@ bool IsUtf8(const std::string& text) {
 }
 
 YamlRefusal UnknownTag(Position position, const std::string& tag) {
-  return {position, absl::StrCat("cannot read this as a value with the tag ", Quoted(tag)),
+  // A tag of the file's own is not echoed: it may be a password that starts with '!'.
+  return {position,
+          tag.starts_with('!')
+              ? "YAML takes this for a tag, which is unknown"
+              : absl::StrCat("cannot read this as a value with the tag ", Quoted(tag)),
           "Put text that starts with ! in quotes"};
 }
 

@@ -14,6 +14,7 @@
 #include "gcs/codec.h"
 #include "model/operator_request.h"
 #include "model/status_macros.h"
+#include "model/typed_amount.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -23,7 +24,7 @@ constexpr int64_t kMaxWhatIfCount = 100'000;
 
 absl::Status NotCountAndShape(absl::string_view text) {
   return absl::InvalidArgumentError(
-      absl::StrCat("expected a count and resources such as '100 x {CPU: 1, memory: 4e9}', not '",
+      absl::StrCat("expected a count and resources such as '100 x {CPU: 1, memory: 4Gi}', not '",
                    absl::StripAsciiWhitespace(text), "'"));
 }
 
@@ -42,12 +43,13 @@ absl::StatusOr<Request> ParseCountAndShape(absl::string_view text, int64_t most)
   const absl::StatusOr<Value> amounts = config::ParseYaml(std::string(text.substr(brace)));
   if (!amounts.ok() || amounts->AsMap().empty()) return NotCountAndShape(text);
   for (const auto& [name, value] : amounts->AsMap()) {
-    // YAML takes 4e9 for text.
+    // YAML takes 1e3 for text.
     double units = value.AsDouble();
-    if (!value.IsNumber() && !absl::SimpleAtod(value.AsString(), &units))
-      return NotCountAndShape(text);
-    const absl::StatusOr<Amount> amount = Amount::FromDouble(units);
-    RETURN_IF_ERROR(WithContext(amount.status(), name));
+    const bool is_number = value.IsNumber() || absl::SimpleAtod(value.AsString(), &units);
+    if (!is_number && !IsCountedInBytes(name)) return NotCountAndShape(text);
+    const absl::StatusOr<Amount> amount =
+        is_number ? Amount::FromDouble(units) : ReadAmount(name, value);
+    RETURN_IF_ERROR(is_number ? WithContext(amount.status(), name) : amount.status());
     if (!amount->IsZero()) request.shape.resources.Set(name, *amount);
   }
   return request;
@@ -114,6 +116,17 @@ absl::Status WhatIf::AddDemand(Demand& demand) const {
     RETURN_IF_ERROR(WithContext(AppendGroup(text, demand.groups), "--group"));
   }
   return WithContext(AppendRequests(floor, demand.floor), "--request-resources");
+}
+
+Value WhatIf::TypedShapes() const {
+  Value::List shapes;
+  for (const auto* texts : {&requests, &groups, &floor}) {
+    for (const absl::string_view part : absl::StrSplit(absl::StrJoin(*texts, ";"), ';')) {
+      const absl::string_view braces = part.substr(std::min(part.find('{'), part.size()));
+      shapes.push_back(config::ParseYaml(braces).value_or(Value()));
+    }
+  }
+  return shapes;
 }
 
 absl::Status WhatIf::AddToFleet(const Policy& policy, Fleet& fleet) const {

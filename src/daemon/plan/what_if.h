@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "autoscaler/planner.h"
+#include "autoscaler/value.h"
 
 namespace autoscaler::daemon {
 
@@ -18,6 +19,8 @@ struct WhatIf {
 
   // New entries take the indexes after those already in `demand`.
   absl::Status AddDemand(Demand& demand) const;
+  // A list of what stands in braces, as it was typed.
+  Value TypedShapes() const;
   // Only booting replicas and unavailable types.
   absl::Status AddToFleet(const Policy& policy, Fleet& fleet) const;
 };

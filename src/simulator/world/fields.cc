@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "model/typed_amount.h"
 
 namespace autoscaler::world {
 namespace {
@@ -52,10 +53,9 @@ absl::StatusOr<Resources> ReadResources(const Value& amounts) {
   }
   Resources resources;
   for (const auto& [name, number] : amounts.AsMap()) {
-    const absl::StatusOr<Amount> amount = Amount::FromDouble(number.AsDouble(-1));
+    const absl::StatusOr<Amount> amount = ReadAmount(name, number);
     if (!amount.ok()) {
-      return BadNumber(number, absl::StrCat("the amount of ", name, " must be a number from 0 to ",
-                                            Amount::kMaxUnits));
+      return absl::InvalidArgumentError(absl::StrCat("the amount of ", amount.status().message()));
     }
     resources.Set(name, *amount);
   }

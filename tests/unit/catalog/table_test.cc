@@ -81,6 +81,8 @@ TEST(CatalogTable, NamesTheLineAndTheFix) {
               HasSubstr("line 3: price_per_hour is '4,6'"));
   EXPECT_THAT(ErrorIn(absl::StrCat(kTable, "m5.large\t2\t1\t1\n")),
               HasSubstr("line 8: m5.large has a row already"));
+  EXPECT_THAT(ErrorIn(absl::StrCat(kTable, "\"a\t1\"\t2\t1\t1\n")),
+              HasSubstr("line 8: a cell in quotes has a tab"));
   EXPECT_THAT(ErrorIn("instance_type\tcpus\n"), HasSubstr("lacks the column memory_mib"));
   EXPECT_THAT(ErrorIn(std::string("\xFF\xFEi\0", 4)), HasSubstr("UTF-16"));
 }

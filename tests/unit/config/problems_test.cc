@@ -68,7 +68,7 @@ TEST(Problems, OneMistakeGivesOneError) {
       {WithWorkerType("min_workers: 3, max_workers: 2"), "3 is above this type's max_workers, 2"},
       {WithWorkerType("min_workers: 3, max_workers: 3") + "max_workers: 2", "below the sum"},
       {WithWorkerType("hosts_per_replica: 0"), "Write 1 or more"},
-      {WithWorkerType("resources: {memory: 1e9}"), "1.0e+9"},
+      {WithWorkerType("resources: {CPU: 1e9}"), "1.0e+9"},
       {WithWorkerType("resources: {GPU: 0.00001}"), "finer than Ray counts"},
   };
   for (const auto& [text, message] : cases) {

@@ -35,6 +35,10 @@ TEST(Secrets, AreMaskedInCommands) {
             "curl -H 'Authorization: token ***'");
   EXPECT_EQ(MaskSecretsInText("export HF_TOKEN='a b'; ray start --redis-password s --port=1"),
             "export HF_TOKEN=***; ray start --redis-password *** --port=1");
+  EXPECT_EQ(MaskSecretsInText("sshpass -p 's t' ssh -p 22 a; sshpass -ps ssh; sshpass -f file ssh"),
+            "sshpass -p *** ssh -p 22 a; sshpass -p*** ssh; sshpass -f file ssh");
+  EXPECT_EQ(MaskSecretsInText("curl -H 'X-Api-Key: s' -H 'Authorization: Basic s'"),
+            "curl -H 'X-Api-Key: ***' -H 'Authorization: Basic ***'");
   EXPECT_EQ(MaskSecretsInText("git clone https://me:s@host/a@b"), "git clone https://***@host/a@b");
   EXPECT_EQ(MaskSecretsInText("docker login -p s && mkdir -p a"),
             "docker login -p *** && mkdir -p a");

@@ -22,7 +22,7 @@ std::string WarningsOfStart(const std::string& role, const std::string& command,
 TEST(StartResources, AFractionIsNamedUnlessRayRoundsIt) {
   EXPECT_THAT(WarningsOfStart("worker", "true", "GPU: 0.5"),
               HasSubstr("available_node_types.w.resources.GPU: is a fraction"));
-  EXPECT_EQ(WarningsOfStart("worker", "true", "CPU: 2.0, memory: 1000.5"), "");
+  EXPECT_EQ(WarningsOfStart("worker", "true", "CPU: 2.0, memory: 2000000.5"), "");
 }
 
 TEST(StartResources, AFlagThatLosesToItsOwnTypeIsNamed) {

@@ -59,7 +59,7 @@ TEST(Yaml, NamesTabsButAllowsThemInText) {
 TEST(Yaml, NamesTheCauseOfWhatItCannotRead) {
   EXPECT_THAT(Parsed("a: \"b\nc: d\n"), HasSubstr("never closed"));
   EXPECT_THAT(Parsed("a: {{ name }}"), HasSubstr("placeholder"));
-  EXPECT_THAT(Parsed("a: !Ref b"), HasSubstr("tag '!Ref'"));
+  EXPECT_THAT(Parsed("a: !Ref b"), HasSubstr("takes this for a tag"));
   EXPECT_THAT(Parsed("a: caf\xe9"), HasSubstr("not UTF-8"));
   EXPECT_THAT(Parsed(std::string("\xff\xfe"
                                  "a\0",

@@ -101,5 +101,28 @@ TEST(SnapshotFile, RefusesAnythingElse) {
   }
 }
 
+TEST(SnapshotFile, NamesWhatProtobufWouldDrop) {
+  const std::pair<std::string, const char*> files[] = {
+      {R"({"pending_resource_requests": [{"request": {"resources_bundle": {"GPU": null}}}]})",
+       "pending_resource_requests[0].request.resources_bundle.GPU is null"},
+      {R"({"pendingResourceRequests": [{"request": {}, "count": null}]})", "[0].count is null"},
+      {R"({"cluster_resource_state": {"node_states": [{"totalResources": {"CPU": null}}]}})",
+       "node_states[0].totalResources.CPU is null"},
+      {R"({"pending_gang_resource_requests": [{"requests": [{}, null]}]})", "requests[1] is null"},
+      {R"({"node_states": [{"status": "dead"}]})", R"(node_states[0].status is "dead")"},
+      {R"({"node_states": [{"total_resources": {"memory": "lots"}}]})", "such as 16Gi"},
+      {std::string("\xff\xfe{\0}\0", 6), "UTF-16"}};
+  for (const auto& [json, cause] : files) {
+    EXPECT_THAT(SnapshotFromJson(json).status().ToString(), HasSubstr(cause));
+  }
+}
+
+TEST(SnapshotFile, TakesSizesAndNullsThatMeanEmpty) {
+  const Snapshot read = SnapshotFromJson(R"({"pending_resource_requests": null, "later": [null],
+      "node_states": [{"total_resources": {"memory": "16Gi"}, "labels": null, "instance_id": null}]})")
+                            .value();
+  EXPECT_EQ(read.nodes.at(0).total, (Resources{{"memory", 0x1p34}}));
+}
+
 }  // namespace
 }  // namespace autoscaler::gcs

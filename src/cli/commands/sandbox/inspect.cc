@@ -5,6 +5,7 @@
 #include "cli/commands/sandbox/sandbox_arguments.h"
 #include "model/status_macros.h"
 #include "support/json.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -34,7 +35,7 @@ class SandboxInspect final : public Command {
  private:
   static std::string Counts(const Value& counts) {
     return absl::StrJoin(counts.AsMap(), ", ", [](std::string* out, const auto& entry) {
-      absl::StrAppend(out, entry.second.AsInt(), " ", entry.first);
+      absl::StrAppend(out, entry.second.AsInt(), " ", Escaped(entry.first));
     });
   }
 

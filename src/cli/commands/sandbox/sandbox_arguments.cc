@@ -1,5 +1,6 @@
 #include "cli/commands/sandbox/sandbox_arguments.h"
 
+#include "cli/missing_units.h"
 #include "cli/shared_arguments.h"
 #include "launcher/last_good_config.h"
 #include "model/status_macros.h"
@@ -51,6 +52,7 @@ absl::Status SetFromJson(Value& arguments, absl::string_view key,
   if (!json) return absl::OkStatus();
   absl::StatusOr<Value> value = ParseJson(*json);
   if (!value.ok()) return WithContext(value.status(), key);
+  WarnOfMissingUnits(key, *value);
   arguments.Set(key, *std::move(value));
   return absl::OkStatus();
 }
