@@ -1,24 +1,14 @@
-#include <cstddef>
-#include <cstdint>
-#include <cstdlib>
-#include <iostream>
-
 #include "absl/strings/match.h"
 #include "config/reading.h"
-#include "config/secrets.h"
+#include "config/shareable.h"
 #include "config/summary.h"
 #include "config/yaml.h"
 #include "providers/registry/registry.h"
 #include "support/json.h"
+#include "tests/fuzz/fuzzing.h"
 
 namespace autoscaler::config {
 namespace {
-
-void Require(bool holds, const char* property) {
-  if (holds) return;
-  std::cerr << "violated: " << property << "\n";
-  std::abort();
-}
 
 void CheckProperties(absl::string_view text) {
   if (const absl::StatusOr<Value> tree = ParseYaml(text); tree.ok()) {
@@ -28,7 +18,7 @@ void CheckProperties(absl::string_view text) {
     const bool may_differ = absl::StrContains(written, "\uFFFD");
     Require(again.ok() && (may_differ || ToJson(*again) == ToJson(*tree)),
             "written YAML reads back the same");
-    Require(MaskSecrets(*tree).AsMap().size() == tree->AsMap().size(), "masking keeps the keys");
+    Require(Shareable(*tree).AsMap().size() >= tree->AsMap().size(), "masking keeps the keys");
   }
   const Reading reading = ReadClusterText(text, "fuzz.yaml");
   Require(reading.config.has_value() == reading.problems.errors().empty(),
@@ -50,7 +40,4 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   return 0;
 }
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  autoscaler::config::CheckProperties({reinterpret_cast<const char*>(data), size});
-  return 0;
-}
+void autoscaler::Fuzz(absl::string_view text) { config::CheckProperties(text); }

@@ -1,0 +1,1 @@
+<set><item><instanceId>i-1</instanceId><instanceState><name>running</name></instanceState><privateIpAddress>10.0.0.1</privateIpAddress><tagSet><item><key>Name</key><value>a &amp; b</value></item></tagSet></item></set>

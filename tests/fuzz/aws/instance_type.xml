@@ -1,0 +1,1 @@
+<set><item><vCpuInfo><defaultVCpus>4</defaultVCpus></vCpuInfo><memoryInfo><sizeInMiB>16384</sizeInMiB></memoryInfo><gpuInfo><gpus><item><name>T4</name><count>1</count></item></gpus></gpuInfo><processorInfo><supportedArchitectures><item>arm64</item></supportedArchitectures></processorInfo></item></set>
