@@ -11,11 +11,24 @@ namespace autoscaler::config {
 namespace {
 
 // Of the keys in our tables. A new key that holds text is hidden until it is listed here.
-constexpr absl::string_view kPublicTextKeys[] = {
-    "availability_zone", "cluster_name", "container_name", "gpu_models", "head_image",
-    "head_node_type",    "image",        "instance_types", "labels",     "location",
-    "markets",           "namespace",    "region",         "ssh_user",   "type",
-    "worker_image",      "zone_id"};
+constexpr absl::string_view kPublicTextKeys[] = {"availability_zone",
+                                                 "cluster_name",
+                                                 "container_name",
+                                                 "gpu_models",
+                                                 "head_image",
+                                                 "head_node_type",
+                                                 "image",
+                                                 "instance_types",
+                                                 "kind",
+                                                 "labels",
+                                                 "location",
+                                                 "markets",
+                                                 "namespace",
+                                                 "region",
+                                                 "ssh_user",
+                                                 "type",
+                                                 "worker_image",
+                                                 "zone_id"};
 
 // The clouds' names for the size of a machine, at any depth of a node_config.
 constexpr absl::string_view kMachineSizeKeys[] = {"InstanceType", "acceleratorType", "machineType",
