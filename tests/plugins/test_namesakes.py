@@ -25,9 +25,9 @@ def cluster(tmp_path):
             yield cluster
 
 
-def copy_of(cluster, folder, **keys):
+def copy_of(cluster, place, **keys):
     config = cluster.config | {"provider": cluster.config["provider"] | keys}
-    return Cluster(folder, config, cluster.env)
+    return Cluster(place, config, cluster.env)
 
 
 def test_files_that_list_one_head_are_one_cluster(cluster, tmp_path):
