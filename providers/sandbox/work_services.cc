@@ -87,10 +87,11 @@ class ActorService final : public rpc::ActorInfoGcsService::Service {
               (filters.has_actor_id() && filters.actor_id() != ActorId(worker_id))) {
             return;
           }
-          rpc::ActorTableData& actor = *reply->add_actor_table_data();
+          rpc::ActorTableData actor;
           DescribeActor(one, worker_id, actor);
           actor.mutable_address()->set_node_id(entry.first);
           actor.mutable_address()->set_port(world.port);
+          reply->add_actor_table_data(actor.SerializeAsString());
         });
       }
     });

@@ -1,5 +1,7 @@
 #include "gcs/client.h"
 
+#include <google/protobuf/arena.h>
+
 #include "absl/strings/escaping.h"
 #include "gcs/codec.h"
 #include "gcs/connection.h"
@@ -53,8 +55,9 @@ absl::StatusOr<std::string> Client::TokenInUse(absl::Time deadline) {
 absl::StatusOr<Snapshot> Client::GetSnapshot(absl::Time deadline, size_t* reply_bytes) {
   // First, because a standby may be promoted between the two calls, while a leader only exits.
   RETURN_IF_ERROR(CheckIsLeader(deadline));
-  ASSIGN_OR_RETURN(const auto reply,
-                   connection_->Call(&StateStub::GetClusterResourceState, {}, deadline));
+  google::protobuf::Arena arena;
+  auto& reply = *google::protobuf::Arena::CreateMessage<wire::GetClusterResourceStateReply>(&arena);
+  RETURN_IF_ERROR(connection_->CallInto(reply, &StateStub::GetClusterResourceState, {}, deadline));
   if (reply_bytes != nullptr) *reply_bytes = reply.ByteSizeLong();
   return DecodeSnapshot(reply.cluster_resource_state());
 }

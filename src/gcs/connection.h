@@ -40,8 +40,16 @@ class Connection {
   template <typename Stub, typename Question, typename Answer>
   absl::StatusOr<Answer> Call(Method<Stub, Question, Answer> method, const Question& question,
                               absl::Time deadline) {
-    Gcs gcs = Current();
     Answer answer;
+    RETURN_IF_ERROR(CallInto(answer, method, question, deadline));
+    return answer;
+  }
+
+  // For a large answer, which the caller keeps in an arena.
+  template <typename Stub, typename Question, typename Answer>
+  absl::Status CallInto(Answer& answer, Method<Stub, Question, Answer> method,
+                        const Question& question, absl::Time deadline) {
+    Gcs gcs = Current();
     absl::Status status = Identify(gcs, deadline);
     if (status.ok()) {
       status = Send(gcs, deadline, [&](grpc::ClientContext& context) {
@@ -49,8 +57,7 @@ class Connection {
       });
     }
     Remember(std::move(gcs), status);
-    RETURN_IF_ERROR(status);
-    return answer;
+    return status;
   }
 
   // Calls another process of the cluster. A call to the GCS must have worked before.

@@ -10,7 +10,7 @@
 
 namespace autoscaler::gcs {
 
-// What the GCS knows of the work in the whole cluster.
+// What the GCS knows of the work on some nodes, and of Serve's replicas anywhere.
 struct ClusterWork {
   // Those that are alive, and those that are on their way to it.
   std::vector<::ray::rpc::ActorTableData> actors;

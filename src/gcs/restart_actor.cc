@@ -26,7 +26,9 @@ absl::StatusOr<rpc::ActorTableData> FindActor(Connection& connection, const std:
   ASSIGN_OR_RETURN(
       const auto reply,
       connection.Call(&rpc::ActorInfoGcsService::Stub::GetAllActorInfo, question, deadline));
-  for (const rpc::ActorTableData& actor : reply.actor_table_data()) {
+  for (const std::string& bytes : reply.actor_table_data()) {
+    rpc::ActorTableData actor;
+    if (!actor.ParseFromString(bytes)) return absl::DataLossError("an actor's entry is malformed");
     if (actor.actor_id() == actor_id && actor.state() == rpc::ActorTableData::ALIVE &&
         actor.address().node_id() == node_id) {
       return actor;

@@ -1,5 +1,6 @@
 // The GCS lists actors and placement groups. Only a raylet knows of tasks, drivers and objects.
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "gcs/connection.h"
@@ -28,8 +29,11 @@ absl::StatusOr<bool> RestartsAreFree(Client& gcs, absl::Time deadline) {
          absl::SimpleAtoi(parts[1], &version.second) && version >= kFreeRestartsFrom;
 }
 
-absl::StatusOr<ClusterWork> AskGcs(Client& gcs, absl::Time deadline) {
+// Of the actors, it keeps those on these nodes and Serve's replicas.
+absl::StatusOr<ClusterWork> AskGcs(Client& gcs, const std::vector<std::string>& node_ids,
+                                   absl::Time deadline) {
   using Actor = rpc::ActorTableData;
+  const absl::flat_hash_set<absl::string_view> surveyed(node_ids.begin(), node_ids.end());
   ClusterWork work;
   ASSIGN_OR_RETURN(work.restarts_are_free, RestartsAreFree(gcs, deadline));
   // In this order, an actor that starts meanwhile is listed twice rather than never.
@@ -39,8 +43,13 @@ absl::StatusOr<ClusterWork> AskGcs(Client& gcs, absl::Time deadline) {
     ASSIGN_OR_RETURN(const auto reply,
                      gcs.connection().Call(&rpc::ActorInfoGcsService::Stub::GetAllActorInfo,
                                            question, deadline));
-    for (const Actor& actor : reply.actor_table_data()) {
-      if (actor.state() == state) work.Add(actor);
+    Actor actor;
+    for (const std::string& bytes : reply.actor_table_data()) {
+      if (!actor.ParseFromString(bytes))
+        return absl::DataLossError("an actor's entry is malformed");
+      const bool matters =
+          surveyed.contains(actor.address().node_id()) || !DeploymentOf(actor).empty();
+      if (actor.state() == state && matters) work.Add(actor);
     }
   }
   ASSIGN_OR_RETURN(
@@ -87,7 +96,7 @@ std::map<std::string, ServeReplicas> Raylets::CountReplicas(const ClusterWork& w
 
 absl::StatusOr<Survey> Raylets::TakeSurvey(const std::vector<std::string>& node_ids,
                                            absl::Time deadline) {
-  const absl::StatusOr<ClusterWork> work = AskGcs(gcs_, deadline);
+  const absl::StatusOr<ClusterWork> work = AskGcs(gcs_, node_ids, deadline);
   RETURN_IF_ERROR(WithContext(work.status(), "cannot list the actors and placement groups"));
   Survey survey{.charges_restarts = !work->restarts_are_free};
   const auto ask = [&](const std::string& node_id) -> absl::StatusOr<std::vector<Occupant>> {

@@ -15,6 +15,7 @@ namespace {
 constexpr absl::Duration kListingTimeout = absl::Seconds(60);
 // While nodes come and go, listings are this many times as frequent.
 constexpr int kListingSpeedUp = 5;
+constexpr absl::Duration kLongPollInterval = absl::Milliseconds(500);
 constexpr int kPausePerReplyTime = 4;
 constexpr absl::Duration kShortestSurveyPause = absl::Milliseconds(500);
 constexpr absl::Duration kSurveyTimeout = absl::Seconds(10);
@@ -99,6 +100,17 @@ void Loop::Poll() {
   PollSurvey(now);
   KeepCordons(now);
   node_updater_.Poll(reconciler_.state(), active_, now);
+}
+
+bool Loop::HasAnswers() const {
+  if (config_may_have_changed_ || inputs_.size() > 1) return true;
+  if (inputs_.empty()) return false;
+  // Every Step plans. Where that is costly, a routine listing shares the next snapshot's plan.
+  const reconciler::State& state = reconciler_.state();
+  const bool is_routine = std::holds_alternative<reconciler::ListingTaken>(inputs_.front()) &&
+                          !reconciler_.AwaitsListing() && state.listing_view.asked_at &&
+                          state.snapshot_view.error.ok();
+  return !is_routine || facts_.poll_interval < kLongPollInterval;
 }
 
 void Loop::Step() {

@@ -38,7 +38,8 @@ class Loop {
   void Poll();
   // Passes the answers so far to the reconciler. Call it without answers too, to notice timeouts.
   void Step();
-  bool HasAnswers() const { return !inputs_.empty() || config_may_have_changed_; }
+  // Whether an answer calls for a Step now. Others wait for the next one.
+  bool HasAnswers() const;
   // Asks the setups and updates that are under way to end.
   void Cancel();
   // If so, whoever ends the loop must open them.

@@ -119,6 +119,13 @@ bool OnlyConfirms(const Input& input) {
          std::holds_alternative<TerminateFinished>(input);
 }
 
+bool HasMachinesInFlux(const State& state) {
+  return !state.launches.empty() || std::ranges::any_of(state.nodes, [](const auto& entry) {
+    const Node& node = entry.second;
+    return node.record.phase != Phase::kRunning || node.unhealthy_since;
+  });
+}
+
 }  // namespace
 
 Reconciler::Reconciler(Settings settings, PolicyLoaded config, std::optional<Records> records,
@@ -131,6 +138,7 @@ Reconciler::Reconciler(Settings settings, PolicyLoaded config, std::optional<Rec
     state_.listing_complete_at = now + state_.settings.provider.listing_lag;
   }
   Passes(state_, now)(config);
+  awaits_listing_ = HasMachinesInFlux(state_);
 }
 
 StepResult Reconciler::Step(std::vector<Input> inputs, absl::Time now) {
@@ -149,6 +157,7 @@ StepResult Reconciler::Step(std::vector<Input> inputs, absl::Time now) {
   }
   if (!state_.settings.observe_only) SaveIfChanged(round, passes.saves, passes.inventory);
   KeepFailures(round.result.events, state_.failures);
+  awaits_listing_ = HasMachinesInFlux(state_);
   return std::move(round.result);
 }
 
@@ -162,13 +171,6 @@ void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> con
   }
   MakeRoundPlan(passes.round, supposed, passes.history, passes.decision);
   ProposeReplacements(passes.round, passes.consolidating);
-}
-
-bool Reconciler::AwaitsListing() const {
-  return !state_.launches.empty() || std::ranges::any_of(state_.nodes, [](const auto& entry) {
-    const Node& node = entry.second;
-    return node.record.phase != Phase::kRunning || node.unhealthy_since;
-  });
 }
 
 }  // namespace autoscaler::reconciler

@@ -30,12 +30,14 @@ class Reconciler {
   StepResult Step(std::vector<Input> inputs, absl::Time now);
 
   // Whether machines are coming or going, so that listings are worth taking more often.
-  bool AwaitsListing() const;
+  bool AwaitsListing() const { return awaits_listing_; }
 
   const State& state() const { return state_; }
 
  private:
   State state_;
+  // Kept, since the loop asks far more often than it steps.
+  bool awaits_listing_ = false;
 };
 
 // For `autoscaler plan`: plans on a copy of a reconciler's state, as the next round would. The

@@ -40,19 +40,19 @@ std::string TableSection(TableRows rows) {
   return absl::StrCat("\n", FigureTable(rows), AndMore(all, kRowsShown, "--json"));
 }
 
-std::string DemandList(absl::string_view heading, const std::vector<DemandStatus>& demand) {
+std::string DemandList(absl::string_view heading, const std::vector<const DemandStatus*>& demand) {
   if (demand.empty()) return "";
   std::string text = absl::StrCat("\n", heading, "\n");
   for (size_t i = 0; i < std::min(demand.size(), kDemandShown); ++i) {
-    text += Paragraph("  ", DemandTitle(demand[i]));
+    text += Paragraph("  ", DemandTitle(*demand[i]));
   }
   return text + AndMore(demand.size(), kDemandShown, "--json");
 }
 
 std::string DemandSection(const std::vector<DemandStatus>& demand) {
-  std::vector<DemandStatus> pending;
-  std::vector<DemandStatus> met;
-  for (const auto& entry : demand) (IsMetConstraint(entry) ? met : pending).push_back(entry);
+  std::vector<const DemandStatus*> pending;
+  std::vector<const DemandStatus*> met;
+  for (const auto& entry : demand) (IsMetConstraint(entry) ? met : pending).push_back(&entry);
   return absl::StrCat(pending.empty() ? "\nNo pending demand.\n" : "",
                       DemandList("Pending demand (`autoscaler why` explains it)", pending),
                       DemandList("In force and met", met));

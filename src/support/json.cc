@@ -1,8 +1,10 @@
 #include "support/json.h"
 
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -55,8 +57,46 @@ Json AsJson(const Value& value) {
   return json;
 }
 
-std::string Dump(const Value& value, int indent) {
-  return AsJson(value).dump(indent, ' ', false, Json::error_handler_t::replace);
+std::string Dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+void AppendJsonString(const std::string& text, std::string& out) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    absl::StrAppend(&out, "\"", text, "\"");
+  } else {
+    out += Dump(text);
+  }
+}
+
+// The same bytes as Dump gives, on which the state file's checksum depends, but without a second
+// tree: a large status is megabytes.
+void AppendJson(const Value& value, std::string& out) {
+  absl::string_view separator;
+  if (value.IsMap()) {
+    out += '{';
+    for (const auto& [key, item] : value.AsMap()) {
+      absl::StrAppend(&out, std::exchange(separator, ","));
+      AppendJsonString(key, out);
+      out += ':';
+      AppendJson(item, out);
+    }
+    out += '}';
+  } else if (value.IsList()) {
+    out += '[';
+    for (const Value& item : value.AsList()) {
+      absl::StrAppend(&out, std::exchange(separator, ","));
+      AppendJson(item, out);
+    }
+    out += ']';
+  } else if (value.IsString()) {
+    AppendJsonString(value.AsString(), out);
+  } else if (value.IsInt()) {
+    absl::StrAppend(&out, value.AsInt());
+  } else {
+    out += Dump(AsJson(value));
+  }
 }
 
 }  // namespace
@@ -79,9 +119,13 @@ Value ReadJsonOrNull(const std::filesystem::path& path) {
   return ParseJson(ReadFile(path).value_or("")).value_or(Value());
 }
 
-std::string ToJson(const Value& value) { return Dump(value, -1); }
+std::string ToJson(const Value& value) {
+  std::string json;
+  AppendJson(value, json);
+  return json;
+}
 
-std::string ToPrettyJson(const Value& value) { return Dump(value, 2); }
+std::string ToPrettyJson(const Value& value) { return Dump(AsJson(value), 2); }
 
 std::string ToPythonJson(const Value& value) {
   std::vector<std::string> items;

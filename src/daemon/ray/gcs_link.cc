@@ -67,7 +67,11 @@ absl::Status GcsLink::Publish(const StatusReport& report, int64_t version, absl:
 absl::Status GcsLink::PublishKeys(const StatusReport& report, absl::Time deadline) {
   if (!report.status) return absl::OkStatus();
   const status::Status& status = *report.status;
-  RETURN_IF_ERROR(client_->Put(kV1StatusKey, AsV1Status(status), deadline));
+  if (v1_status_of_.lock() != report.status) {
+    v1_status_ = AsV1Status(status);
+    v1_status_of_ = report.status;
+  }
+  RETURN_IF_ERROR(client_->Put(kV1StatusKey, v1_status_, deadline));
   RETURN_IF_ERROR(client_->Put("__autoscaling_status_legacy",
                                status::StatusText(status, SteadyNow()), deadline));
   // Drivers print this key if it exists at all, so it is not written until there is an error.

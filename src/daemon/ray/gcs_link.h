@@ -83,6 +83,9 @@ class GcsLink final : public loop::Gcs {
   OtherAutoscalerWatch other_autoscaler_;
   absl::Status exchange_error_;
   std::string published_error_;
+  // A large status is made less often than it is sent.
+  std::weak_ptr<const status::Status> v1_status_of_;
+  std::string v1_status_;
   // What this session of Ray has been sent.
   std::string session_name_;
   std::optional<NodeGroups> published_config_;

@@ -15,11 +15,12 @@ constexpr absl::Duration kLongestSilence = absl::Seconds(12);
 // When Ray's v1 autoscaler wrote this status. The monitor of a cluster that has no autoscaling
 // config only watches, and makes up a type "node_<id>" for each node.
 std::optional<absl::Time> V1ReportTime(const std::string& text) {
+  if (IsOurV1Status(text)) return std::nullopt;
   const Value status = ParseJson(text).value_or(Value());
   const bool scales = std::ranges::any_of(
       status["autoscaler_report"]["active_nodes"].AsMap(),
       [](const auto& entry) { return !absl::StartsWith(entry.first, "node_"); });
-  if (!scales || status.Has(kV1WriterKey)) return std::nullopt;
+  if (!scales) return std::nullopt;
   return FromWall(absl::UnixEpoch() + absl::Seconds(status["time"].AsDouble()));
 }
 

@@ -1,10 +1,15 @@
 #include "daemon/ray/v1_protocol.h"
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "support/clock.h"
 #include "support/json.h"
 
 namespace autoscaler::daemon {
 namespace {
+
+// The first key of our status, to tell it from one that Ray wrote.
+constexpr char kV1WriterKey[] = "written_by";
 
 Value V1Load(const status::Status& status) {
   Value load = Value::Map{{"usage", Value::Map()},
@@ -47,11 +52,15 @@ Value V1Nodes(const status::Status& status) {
 }  // namespace
 
 std::string AsV1Status(const status::Status& status) {
-  return ToJson(
-      Value::Map{{kV1WriterKey, "autoscaler"},
-                 {"time", absl::ToDoubleSeconds(ToWall(status.updated_at) - absl::UnixEpoch())},
-                 {"load_metrics_report", V1Load(status)},
-                 {"autoscaler_report", V1Nodes(status)}});
+  Value v1 = Value::Map{{kV1WriterKey, "autoscaler"},
+                        {"time", absl::ToDoubleSeconds(ToWall(status.updated_at) - absl::UnixEpoch())}};
+  v1.Set("load_metrics_report", V1Load(status));
+  v1.Set("autoscaler_report", V1Nodes(status));
+  return ToJson(v1);
+}
+
+bool IsOurV1Status(absl::string_view text) {
+  return absl::StartsWith(text, absl::StrCat("{\"", kV1WriterKey, "\":"));
 }
 
 std::vector<Request> ParseV1Constraint(const std::string& text) {

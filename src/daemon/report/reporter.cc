@@ -12,6 +12,16 @@
 #include "support/clock.h"
 
 namespace autoscaler::daemon {
+namespace {
+
+// A status costs time for each node and each kind of demand.
+absl::Duration PauseWithoutNews(const reconciler::State& state) {
+  const Demand& demand = state.snapshot.demand;
+  const size_t entries = state.nodes.size() + demand.requests.size() + demand.groups.size();
+  return std::clamp(absl::Microseconds(500) * entries, absl::Milliseconds(500), absl::Seconds(5));
+}
+
+}  // namespace
 
 Reporter::Reporter(const Options& options, const ClusterPaths& paths, Publisher& publisher,
                    Inbox& inbox)
@@ -79,8 +89,9 @@ StatusReport Reporter::ReportForRay(const reconciler::State& state, const std::s
 
 void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_address) {
   const absl::Time now = SteadyNow();
-  const absl::Duration pause = std::max(loop.facts().poll_interval / 2,
-                                        has_news_ ? absl::ZeroDuration() : absl::Milliseconds(500));
+  const absl::Duration pause =
+      std::max(loop.facts().poll_interval / 2,
+               has_news_ ? absl::ZeroDuration() : PauseWithoutNews(loop.reconciler().state()));
   if (dry_run_ || !published_at_ || absl::AbsDuration(now - *published_at_) < pause) return;
   published_at_.reset();
   has_news_ = false;

@@ -4,6 +4,9 @@
 
 namespace autoscaler::planner {
 
+// No limit is higher, so beyond this many steps their number decides nothing.
+inline constexpr int64_t kMostStepsCounted = 400'000'000;
+
 // Bounds search by steps, each about one multiplication, so that plans do not depend on a clock.
 // Running out makes a plan dearer, never incomplete.
 class Effort {

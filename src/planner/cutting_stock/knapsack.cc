@@ -11,18 +11,19 @@ namespace autoscaler::planner {
 
 Contents Knapsack::Fill(const Room& room, const std::vector<Choice>& choices, SearchDepth depth) {
   fitting_.clear();
+  for (const int dimension : dimensions_) scarcity_[dimension] = 0;
   dimensions_.clear();
-  scarcity_.assign(room.dimensions(), 0);
   for (const Choice& choice : choices) {
     if (choice.count <= 0 || !room.Fits(*choice.needs)) continue;
     fitting_.push_back(choice);
     for (const Need& need : *choice.needs) {
+      if (need.dimension >= std::ssize(scarcity_)) scarcity_.resize(need.dimension + 1);
       if (need.is_quota || scarcity_[need.dimension] != 0) continue;
       scarcity_[need.dimension] = 1;
       dimensions_.push_back(need.dimension);
     }
   }
-  effort_.Spend(8 * choices.size());
+  effort_.Spend(kStepsPerChoice * choices.size());
 
   Weigh(room);
   leads_.clear();

@@ -25,6 +25,8 @@ enum class SearchDepth : uint8_t { kOneRun, kFewRuns, kManyRuns, kSearch };
 // Fills one host with the most valuable work it can find. An object only holds scratch space.
 class Knapsack {
  public:
+  static constexpr size_t kStepsPerChoice = 8;
+
   explicit Knapsack(Effort& effort) : effort_(effort) {}
 
   // Empty if no lead item fits.

@@ -14,8 +14,7 @@ constexpr int64_t kStepsPerBound = 200'000;
 // A column for each choice. A row for each resource, in shares of the room, and one for each choice
 // that runs out, or meets a quota, before the room does.
 struct LoadProgram {
-  LoadProgram(const Room& room, const std::vector<Choice>& choices)
-      : row_of_dimension(room.dimensions()) {
+  LoadProgram(const Room& room, const std::vector<Choice>& choices) {
     for (const Choice& choice : choices) AddColumn(room, choice);
   }
 
@@ -25,6 +24,9 @@ struct LoadProgram {
     const int64_t most = most_units.emplace_back(std::min(choice.count, capacity));
     for (const Need& need : *choice.needs) {
       if (need.is_quota) continue;
+      if (need.dimension >= std::ssize(row_of_dimension)) {
+        row_of_dimension.resize(need.dimension + 1);
+      }
       std::optional<size_t>& row = row_of_dimension[need.dimension];
       if (!row) row = AddRow(1);
       const auto whole = static_cast<double>(room.Left(need.dimension));

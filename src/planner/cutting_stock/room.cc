@@ -25,9 +25,20 @@ int64_t CountOf(const Contents& contents, int item) {
   return held == contents.end() ? 0 : held->count;
 }
 
+int64_t Room::FreeOfSparse(int dimension) const {
+  const auto place = std::ranges::lower_bound(sparse_, dimension, {}, &Sparse::dimension);
+  return place != sparse_.end() && place->dimension == dimension ? place->ticks : 0;
+}
+
+void Room::SetSparse(int dimension, int64_t ticks) {
+  auto place = std::ranges::lower_bound(sparse_, dimension, {}, &Sparse::dimension);
+  if (place != sparse_.end() && place->dimension == dimension) place = sparse_.erase(place);
+  if (ticks != 0) sparse_.insert(place, {dimension, ticks});
+}
+
 void Room::SetDevices(int dimension, int64_t ticks) {
   const int64_t fraction = ticks % kDeviceTicks;
-  free_[dimension] = ticks - fraction;
+  Set(dimension, ticks - fraction);
   if (fraction == 0) return;
   open_devices_.push_back({dimension, fraction, 1});
   std::ranges::sort(open_devices_);
@@ -44,12 +55,12 @@ int64_t Room::Capacity(const Needs& needs) const {
   for (const Need& need : needs) {
     int64_t units = 0;
     if (need.shares_device) {
-      units = free_[need.dimension] / kDeviceTicks * (kDeviceTicks / need.ticks);
+      units = Free(need.dimension) / kDeviceTicks * (kDeviceTicks / need.ticks);
       for (const OpenDevices& open : open_devices_) {
         if (open.dimension == need.dimension) units += open.count * (open.ticks / need.ticks);
       }
     } else {
-      units = free_[need.dimension] / need.ticks;
+      units = Free(need.dimension) / need.ticks;
     }
     capacity = std::min(capacity, units);
   }
@@ -57,7 +68,7 @@ int64_t Room::Capacity(const Needs& needs) const {
 }
 
 int64_t Room::Left(int dimension) const {
-  int64_t ticks = free_[dimension];
+  int64_t ticks = Free(dimension);
   for (const OpenDevices& open : open_devices_) {
     if (open.dimension == dimension) ticks += open.ticks * open.count;
   }
@@ -69,11 +80,11 @@ void Room::Take(const Needs& needs, int64_t count) {
     if (need.shares_device) {
       TakeShares(need, count);
     } else {
-      free_[need.dimension] -= need.ticks * count;
+      Set(need.dimension, Free(need.dimension) - need.ticks * count);
     }
-    if (free_[need.dimension] >= 0) continue;
+    if (Free(need.dimension) >= 0) continue;
     // Device shares that fit in one order can overflow in another. Then treat the resource as full.
-    free_[need.dimension] = 0;
+    Set(need.dimension, 0);
     std::erase_if(open_devices_,
                   [&](const OpenDevices& open) { return open.dimension == need.dimension; });
   }
@@ -98,7 +109,9 @@ void Room::TakeShares(const Need& need, int64_t count) {
     const int64_t used = fill(open.ticks, open.count);
     open_devices_[i].count -= used;
   }
-  if (count > 0) free_[need.dimension] -= fill(kDeviceTicks, kUnbounded) * kDeviceTicks;
+  if (count > 0) {
+    Set(need.dimension, Free(need.dimension) - fill(kDeviceTicks, kUnbounded) * kDeviceTicks);
+  }
   std::erase_if(open_devices_,
                 [](const OpenDevices& open) { return open.count == 0 || open.ticks == 0; });
   std::ranges::sort(open_devices_);

@@ -41,16 +41,40 @@ int64_t CountOf(const Contents& contents, int item);
 // What is free on one host.
 class Room {
  public:
-  Room() = default;
-  explicit Room(size_t dimensions) : free_(dimensions) {}
+  // The amount, above zero, of a dimension beyond the dense ones.
+  struct Sparse {
+    int dimension = 0;
+    int64_t ticks = 0;
 
-  void Set(int dimension, int64_t ticks) { free_[dimension] = ticks; }
+    bool operator==(const Sparse&) const = default;
+    // Lists of these are ordered as they would be with the zeros written out.
+    std::strong_ordering operator<=>(const Sparse& other) const {
+      return std::pair(other.dimension, ticks) <=> std::pair(dimension, other.ticks);
+    }
+
+    template <typename H>
+    friend H AbslHashValue(H state, const Sparse& sparse) {
+      return H::combine(std::move(state), sparse.dimension, sparse.ticks);
+    }
+  };
+
+  Room() = default;
+  // Further dimensions take memory only where the host has some: each node has a `node:IP`.
+  explicit Room(size_t dense_dimensions) : dense_(dense_dimensions) {}
+
+  void Set(int dimension, int64_t ticks) {
+    if (dimension < std::ssize(dense_)) {
+      dense_[dimension] = ticks;
+    } else {
+      SetSparse(dimension, ticks);
+    }
+  }
   // For an accelerator. Any fraction is taken to be on one device.
   void SetDevices(int dimension, int64_t ticks);
 
   bool Fits(const Needs& needs) const {
     for (const Need& need : needs) {
-      if (need.ticks > free_[need.dimension] && !(need.shares_device && FitsOpenDevice(need))) {
+      if (need.ticks > Free(need.dimension) && !(need.shares_device && FitsOpenDevice(need))) {
         return false;
       }
     }
@@ -62,13 +86,13 @@ class Room {
   void Take(const Needs& needs, int64_t count);
   // The free ticks, including those on partly used devices.
   int64_t Left(int dimension) const;
-  size_t dimensions() const { return free_.size(); }
+  const std::vector<Sparse>& sparse() const { return sparse_; }
 
   auto operator<=>(const Room&) const = default;
 
   template <typename H>
   friend H AbslHashValue(H state, const Room& room) {
-    return H::combine(std::move(state), room.free_, room.open_devices_.size());
+    return H::combine(std::move(state), room.dense_, room.sparse_, room.open_devices_.size());
   }
 
  private:
@@ -81,11 +105,20 @@ class Room {
     auto operator<=>(const OpenDevices&) const = default;
   };
 
+  // For an accelerator, only the untouched devices.
+  int64_t Free(int dimension) const {
+    if (static_cast<size_t>(dimension) < dense_.size()) [[likely]]
+      return dense_[dimension];
+    return FreeOfSparse(dimension);
+  }
+  [[gnu::pure]] int64_t FreeOfSparse(int dimension) const;
+  void SetSparse(int dimension, int64_t ticks);
   bool FitsOpenDevice(const Need& need) const;
   void TakeShares(const Need& need, int64_t count);
 
-  // For an accelerator, only the untouched devices.
-  std::vector<int64_t> free_;
+  std::vector<int64_t> dense_;
+  // By ascending dimension.
+  std::vector<Sparse> sparse_;
   // Sorted.
   std::vector<OpenDevices> open_devices_;
 };

@@ -6,15 +6,31 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "planner/input/selector_index.h"
 #include "planner/input/unknowns.h"
 
 namespace autoscaler::planner {
 namespace {
 
+// The dimensions of group sets come first, and every host has all that are for spreading. Of the
+// later ones, a host has only a few if there are many.
+int DenseDimensionsOf(const std::vector<Dimension>& dimensions) {
+  constexpr int kCommonResources = 32;
+  const int all = static_cast<int>(dimensions.size());
+  int spread_end = all;
+  while (spread_end > 0 && dimensions[spread_end - 1].kind != Dimension::Kind::kSpread)
+    --spread_end;
+  return std::min(all, spread_end + kCommonResources);
+}
+
 class CapacityBuilder {
  public:
   CapacityBuilder(const ClusterState& cluster, Basis basis, Workload& workload)
-      : cluster_(cluster), basis_(basis), workload_(workload), empty_(workload.dimensions.size()) {
+      : cluster_(cluster),
+        basis_(basis),
+        workload_(workload),
+        empty_(workload.dense_dimensions),
+        selectors_(workload.selectors) {
     for (int index = 0; index < std::ssize(workload.dimensions); ++index) {
       const auto& [name, kind] = workload.dimensions[index];
       if (kind == Dimension::Kind::kSpread) {
@@ -93,11 +109,13 @@ class CapacityBuilder {
     const OfferingInfo& offering = cluster_.offerings[index];
     const RayNode* sibling = FindSibling(index);
     const Labels labels = ExpectedLabels(offering, offering.FirstHostResources(), sibling);
-    for (const LabelSelector& selector : workload_.selectors) {
+    for (int number = 0; number < std::ssize(workload_.selectors); ++number) {
+      const LabelSelector& selector = workload_.selectors[number];
       const SelectorMatch match = MatchOfNewNode(offering, labels, selector);
-      for_sure.matches.push_back(sibling == nullptr ? match == SelectorMatch::kYes
-                                                    : Matches(selector, labels));
-      at_best.matches.push_back(match != SelectorMatch::kNo);
+      if (sibling == nullptr ? match == SelectorMatch::kYes : Matches(selector, labels)) {
+        for_sure.selectors.push_back(number);
+      }
+      if (match != SelectorMatch::kNo) at_best.selectors.push_back(number);
     }
   }
 
@@ -134,18 +152,11 @@ class CapacityBuilder {
     }
   }
 
-  Profile ProfileOf(const Labels& labels) const {
-    Profile profile;
-    for (const LabelSelector& selector : workload_.selectors) {
-      profile.matches.push_back(Matches(selector, labels));
-    }
-    return profile;
-  }
-
   int ProfileIndex(const RayNode& node, int offering) {
     // Ray labels every node, so no labels means that the snapshot omits them: use the offering's.
-    Profile profile = node.labels.empty() && offering != kNoOffering ? workload_.profiles[offering]
-                                                                     : ProfileOf(node.labels);
+    Profile profile = node.labels.empty() && offering != kNoOffering
+                          ? workload_.profiles[offering]
+                          : Profile{selectors_.MetBy(node.labels)};
     profile.is_partly_used =
         has_stuck_ && std::ranges::any_of(node.total, [&](const Resources::Entry& entry) {
           return node.available.Get(entry.first) < entry.second &&
@@ -199,6 +210,7 @@ class CapacityBuilder {
   Basis basis_;
   Workload& workload_;
   Room empty_;
+  SelectorIndex selectors_;
   absl::flat_hash_map<ResourceName, int> dimension_of_;
   absl::flat_hash_map<absl::string_view, std::vector<int>> spread_of_group_;
   std::map<Profile, int> profile_index_;
@@ -209,6 +221,7 @@ class CapacityBuilder {
 }  // namespace
 
 void AddCapacity(const ClusterState& cluster, Basis basis, Workload& workload) {
+  workload.dense_dimensions = DenseDimensionsOf(workload.dimensions);
   CapacityBuilder builder(cluster, basis, workload);
   builder.AddOfferings();
   builder.AddRunningNodes();

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "planner/input/capacity.h"
+#include "planner/input/item_index.h"
 #include "planner/input/items.h"
 #include "planner/input/pending_counts.h"
 #include "planner/input/unknowns.h"
@@ -52,7 +54,7 @@ std::vector<bool> ProbeableOfferings(const ClusterState& cluster) {
   return probeable;
 }
 
-// Sets the item's fields that depend on capacity: whether it can be placed, and at what cost.
+// Sets the item's fields that depend on the offerings: whether it can be placed, and at what cost.
 void Appraise(const ClusterState& cluster, const Workload& workload,
               const std::vector<bool>& probeable, Item& item) {
   item.value = kIrreplaceable;
@@ -77,11 +79,24 @@ void Appraise(const ClusterState& cluster, const Workload& workload,
     if (!info.has_accelerator) plain_value = std::min(plain_value, value);
   }
   item.is_cheaper_on_accelerators = item.spares_accelerators && item.value < plain_value;
-  item.is_placeable =
-      item.is_placeable || std::ranges::any_of(workload.running, [&](const Hosts& hosts) {
-        return hosts.room.Fits(item.needs) &&
-               MatchRank(item, workload.profiles[hosts.profile]) != kNoMatch;
-      });
+}
+
+// Work that no offering holds is placeable all the same if a running node has room for it.
+void NoteRoomOnRunningNodes(Workload& workload) {
+  std::vector<int> items;
+  for (int index = 0; index < std::ssize(workload.items); ++index) {
+    if (!workload.items[index].is_placeable) items.push_back(index);
+  }
+  ItemIndex unplaceable(workload, std::move(items));
+  for (const Hosts& hosts : workload.running) {
+    if (unplaceable.size() == 0) return;
+    for (const int index : unplaceable.CandidatesFor(hosts)) {
+      Item& item = workload.items[index];
+      item.is_placeable = hosts.room.Fits(item.needs) &&
+                          MatchRank(item, workload.profiles[hosts.profile]) != kNoMatch;
+      if (item.is_placeable) unplaceable.Remove(index);
+    }
+  }
 }
 
 Workload MakeWorkload(const ClusterState& cluster, const std::vector<Request>& requests,
@@ -93,17 +108,25 @@ Workload MakeWorkload(const ClusterState& cluster, const std::vector<Request>& r
   AddCapacity(cluster, basis, workload);
   const std::vector<bool> probeable = ProbeableOfferings(cluster);
   for (Item& item : workload.items) Appraise(cluster, workload, probeable, item);
+  NoteRoomOnRunningNodes(workload);
   NoteAcceleratorSiblings(workload);
   return workload;
 }
 
 }  // namespace
 
+std::strong_ordering Profile::operator<=>(const Profile& other) const {
+  const std::strong_ordering order = std::lexicographical_compare_three_way(
+      selectors.begin(), selectors.end(), other.selectors.begin(), other.selectors.end(),
+      [](int ours, int theirs) { return theirs <=> ours; });
+  return order != 0 ? order : is_partly_used <=> other.is_partly_used;
+}
+
 int MatchRank(const Item& item, const Profile& profile) {
   if (item.is_stuck && profile.is_partly_used) return kNoMatch;
   if (item.selectors.empty()) return 0;
   for (int rank = 0; rank < std::ssize(item.selectors); ++rank) {
-    if (profile.matches[item.selectors[rank]]) return rank;
+    if (std::ranges::binary_search(profile.selectors, item.selectors[rank])) return rank;
   }
   return kNoMatch;
 }

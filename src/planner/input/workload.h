@@ -71,11 +71,13 @@ struct PlacementGroupSet {
 
 // Everything besides room that decides which items a host may take.
 struct Profile {
-  // By selector.
-  std::vector<bool> matches;
+  // Those that it meets, as ascending indexes into Workload::selectors.
+  std::vector<int> selectors;
   bool is_partly_used = false;
 
-  auto operator<=>(const Profile&) const = default;
+  bool operator==(const Profile&) const = default;
+  // Of two hosts, the one that meets the first selector in which they differ comes later.
+  std::strong_ordering operator<=>(const Profile& other) const;
 };
 
 // The index of the first of the item's selectors that the host meets, or kNoMatch.
@@ -119,6 +121,8 @@ struct Dimension {
 // Demand and capacity in the same numbered terms. Nothing in it depends on the order of requests.
 struct Workload {
   std::vector<Dimension> dimensions;
+  // How many of them every Room stores densely.
+  int dense_dimensions = 0;
   std::vector<LabelSelector> selectors;
   // The items of group sets come first.
   std::vector<Item> items;

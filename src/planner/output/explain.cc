@@ -31,8 +31,8 @@ Unplaced Because(UnplacedCause cause, const OfferingKey& offering, std::string r
 
 class Explainer {
  public:
-  Explainer(const ClusterState& cluster, const Workload& workload)
-      : cluster_(cluster), workload_(workload) {}
+  Explainer(const ClusterState& cluster, const Workload& workload, LiveNodes& nodes)
+      : cluster_(cluster), workload_(workload), nodes_(nodes) {}
 
   Unplaced Explain(const Item& item, const PendingCounts& tried,
                    const PendingCounts& planned) const {
@@ -49,7 +49,7 @@ class Explainer {
       return blocked;
     }
     if (too_small) return *std::move(too_small);
-    if (const RayNode* node = LiveNodeFor(item)) {
+    if (const RayNode* node = nodes_.FirstFor(item)) {
       return Because(UnplacedCause::kWaiting, {node->node_type},
                      absl::StrCat("no new node could hold it; it waits for room on ",
                                   node->instance_id.empty() ? node->ip : node->instance_id));
@@ -152,10 +152,8 @@ class Explainer {
 
   // An offering of the head's type that might hold the item, if the head has not started yet.
   std::optional<int> UnstartedHeadFor(const Item& item) const {
-    const bool has_started = std::ranges::any_of(cluster_.snapshot.nodes, [](const RayNode& node) {
-      return node.IsHead() && !node.node_id.empty();
-    });
-    for (int offering = 0; offering < std::ssize(cluster_.offerings) && !has_started; ++offering) {
+    if (nodes_.HasHeadStarted()) return std::nullopt;
+    for (int offering = 0; offering < std::ssize(cluster_.offerings); ++offering) {
       if (cluster_.offerings[offering].type().name == cluster_.policy.head_node_type &&
           !workload_.OfferingHolds(offering, item) &&
           workload_.RankAtBest(offering, item) != kNoMatch) {
@@ -163,22 +161,6 @@ class Explainer {
       }
     }
     return std::nullopt;
-  }
-
-  // A node that could hold the item once it is empty: the head, or one that the item names.
-  const RayNode* LiveNodeFor(const Item& item) const {
-    for (const RayNode& node : cluster_.snapshot.nodes) {
-      const bool is_large_enough = std::ranges::all_of(item.needs, [&](const Need& need) {
-        if (!need.is_quota) return node.total.Get(NameOf(need)).ticks() >= need.ticks;
-        return need.ticks <= Amount::kTicksPerUnit || need.ticks == kSpreadTicks;
-      });
-      if (!is_large_enough || !node.IsAlive()) continue;
-      const auto matches = [&](const LabelSelector& one) { return Matches(one, node.labels); };
-      if (item.selectors.empty() || std::ranges::any_of(item.shape.selectors, matches)) {
-        return &node;
-      }
-    }
-    return nullptr;
   }
 
   const ResourceName& NameOf(const Need& need) const {
@@ -226,13 +208,15 @@ class Explainer {
 
   const ClusterState& cluster_;
   const Workload& workload_;
+  LiveNodes& nodes_;
 };
 
 }  // namespace
 
-Unplaced ExplainUnplaced(const ClusterState& cluster, const Workload& workload, const Item& item,
-                         const PendingCounts& tried, const PendingCounts& planned) {
-  return Explainer(cluster, workload).Explain(item, tried, planned);
+Unplaced ExplainUnplaced(const ClusterState& cluster, const Workload& workload, LiveNodes& nodes,
+                         const Item& item, const PendingCounts& tried,
+                         const PendingCounts& planned) {
+  return Explainer(cluster, workload, nodes).Explain(item, tried, planned);
 }
 
 }  // namespace autoscaler::planner

@@ -12,7 +12,7 @@ namespace {
 
 void AppendUnplacedGroups(const ClusterState& cluster, const Workload& workload,
                           const Admission& admission, const PendingCounts& planned, size_t first,
-                          std::vector<Unplaced>& unplaced) {
+                          LiveNodes& nodes, std::vector<Unplaced>& unplaced) {
   const int64_t left_out = GroupsLeftOut(workload, admission.groups, first);
   if (left_out == 0) return;
   // A group is infeasible only if every alternative is.
@@ -20,8 +20,8 @@ void AppendUnplacedGroups(const ClusterState& cluster, const Workload& workload,
   for (size_t group_set = first;; ++group_set) {
     const Refusal& refusal = admission.refusals[group_set];
     if (!refusal.counts.empty() && (!entry || entry->cause == UnplacedCause::kInfeasible)) {
-      Unplaced other =
-          ExplainUnplaced(cluster, workload, workload.items[refusal.item], refusal.counts, planned);
+      Unplaced other = ExplainUnplaced(cluster, workload, nodes, workload.items[refusal.item],
+                                       refusal.counts, planned);
       if (!entry || other.cause != UnplacedCause::kInfeasible) entry = std::move(other);
     }
     if (!workload.group_sets[group_set].has_fallback) break;
@@ -41,9 +41,10 @@ void AppendUnplacedGroups(const ClusterState& cluster, const Workload& workload,
 void AppendUnplaced(const ClusterState& cluster, const Workload& workload,
                     const Admission& admission, const PendingCounts& planned, DemandKind kind,
                     std::vector<Unplaced>& unplaced) {
+  LiveNodes nodes(cluster.snapshot, workload);
   for (size_t group_set = 0; group_set < workload.group_sets.size(); ++group_set) {
     if (workload.group_sets[group_set].alternative > 0) continue;
-    AppendUnplacedGroups(cluster, workload, admission, planned, group_set, unplaced);
+    AppendUnplacedGroups(cluster, workload, admission, planned, group_set, nodes, unplaced);
   }
   const auto append = [&](Unplaced entry, const Request& request, int64_t count) {
     entry.demand = {kind, request.index};
@@ -56,7 +57,7 @@ void AppendUnplaced(const ClusterState& cluster, const Workload& workload,
     int64_t left = admission.packing.left[index];
     if (left == 0) continue;
     const Unplaced entry =
-        ExplainUnplaced(cluster, workload, item, admission.packing.counts, planned);
+        ExplainUnplaced(cluster, workload, nodes, item, admission.packing.counts, planned);
     // Placements go to the first requests of a shape, so the last ones are left.
     for (auto request = item.requests.rbegin(); left > 0; ++request) {
       const int64_t count = std::min(left, (*request)->count);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "planner/cutting_stock/purchase.h"
+#include "planner/sizing/indexed_fill.h"
 
 namespace autoscaler::planner {
 namespace {
@@ -59,7 +60,8 @@ Packer::Packer(const ClusterState& cluster, const Workload& workload, const Sele
       effort_(effort),
       needs_(workload.items.size()),
       packing_{workload.running, std::vector<int64_t>(workload.items.size()), counts,
-               PendingCounts(counts.size())} {
+               PendingCounts(counts.size())},
+      knapsack_(effort) {
   for (size_t index = 0; index < workload.items.size(); ++index) {
     const Item& item = workload.items[index];
     const int64_t times = item.group_set != kNoGroupSet
@@ -91,38 +93,45 @@ bool Packer::HasWorkLeft() const {
 }
 
 void Packer::FillHosts(size_t first) {
-  std::vector<Choice> choices;
-  for (int index = 0; index < std::ssize(workload_.items); ++index) {
-    const Item& item = workload_.items[index];
-    if (packing_.left[index] == 0 || !item.is_placeable) continue;
-    const double advantage =
-        groups_first_ && item.group_set != kNoGroupSet ? kBundleAdvantageOnHosts : 1;
-    choices.push_back({index, &needs_[index], item.value * advantage});
+  if (!waiting_) {
+    std::vector<int> items;
+    for (int index = 0; index < std::ssize(workload_.items); ++index) {
+      if (packing_.left[index] != 0 && workload_.items[index].is_placeable) items.push_back(index);
+    }
+    waiting_.emplace(workload_, std::move(items), groups_first_ ? kBundleAdvantageOnHosts : 1);
   }
-  Knapsack knapsack(effort_);
-  const size_t entries = packing_.hosts.size();
-  for (size_t index = first; index < entries && !choices.empty(); ++index) {
-    FillEntry(index, choices, knapsack);
-  }
-  std::erase_if(packing_.hosts, [](const Hosts& hosts) { return hosts.count == 0; });
+  std::vector<Hosts>& hosts = packing_.hosts;
+  const size_t entries = hosts.size();
+  for (size_t index = first; index < entries && waiting_->size() > 0; ++index) FillEntry(index);
+  hosts.erase(std::remove_if(hosts.begin() + static_cast<ptrdiff_t>(first), hosts.end(),
+                             [](const Hosts& entry) { return entry.count == 0; }),
+              hosts.end());
 }
 
-void Packer::FillEntry(size_t index, std::vector<Choice>& choices, Knapsack& knapsack) {
+Contents Packer::BestLoad(const Hosts& hosts) {
+  const bool has_few = waiting_->size() <= kFewChoices;
+  if (!has_few && effort_.spent() >= kMostStepsCounted) {
+    return FillFromIndex(workload_, *waiting_, needs_, packing_.left, hosts);
+  }
+  choices_.clear();
+  for (const int item : waiting_->CandidatesFor(hosts)) {
+    if (MatchRank(workload_.items[item], workload_.profiles[hosts.profile]) == kNoMatch) continue;
+    choices_.push_back({item, &needs_[item], waiting_->ValueOf(item), packing_.left[item]});
+  }
+  // The items that were ruled out count as tried, so that no plan depends on the index.
+  effort_.Spend(Knapsack::kStepsPerChoice * (waiting_->size() - choices_.size()));
+  return knapsack_.Fill(hosts.room, choices_,
+                        has_few ? SearchDepth::kFewRuns : SearchDepth::kOneRun);
+}
+
+void Packer::FillEntry(size_t index) {
   while (packing_.hosts[index].count > 0) {
     const Hosts& hosts = packing_.hosts[index];
-    const Profile& profile = workload_.profiles[hosts.profile];
-    for (Choice& choice : choices) {
-      const bool matches = MatchRank(workload_.items[choice.item], profile) != kNoMatch;
-      choice.count = matches ? packing_.left[choice.item] : 0;
-    }
-    const SearchDepth depth =
-        choices.size() <= kFewChoices ? SearchDepth::kFewRuns : SearchDepth::kOneRun;
-    const Contents contents = knapsack.Fill(hosts.room, choices, depth);
+    const Contents contents = BestLoad(hosts);
     if (contents.empty()) return;
     int64_t count = hosts.count;
     for (const auto& [item, units] : contents) count = std::min(count, packing_.left[item] / units);
     LoadSome(index, contents, count);
-    std::erase_if(choices, [&](const auto& choice) { return packing_.left[choice.item] == 0; });
   }
 }
 
@@ -153,13 +162,16 @@ void Packer::BuyInBatches(std::vector<int> items, const Preference& preference, 
                        smallest_first_ && item.group_set == kNoGroupSet ? -item.value : item.value);
     });
   }
-  while (!items.empty()) {
-    const size_t size = std::min(items.size(), effort_.Exhausted() ? kMaxHurriedBatch : kMaxBatch);
+  std::vector<int> batch;
+  for (auto next = items.begin();;) {
+    const size_t size = effort_.Exhausted() ? kMaxHurriedBatch : kMaxBatch;
+    for (batch.clear(); next != items.end() && batch.size() < size; ++next) {
+      if (packing_.left[*next] != 0) batch.push_back(*next);
+    }
+    if (batch.empty()) return;
     const size_t entries = packing_.hosts.size();
-    BuyBatch(std::span(items).first(size), preference, with_running);
-    items.erase(items.begin(), items.begin() + static_cast<ptrdiff_t>(size));
+    BuyBatch(batch, preference, with_running);
     if (packing_.hosts.size() > entries || with_running) FillHosts(with_running ? 0 : entries);
-    std::erase_if(items, [&](int item) { return packing_.left[item] == 0; });
   }
 }
 
@@ -297,6 +309,7 @@ void Packer::Load(Hosts& hosts, const Contents& contents) {
     hosts.room.Take(needs_[item], count);
     AddPortion(hosts.holds, item, count);
     packing_.left[item] -= count * hosts.count;
+    if (waiting_ && packing_.left[item] == 0) waiting_->Remove(item);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "planner/cutting_stock/market.h"
+#include "planner/input/item_index.h"
 #include "planner/sizing/packing.h"
 
 namespace autoscaler::planner {
@@ -50,7 +51,9 @@ class Packer {
     int offering = kNoOffering;
   };
 
-  void FillEntry(size_t index, std::vector<Choice>& choices, Knapsack& knapsack);
+  void FillEntry(size_t index);
+  // For one of the hosts, of the work that is left.
+  Contents BestLoad(const Hosts& hosts);
   void BuyInBatches(std::vector<int> items, const Preference& preference, bool with_running);
   void BuyBatch(std::span<const int> items, const Preference& preference, bool with_running);
   void AddOffersOf(int offering, std::span<const int> items, const Preference& preference,
@@ -72,6 +75,10 @@ class Packer {
   // By item, with spread quotas set for the number of groups selected.
   std::vector<Needs> needs_;
   Packing packing_;
+  // The placeable items that have units left. Built when hosts are first filled.
+  std::optional<ItemIndex> waiting_;
+  std::vector<Choice> choices_;
+  Knapsack knapsack_;
 };
 
 }  // namespace autoscaler::planner

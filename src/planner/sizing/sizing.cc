@@ -11,7 +11,7 @@
 namespace autoscaler::planner {
 namespace {
 
-constexpr int64_t kStepsToSettle = 400'000'000;
+constexpr int64_t kStepsToSettle = kMostStepsCounted;
 constexpr int kMaxSettlingRounds = 10;
 // After this many rounds a sizing that adds replicas may not also drop any, to stop oscillation.
 constexpr int kFreeSettlingRounds = 2;

@@ -47,10 +47,11 @@ void BarSquatters(const Squatting& squatting, Workload& workload) {
   // Squatters are switched to the copies.
   const int selectors = static_cast<int>(workload.selectors.size());
   const auto add_twins = [&](Profile& profile, bool is_open) {
-    for (int selector = 0; selector < selectors; ++selector) {
-      profile.matches.push_back(is_open && profile.matches[selector]);
+    if (!is_open) return;
+    for (const int selector : std::vector(profile.selectors)) {
+      profile.selectors.push_back(selectors + selector);
     }
-    profile.matches.push_back(is_open);
+    profile.selectors.push_back(2 * selectors);
   };
   for (size_t index = 0; index < workload.profiles.size(); ++index) {
     const bool is_type = index < workload.templates.size();
