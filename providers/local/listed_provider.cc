@@ -76,8 +76,11 @@ std::vector<std::string> ListedProvider::Candidates(const HostTable& table,
   return hosts;
 }
 
-absl::Status ListedProvider::CheckNotInUseUnderOldName(const HostTable& table, const std::string& id) const {
-  const auto address_of = [&](const std::string& host) { return std::string(ToInstance(host, {}).InternalIp()); };
+absl::Status ListedProvider::CheckNotInUseUnderOldName(const HostTable& table,
+                                                       const std::string& id) const {
+  const auto address_of = [&](const std::string& host) {
+    return std::string(ToInstance(host, {}).InternalIp());
+  };
   for (const auto& [other, entry] : table) {
     if (!entry.in_use || other == head_ || type_of_worker_.contains(other) || id == head_ ||
         address_of(other) != address_of(id)) {

@@ -24,7 +24,11 @@ absl::StatusOr<bool> HasJobSupervisor(Client& gcs, absl::Time deadline) {
     ASSIGN_OR_RETURN(const auto reply,
                      gcs.connection().Call(&::ray::rpc::ActorInfoGcsService::Stub::GetAllActorInfo,
                                            question, deadline));
-    for (const Actor& actor : reply.actor_table_data()) {
+    Actor actor;
+    for (const std::string& bytes : reply.actor_table_data()) {
+      if (!actor.ParseFromString(bytes)) {
+        return absl::DataLossError("an actor's entry is malformed");
+      }
       if (actor.state() != Actor::DEAD && absl::StartsWith(actor.name(), kJobSupervisorPrefix)) {
         return true;
       }

@@ -19,6 +19,7 @@
 #include "launcher/type_facts.h"
 #include "launcher/up_prices.h"
 #include "model/status_macros.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::launcher {
 namespace {
@@ -145,7 +146,7 @@ class ClusterStarter {
       plan.steps.push_back(absl::StrCat("remove the head ", head->id,
                                         ", which ends all work on the cluster: ", *reason));
     }
-    plan.steps.push_back("launch a head of type " + cluster.config.policy.head_node_type);
+    plan.steps.push_back("launch a head of type " + Escaped(cluster.config.policy.head_node_type));
     return plan;
   }
 

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from support.cluster import node_type
+from support.fetch import fetch
 from support.program import wait_for
 from support.sandbox import Sandbox, sandbox_config
 
@@ -24,8 +25,9 @@ def seconds_until(cluster, reached):
 def round_times(cluster, nodes):
     """In milliseconds, of rounds in which every node had joined."""
     times = []
+    address = cluster.status()["daemon"]["page_address"]
     while len(times) < ROUNDS:
-        status = json.loads((cluster.state_dir / "status.json").read_bytes())
+        status = json.loads(fetch(address, "/status.json")[1])
         joined = sum(node["state"] == "running" for node in status["nodes"])
         if joined > nodes and status["daemon"]["round_ms"] not in times:
             times.append(status["daemon"]["round_ms"])

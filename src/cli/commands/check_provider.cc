@@ -90,6 +90,7 @@ class CheckProviderCommand : public Command {
                                     [config](const std::string& name) {
                                       config::ClusterConfig renamed = config;
                                       renamed.cluster_name = name;
+                                      if (name != config.cluster_name) renamed.state_folder.clear();
                                       renamed.resolved.Set("cluster_name", name);
                                       return launcher::OpenProvider(renamed);
                                     },

@@ -52,8 +52,9 @@ Value V1Nodes(const status::Status& status) {
 }  // namespace
 
 std::string AsV1Status(const status::Status& status) {
-  Value v1 = Value::Map{{kV1WriterKey, "autoscaler"},
-                        {"time", absl::ToDoubleSeconds(ToWall(status.updated_at) - absl::UnixEpoch())}};
+  Value v1 =
+      Value::Map{{kV1WriterKey, "autoscaler"},
+                 {"time", absl::ToDoubleSeconds(ToWall(status.updated_at) - absl::UnixEpoch())}};
   v1.Set("load_metrics_report", V1Load(status));
   v1.Set("autoscaler_report", V1Nodes(status));
   return ToJson(v1);

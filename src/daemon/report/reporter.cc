@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <future>
+
 #include "absl/strings/str_join.h"
 #include "config/provider_descriptor.h"
 #include "daemon/ray/ray_report.h"
@@ -21,6 +23,14 @@ absl::Duration PauseWithoutNews(const reconciler::State& state) {
   return std::clamp(absl::Microseconds(500) * entries, absl::Milliseconds(500), absl::Seconds(5));
 }
 
+// The larger the file, the less often it is written.
+absl::Duration PauseOfStatusFile(uintmax_t bytes, bool lacks_news) {
+  constexpr uintmax_t kSmallFile = 64'000;
+  if (bytes <= kSmallFile) return absl::ZeroDuration();
+  const double bytes_per_second = lacks_news ? 100'000 : 6'000;
+  return std::min(absl::Seconds(static_cast<double>(bytes) / bytes_per_second), absl::Minutes(5));
+}
+
 }  // namespace
 
 Reporter::Reporter(const Options& options, const ClusterPaths& paths, Publisher& publisher,
@@ -28,8 +38,8 @@ Reporter::Reporter(const Options& options, const ClusterPaths& paths, Publisher&
     : dry_run_(options.dry_run),
       publisher_(publisher),
       inbox_(inbox),
-      journal_(options.dry_run || options.stateless ? std::nullopt
-                                                    : std::optional(paths.Events())) {}
+      journal_(options.dry_run || options.stateless ? std::nullopt : std::optional(paths.Events())),
+      file_{paths.Status()} {}
 
 void Reporter::OnInput(const reconciler::Input& input) {
   if (const auto* taken = std::get_if<reconciler::SnapshotTaken>(&input)) {
@@ -38,6 +48,11 @@ void Reporter::OnInput(const reconciler::Input& input) {
 }
 
 void Reporter::OnEvent(const Event& event) { events_.push_back(event); }
+
+void Reporter::OnCommand(const reconciler::Command& command) {
+  // The spend is saved every minute, whatever happens.
+  has_news_ |= !std::holds_alternative<reconciler::Save>(command);
+}
 
 void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {
   const absl::Time now = SteadyNow();
@@ -92,19 +107,47 @@ void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_addr
   const absl::Duration pause =
       std::max(loop.facts().poll_interval / 2,
                has_news_ ? absl::ZeroDuration() : PauseWithoutNews(loop.reconciler().state()));
-  if (dry_run_ || !published_at_ || absl::AbsDuration(now - *published_at_) < pause) return;
+  if (dry_run_ || !published_at_ || now - *published_at_ < pause) return;
   published_at_.reset();
-  has_news_ = false;
   status::Status status = MakeStatus(loop.reconciler().state(), loop.facts(), now);
   waste_meter_.AddTo(loop.reconciler().state(), status);
   status.daemon.pid = getpid();
   status.gcs.address = gcs_address;
   status.events = journal_.Recent();
   status.advice = loop.active()->config->provider().advice;
-  writer_.Submit([this, status = std::move(status)]() mutable {
-    publisher_.Publish(std::move(status));
-    inbox_.Post([this] { published_at_ = SteadyNow(); });
+  writer_.Submit(
+      [this, status = std::move(status), has_news = std::exchange(has_news_, false)]() mutable {
+        publisher_.Publish(std::move(status));
+        WriteFileIfDue(*publisher_.Latest(), has_news);
+        inbox_.Post([this] { published_at_ = SteadyNow(); });
+      });
+}
+
+void Reporter::WriteFileIfDue(const status::Status& status, bool has_news) {
+  file_.lacks_news |= has_news;
+  std::error_code missing;
+  const uintmax_t bytes = std::filesystem::file_size(file_.path, missing);
+  // The file's head tells namesakes apart, and a killed daemon's cordons are opened at its address.
+  const bool shows_ray = status.gcs.connected && !status.nodes.empty();
+  const bool is_urgent =
+      missing || (shows_ray && !file_.shows_ray) || status.gcs.address != file_.gcs_address;
+  const absl::Duration age = status.updated_at - file_.written_at;
+  if (!is_urgent && age < PauseOfStatusFile(bytes, file_.lacks_news)) return;
+  publisher_.WriteFile();
+  file_ = {.path = file_.path,
+           .written_at = status.updated_at,
+           .shows_ray = shows_ray,
+           .gcs_address = status.gcs.address};
+}
+
+bool Reporter::Stop(absl::Time deadline) {
+  const auto written = std::make_shared<std::promise<void>>();
+  writer_.Submit([this, written] {
+    publisher_.WriteFile();
+    written->set_value();
   });
+  written->get_future().wait_for(TimeLeft(deadline));
+  return writer_.Stop(deadline);
 }
 
 }  // namespace autoscaler::daemon

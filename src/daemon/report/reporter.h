@@ -19,7 +19,7 @@ class Reporter final : public loop::Observer {
 
   void OnInput(const reconciler::Input& input) override;
   void OnEvent(const Event& event) override;
-  void OnCommand(const reconciler::Command& /*command*/) override { has_news_ = true; }
+  void OnCommand(const reconciler::Command& command) override;
   void OnStep(const reconciler::State& state, absl::Time began_at) override;
   void OnCallEnded(loop::Lane lane, absl::Duration time, bool ok) override;
   void OnInfo(const std::string& line) override;
@@ -31,11 +31,21 @@ class Reporter final : public loop::Observer {
   // Publishes the status in the background, unless the last one is too recent.
   void PublishStatus(const loop::Loop& loop, const std::string& gcs_address);
 
-  // False if a status is still being written at the deadline.
-  bool Stop(absl::Time deadline) { return writer_.Stop(deadline); }
+  // Writes the last status to its file. False if that is still under way at the deadline.
+  bool Stop(absl::Time deadline);
 
  private:
+  // What is known of the status file. For the writer's thread.
+  struct StatusFile {
+    std::filesystem::path path;
+    absl::Time written_at = absl::InfinitePast();
+    bool lacks_news = false;
+    bool shows_ray = false;
+    std::string gcs_address;
+  };
+
   void LogCordons(const reconciler::State& state, absl::Time now);
+  void WriteFileIfDue(const status::Status& status, bool has_news);
 
   const bool dry_run_;
   Publisher& publisher_;
@@ -53,6 +63,7 @@ class Reporter final : public loop::Observer {
   bool has_seen_ray_ = false;
   // Unset while a status is being written.
   std::optional<absl::Time> published_at_ = absl::InfinitePast();
+  StatusFile file_;
   Executor writer_{1};
 };
 

@@ -81,6 +81,11 @@ void Publisher::Publish(status::Status status) {
     history_.Add(*latest);
     latest_ = latest;
   }
+}
+
+void Publisher::WriteFile() const {
+  const std::shared_ptr<const status::Status> latest = Latest();
+  if (!latest) return;
   // Errors are ignored: a full disk also fails the state file's save, which reports it.
   WriteFileAtomically(status_file_, ToJson(ToValue(*latest)), Durability::kCached).IgnoreError();
 }

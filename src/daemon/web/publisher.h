@@ -24,6 +24,8 @@ class Publisher {
   absl::Status Listen(const Options& options, bool on_cluster);
 
   void Publish(status::Status status);
+  // Writes the latest status, if there is one, to the file.
+  void WriteFile() const;
   // Null until the first Publish.
   std::shared_ptr<const status::Status> Latest() const;
 
