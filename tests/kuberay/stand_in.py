@@ -26,6 +26,8 @@ class StandIn(threading.Thread):
         self.held_groups = set()
         # In Pods of these groups, the Ray container ends before it is ready.
         self.broken_groups = set()
+        # The kubelets of these Pods no longer report.
+        self.silent_pods = set()
         # Of a Pod whose Ray container has ended for good: Failed, Succeeded, or Running as when
         # another container goes on.
         self.last_phase = "Failed"
@@ -60,7 +62,7 @@ class StandIn(threading.Thread):
         for name, pod in sorted(pods.items(), key=lambda p: label(p[1], "ray.io/node-type")):
             group_name = label(pod, "ray.io/group")
             state = ray_container_status(pod).get("state", {})
-            if "running" in state and name in ended:
+            if "running" in state and name in ended - self.silent_pods:
                 self.end_ray_container(pod)
             elif "running" in state or "terminated" in state or group_name in self.held_groups:
                 continue

@@ -47,6 +47,8 @@ def make_the_only_worker_stick(cluster):
     cluster.wait_until_running(1)
     cluster.wait_until_joined("cpu")
     [stuck] = cluster.pods("cpu")
+    # As on a lost node. A Pod that stays and is reported as ended stops the operator itself.
+    cluster.stand_in.silent_pods.add(stuck)
     finalizer = {"metadata": {"finalizers": ["example.com/stuck"]}}
     cluster.api.call("PATCH", f"{cluster.pods_path}/{stuck}", finalizer, MERGE_PATCH)
     return stuck
