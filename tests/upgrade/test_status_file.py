@@ -12,8 +12,10 @@ def sample(request, tmp_path):
 
 @pytest.fixture
 def cluster(sample, tmp_path):
-    """Of the sample's name, but with its daemon on this machine, so that no head is needed."""
+    """As on the head, so that no login is needed."""
     made = Cluster(tmp_path, {"cluster_name": "test"})
+    if (sample.folder / "ray_bootstrap_config.yaml").exists():
+        sample.restore("ray_bootstrap_config.yaml", made.path)
     sample.restore("state/status.json", made.state_dir / "status.json")
     return made
 
