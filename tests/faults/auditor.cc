@@ -112,7 +112,11 @@ void Auditor::OnLaunched(const LaunchRequest& request, int64_t count, absl::Time
   // An edit cannot call back a launch that is on its way. One that is overwritten before it has
   // been read twice may never count.
   const auto newest_read = std::find_if(eras_.rbegin(), eras_.rend() - 1, [&](const Era& era) {
-    return era.since + kTimeToReadEdit < std::min(era.until, commanded_at);
+    // A suspended daemon reads nothing.
+    const bool slept_over_it =
+        era.since + kTimeToReadEdit > stage_.suspended_at && era.since < stage_.wakes_at;
+    const absl::Time readable_at = slept_over_it ? stage_.wakes_at : era.since;
+    return readable_at + kTimeToReadEdit < std::min(era.until, commanded_at);
   });
   if (std::none_of(eras_.rbegin(), newest_read + 1,
                    [&](const Era& era) { return IsWithinLimits(era.policy, request); })) {

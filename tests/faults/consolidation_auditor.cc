@@ -82,7 +82,7 @@ void ConsolidationAuditor::CheckCordons(bool is_troubled) {
     const auto is_kept_off = [&](const Request& request) {
       return FitsBehindCordon(entry.second, request);
     };
-    if (is_troubled ||
+    if (is_troubled || stage_.now() < stage_.wakes_at ||
         std::ranges::none_of(stage_.ray.scheduler().Waiting().requests, is_kept_off)) {
       continue;
     }

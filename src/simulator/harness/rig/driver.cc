@@ -48,7 +48,8 @@ void Driver::Kill() {
 }
 
 void Driver::Suspend(absl::Duration duration) {
-  wakes_at_ = std::max(wakes_at_, stage_.now() + duration);
+  if (stage_.wakes_at < stage_.now()) stage_.suspended_at = stage_.now();
+  stage_.wakes_at = std::max(stage_.wakes_at, stage_.now() + duration);
 }
 
 void Driver::EditConfig(Policy policy) {
@@ -56,9 +57,11 @@ void Driver::EditConfig(Policy policy) {
       config::ClusterConfig{.cluster_name = kClusterName, .policy = std::move(policy)});
   if (!loop_) return;
   // The loop accepts an edit after two equal readings a second apart. Wake may skip those polls.
-  for (const int reading : {1, 2}) {
-    Later(reading * absl::Milliseconds(1050), [this] { loop_->Poll(); });
-  }
+  constexpr absl::Duration kReadingPause = absl::Milliseconds(1050);
+  Later(kReadingPause, [this, kReadingPause] {
+    loop_->Poll();
+    Later(kReadingPause, [this] { loop_->Poll(); });
+  });
 }
 
 void Driver::Submit(loop::Lane lane, Call call) {
@@ -116,7 +119,8 @@ void Driver::SendOverNetwork(Call call, absl::Duration timeout) {
 void Driver::Later(absl::Duration delay, std::function<void()> action) {
   stage_.agenda.After(delay, [this, life = life_, action = std::move(action)]() mutable {
     if (life != life_) return;
-    if (stage_.now() < wakes_at_) return Later(wakes_at_ - stage_.now(), std::move(action));
+    if (stage_.now() < stage_.wakes_at)
+      return Later(stage_.wakes_at - stage_.now(), std::move(action));
     action();
   });
 }

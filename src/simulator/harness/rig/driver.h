@@ -78,7 +78,6 @@ class Driver final : private loop::Environment {
   int64_t life_ = 0;
   bool is_step_due_ = false;
   absl::Time polled_at_;
-  absl::Time wakes_at_ = absl::InfinitePast();
   // Whether the last step saved the records, which every step that acts does.
   bool has_saved_ = false;
   std::function<void()> after_kill_;

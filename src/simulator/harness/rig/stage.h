@@ -43,6 +43,9 @@ struct Stage {
   world::Ray ray;
   world::Cloud cloud;
   ActiveFaults troubles;
+  // When the daemon's latest suspension began, and ends or ended.
+  absl::Time suspended_at = absl::InfinitePast();
+  absl::Time wakes_at = absl::InfinitePast();
   CallInFlight call;
 };
 
