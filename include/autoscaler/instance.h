@@ -63,6 +63,15 @@ struct Interruption {
   bool operator==(const Interruption&) const = default;
 };
 
+// An instance's wait for its turn in a batch scheduler's queue.
+struct Queued {
+  // The scheduler's reason, as a phrase.
+  std::string reason;
+  std::optional<absl::Time> expected_start;
+
+  bool operator==(const Queued&) const = default;
+};
+
 // One replica as its provider lists it: a machine, or a slice of several hosts.
 struct Instance {
   std::string id;
@@ -76,6 +85,10 @@ struct Instance {
   // Set, with an error kind, once the provider knows that the instance will never come up.
   absl::Status failure;
   std::optional<Interruption> interruption;
+  // Set while it waits for a machine. That time does not count toward the boot timeout.
+  std::optional<Queued> queued;
+  // Its time limit: when the provider will end it in any case.
+  std::optional<absl::Time> ends_at;
 
   // Empty if the tag is missing.
   absl::string_view Tag(absl::string_view name) const;

@@ -34,6 +34,8 @@ struct ProviderInfo {
   absl::Duration listing_interval = absl::Seconds(5);
   // A machine is billed for at least this long.
   absl::Duration minimum_billed_time;
+  // Once an instance has been queued for this long, other node types are tried for its work.
+  absl::Duration queue_patience = absl::Minutes(5);
 
   bool operator==(const ProviderInfo&) const = default;
 };

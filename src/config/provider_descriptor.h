@@ -36,6 +36,8 @@ struct ProviderDescriptor {
   bool is_default = false;
   // False if nodes start without SSH, Docker, mounts and commands.
   bool sets_up_hosts = true;
+  // Although it sets up no hosts, its nodes run the file's initialization and setup commands.
+  bool runs_setup_commands = false;
   // The provider creates the SSH keys that the file names, if they are missing.
   bool creates_keys = false;
   // The hosts stay on, and cost the same, whether the cluster uses them or not.

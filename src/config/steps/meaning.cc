@@ -157,6 +157,9 @@ void WarnOfUnusedSetup(const Value& config, const ProviderDescriptor& provider,
   const auto warn = [&](const Value& section, const KeyPath& path, const char* key) {
     const bool is_empty = section[key].AsList().empty() && section[key].AsMap().empty();
     if (is_empty || !problems.Spelling(path / key)) return;
+    const bool is_setup =
+        absl::EndsWith(key, "setup_commands") || absl::StartsWith(key, "initialization");
+    if (is_setup && provider.runs_setup_commands) return;
     problems.Warn(path / key,
                   absl::StrCat("has no effect: the provider ", provider.type, " sets up no hosts"),
                   "Remove it, unless the file is also used with another provider");
