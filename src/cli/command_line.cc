@@ -17,8 +17,7 @@ constexpr int kExitBadUsage = 2;
 
 // CLI11 splits a positional "[a,b]" into two. Such a word after "--" is shielded from that by a
 // final zero byte, which no real argument has.
-std::vector<std::string> ShieldedWordsInReverse(int argc, char** argv) {
-  std::vector<std::string> words(argv + 1, argv + argc);
+std::vector<std::string> ShieldedWordsInReverse(std::vector<std::string> words) {
   for (auto word = std::ranges::find(words, "--"); word != words.end(); ++word) {
     if (word->starts_with('[')) word->push_back('\0');
   }
@@ -82,6 +81,19 @@ absl::Status CheckIsCommand(const CLI::App& root, const std::string& word) {
       meant ? absl::StrCat("did you mean '", *meant, "'?") : "`autoscaler --help` lists them"));
 }
 
+// Turns `help [COMMAND]` into `[COMMAND] --help`.
+void RewriteHelp(std::vector<std::string>& words) {
+  if (words.empty() || words.front() != "help") return;
+  std::erase(words, "help");
+  words.insert(std::ranges::find(words, "--"), "--help");
+}
+
+// The error comes last, where a long usage cannot push it off the screen.
+int ShowUsage(const CLI::App& root, const CLI::Error& error) {
+  std::cerr << root.help() << "error: " << Printable(error.what()) << '\n';
+  return kExitBadUsage;
+}
+
 int ExitStatus(absl::StatusOr<int> outcome) {
   if (outcome.ok() && !std::cout.flush()) outcome = absl::DataLossError("cannot write the output");
   if (outcome.ok()) return *outcome;
@@ -104,12 +116,20 @@ int RunCommandLine(int argc, char** argv) {
     commands.emplace_back(app, std::move(command));
   }
   root.require_subcommand(0, 1);
-  if (argc > 1 && argv[1][0] != '-') {
-    const absl::Status known = CheckIsCommand(root, argv[1]);
+  // After the commands, which would inherit it.
+  root.footer("`autoscaler help COMMAND` explains a command and its flags.");
+  std::vector<std::string> words(argv + 1, argv + argc);
+  RewriteHelp(words);
+  if (!words.empty() && !words.front().starts_with('-')) {
+    const absl::Status known = CheckIsCommand(root, words.front());
     if (!known.ok()) return ExitStatus(known);
   }
   try {
-    root.parse(ShieldedWordsInReverse(argc, argv));
+    root.parse(ShieldedWordsInReverse(std::move(words)));
+  } catch (const CLI::RequiredError& error) {
+    return ShowUsage(root, error);
+  } catch (const CLI::ArgumentMismatch& error) {
+    return ShowUsage(root, error);
   } catch (const CLI::ExtrasError& error) {
     root.exit(error);
     if (root.got_subcommand("submit")) std::cerr << "The script's own options go after --.\n";

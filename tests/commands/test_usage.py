@@ -9,12 +9,31 @@ from support.program import autoscaler
 
 
 @pytest.mark.parametrize(
-    ("word", "advice"), [("stauts", "did you mean 'status'"), ("cluster-dump", "--help")]
+    ("word", "advice"), [("stauts", "did you mean 'status'"), ("frobnicate", "--help")]
 )
 def test_an_unknown_command_is_named(word, advice):
     said = autoscaler(word, "cluster.yaml", expect=2).stderr
     assert f"there is no command '{word}'" in said
     assert advice in said
+
+
+@pytest.mark.parametrize("command", [[], ["up"], ["sandbox", "submit"]])
+def test_help_is_a_command(command):
+    assert autoscaler("help", *command).stdout == autoscaler(*command, "--help").stdout
+
+
+def test_help_names_an_unknown_command():
+    assert "did you mean 'status'" in autoscaler("help", "stauts", expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "missing"),
+    [(["up"], "CONFIG"), (["exec", "a.yaml"], "CMD"), (["why", "a.yaml", "--node"], "--node")],
+)
+def test_a_missing_argument_shows_the_usage(words, missing):
+    said = autoscaler(*words, expect=2).stderr
+    assert f"Usage: autoscaler {words[0]} [OPTIONS] CONFIG" in said
+    assert missing in said.splitlines()[-1]
 
 
 def test_submit_says_where_a_scripts_options_go():

@@ -169,3 +169,13 @@ def test_start_and_stop_wrap_a_command(make_cluster, flags):
     wait_for("the end", lambda: not any(raylets(host) or daemons(host) for host in hosts))
     assert lines_of(cluster.head.home / "ran") == [HOME]
     wait_for("no head", lambda: "has no head" in cluster.run("exec", "true", expect=None).stderr)
+
+
+def test_up_says_how_to_reach_ray_jobs(make_cluster):
+    start = "ray start --head --port=6379 --dashboard-port=9000"
+    cluster = make_cluster(head_start_ray_commands=[start])
+    said = cluster.run("up", "-y").stdout
+    assert "http://127.0.0.1:9000" in said
+    assert "-p 9000 --remote-port 9000" in said
+    cluster.change(head_start_ray_commands=[f"{start} --include-dashboard=False"])
+    assert cluster.up("--dry-run")["jobs_address"] is None

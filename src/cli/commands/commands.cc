@@ -3,19 +3,21 @@
 namespace autoscaler::cli {
 
 std::vector<CommandEntry> AllCommands() {
-  constexpr char kRun[] = "Run a cluster";
-  constexpr char kUse[] = "Work on it";
+  constexpr char kRun[] = "Start and stop a cluster";
+  constexpr char kSteer[] = "Steer it";
   constexpr char kWatch[] = "Watch it";
-  constexpr char kTry[] = "Check and try out";
+  constexpr char kUse[] = "Work on it";
+  constexpr char kCheck[] = "Check a cluster file";
+  constexpr char kTry[] = "Rehearse";
+  constexpr char kServe[] = "Run the daemon yourself";
+  constexpr char kTools[] = "Set up an editor or a shell";
   constexpr char kHidden[] = "";
   // clang-format off
   return {
       {"up", kRun, "Start a cluster, or bring a running one in line with its file", MakeUp},
       {"down", kRun, "Stop the daemon and remove the cluster's machines", MakeDown},
-      {"request", kRun, "Keep room for resources, as request_resources does", MakeRequest},
-      {"daemon", kRun, "Scale the cluster, in the foreground", MakeDaemon},
-      {"stop-daemon", kRun, "Stop scaling, and leave every node running", MakeStopDaemon},
-      {"kuberay-autoscaler", kRun, "Scale a RayCluster, as its sidecar", MakeKubeRayAutoscaler},
+      {"request", kSteer, "Keep room for resources, as request_resources does", MakeRequest},
+      {"stop-daemon", kSteer, "Stop scaling, and leave every node running", MakeStopDaemon},
       {"status", kWatch, "Show nodes, usage, demand and failures", MakeStatus},
       {"why", kWatch, "Explain each pending demand and each node that stays", MakeWhy},
       {"dashboard", kWatch, "Reach the status page, through SSH if need be", MakeDashboard},
@@ -27,11 +29,11 @@ std::vector<CommandEntry> AllCommands() {
       {"submit", kUse, "Upload a Python script to the head and run it", MakeSubmit},
       {"rsync-up", kUse, "Copy files to the head", MakeRsyncUp},
       {"rsync-down", kUse, "Copy files from the head", MakeRsyncDown},
-      {"validate", kTry, "Check cluster files, without a network or credentials", MakeValidate},
-      {"migrate", kTry, "Print the modern form of a legacy cluster file", MakeMigrate},
-      {"offerings", kTry, "List the machines that each node type may become, with prices", MakeOfferings},
-      {"plan", kTry, "Show what would be launched and removed, and why", MakePlanCommand},
-      {"simulate", kTry, "Run a workload in virtual time: cost, waits and utilisation", MakeSimulate},
+      {"validate", kCheck, "Check cluster files, without a network or credentials", MakeValidate},
+      {"migrate", kCheck, "Print the modern form of a legacy cluster file", MakeMigrate},
+      {"offerings", kCheck, "List the machines that each node type may become, with prices", MakeOfferings},
+      {"plan", kCheck, "Show what would be launched and removed, and why", MakePlanCommand},
+      {"simulate", kCheck, "Run a workload in virtual time: cost, waits and utilisation", MakeSimulate},
       {"sandbox submit", kTry, "Submit simulated tasks, actors or placement groups", MakeSandboxSubmit},
       {"sandbox cancel", kTry, "Cancel simulated work", MakeSandboxCancel},
       {"sandbox inspect", kTry, "Show the simulated machines and work", MakeSandboxInspect},
@@ -39,8 +41,10 @@ std::vector<CommandEntry> AllCommands() {
       {"sandbox preempt", kTry, "Take a machine away, as a spot market does", MakeSandboxPreempt},
       {"kill-random-node", kTry, "Stop Ray on a random worker, or terminate it", MakeKillRandomNode},
       {"check-provider", kTry, "Check a provider against the rules that all must keep", MakeCheckProvider},
-      {"schema", kTry, "Print the JSON Schema of cluster files, for editors", MakeSchema},
-      {"completion", kTry, "Print the script that completes commands in a shell", MakeCompletion},
+      {"daemon", kServe, "Scale the cluster, in the foreground", MakeDaemon},
+      {"kuberay-autoscaler", kServe, "Scale a RayCluster, as its sidecar", MakeKubeRayAutoscaler},
+      {"schema", kTools, "Print the JSON Schema of cluster files, for editors", MakeSchema},
+      {"completion", kTools, "Print the script that completes commands in a shell", MakeCompletion},
       {"sandbox serve", kHidden, "Run a sandbox in the foreground", MakeSandboxServe},
       {"sandbox add-node", kHidden, "Start a raylet that has no machine", MakeSandboxAddNode},
       {"sandbox remove-node", kHidden, "Stop the raylets of an instance id", MakeSandboxRemoveNode},

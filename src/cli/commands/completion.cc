@@ -50,7 +50,7 @@ std::string CompletionOfCommand(const CommandEntry& entry) {
 std::string CompletionScript() {
   std::string script = kCompletionStart;
   // The commands of each command group, with the top-level commands under "".
-  std::map<std::string, std::set<std::string>> followers;
+  std::map<std::string, std::set<std::string>> followers = {{"", {"help"}}};
   for (const CommandEntry& entry : AllCommands()) {
     if (entry.section.empty()) continue;
     script += CompletionOfCommand(entry);
@@ -58,6 +58,7 @@ std::string CompletionScript() {
     followers[""].insert(words.front());
     if (words.size() > 1) followers[words.front()].insert(words.back());
   }
+  followers["help"] = followers[""];
   for (const auto& [group, names] : followers) {
     absl::StrAppend(&script, "    ", ShellQuote(group + " "), ") ",
                     group.empty() ? "flags=--version " : "",

@@ -7,10 +7,12 @@
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
 #include "gcs/address.h"
+#include "launcher/jobs_address.h"
 #include "model/status_macros.h"
 #include "status/offering_list.h"
 #include "support/clock.h"
 #include "support/json.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -42,13 +44,14 @@ class UpCommand : public Command {
   int Report(const launcher::UpOutcome& outcome) const {
     const auto& [cluster, steps, head, policy] = outcome;
     const std::string gcs_address = head ? gcs::AddressOf(*head, cluster.config.resolved) : "";
+    const auto jobs = head ? launcher::FindJobsAddress(cluster, *head) : std::nullopt;
     if (json_) {
-      Value report =
-          Value::Map{{"cluster_name", cluster.config.cluster_name},
-                     {"dry_run", up_.dry_run},
-                     {"steps", Value::List(steps.begin(), steps.end())},
-                     {"head", head ? cluster.Describe(*head) : Value()},
-                     {"gcs_address", gcs_address.empty() ? Value() : Value(gcs_address)}};
+      Value report = Value::Map{{"cluster_name", cluster.config.cluster_name},
+                                {"dry_run", up_.dry_run},
+                                {"steps", Value::List(steps.begin(), steps.end())},
+                                {"head", head ? cluster.Describe(*head) : Value()},
+                                {"gcs_address", gcs_address.empty() ? Value() : Value(gcs_address)},
+                                {"jobs_address", jobs ? Value(jobs->url) : Value()}};
       if (up_.dry_run) {
         report.Set("offerings", status::OfferingListValue(policy.node_types, {}, SteadyNow()));
       }
@@ -56,6 +59,9 @@ class UpCommand : public Command {
     } else if (!up_.dry_run) {
       std::cout << "Cluster " << cluster.config.cluster_name << " is up; its GCS is at "
                 << gcs_address << ".\n";
+      if (jobs) std::cout << "Ray Jobs and Ray's dashboard are at " << Printable(jobs->url);
+      if (jobs && !jobs->tunnel.empty()) std::cout << " while this runs:\n  " << jobs->tunnel;
+      if (jobs) std::cout << '\n';
     }
     return 0;
   }

@@ -35,7 +35,10 @@ absl::Status SandboxArguments::CheckNodeType(const std::string& name) const {
 }
 
 absl::StatusOr<std::string> SandboxArguments::FindAddress() const {
-  if (cluster_.path.empty()) return absl::InvalidArgumentError("CONFIG is required");
+  if (cluster_.path.empty()) {
+    return absl::InvalidArgumentError(
+        "CONFIG is required. Usage: autoscaler sandbox COMMAND [OPTIONS] CONFIG");
+  }
   ASSIGN_OR_RETURN(const config::ClusterConfig config, launcher::LoadInForce(cluster_));
   if (config.provider_type != sandbox::Descriptor().type) {
     return absl::InvalidArgumentError(absl::StrCat("the provider of ", cluster_.path, " is '",
