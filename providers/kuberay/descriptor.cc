@@ -21,6 +21,7 @@ config::ProviderDescriptor Descriptor() {
       .managed_elsewhere =
           "a RayCluster is created, changed and deleted with kubectl; see "
           "docs/providers/kuberay.md",
+      .autostop_fix = "Set spec.idleTerminationOptions in the RayCluster",
       .daemon_elsewhere =
           "a RayCluster's daemon is in its sidecar; run `kubectl exec HEAD_POD -c autoscaler -- "
           "autoscaler $0 /tmp/ray/autoscaler/$1/cluster.yaml`. For a RayJob or RayService, put "

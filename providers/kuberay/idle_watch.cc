@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "autoscaler/instance.h"
+#include "gcs/jobs.h"
 #include "model/brief_duration.h"
 #include "model/status_macros.h"
 #include "providers/kuberay/scale_patch.h"
@@ -14,8 +15,6 @@
 namespace autoscaler::kuberay {
 namespace {
 
-// The GCS sends every job that it has ever had, so it is not asked more often than is useful.
-constexpr absl::Duration kLongestLookPause = absl::Seconds(5);
 // For the look at Ray and the write that follows, so that the write never rests on an old look.
 constexpr absl::Duration kIdleStepTimeout = absl::Seconds(10);
 // Has the operator record why the RayCluster went. The operator then removes it.
@@ -47,12 +46,21 @@ void IdleWatch::Step(const absl::StatusOr<Value>& ray_cluster) {
   if (!cluster.idle_termination || cluster.suspended || cluster.is_being_deleted) {
     lull_.reset();
     last_told_.clear();
+    progress_.reset();
     return;
   }
   if (options_.uptime() < next_look_at_) return;
-  next_look_at_ =
-      options_.uptime() + std::min(cluster.idle_termination->timeout / 10, kLongestLookPause);
-  if (const absl::Status outcome = Watch(cluster); !outcome.ok()) {
+  next_look_at_ = options_.uptime() + gcs::PauseBetweenLooks(cluster.idle_termination->timeout);
+  const absl::Status outcome = Watch(cluster);
+  progress_ = {.timeout = cluster.idle_termination->timeout};
+  if (lull_) {
+    progress_->left = progress_->timeout - (options_.uptime() - lull_->since);
+  } else {
+    progress_->kept_by = "a job is running";
+  }
+  if (!outcome.ok()) {
+    progress_->left.reset();
+    progress_->kept_by = std::string(outcome.message());
     Tell(
         absl::StrCat("Keeping the RayCluster despite idleTerminationOptions: ", outcome.message()));
   }
@@ -79,6 +87,9 @@ absl::Status IdleWatch::Watch(const RayCluster& cluster) {
   if (!goes_on || now - lull_->since < rule.timeout) return absl::OkStatus();
 
   if (!options_.dry_run) {
+    options_.before_ending(absl::StrCat("Autostop: Ray has had no job for ",
+                                        BriefDuration(rule.timeout),
+                                        ", so the RayCluster is being ", verb));
     RETURN_IF_ERROR(rule.deletes ? DeleteIdleCluster(api_, cluster, deadline)
                                  : SuspendIdleCluster(api_, cluster, deadline));
     // Someone may resume the RayCluster before its suspension is seen here.

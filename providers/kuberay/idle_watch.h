@@ -24,6 +24,8 @@ class IdleWatch {
     std::string gcs_address;
     bool dry_run = false;
     std::function<void(absl::string_view)> log;
+    // Told what is about to be done. It must return within a few seconds.
+    std::function<void(const std::string&)> before_ending = [](const std::string&) {};
     AskRay ask_ray = AskRayOverGrpc();
     // Monotonic, so that setting the machine's clock cannot end a cluster.
     std::function<absl::Duration()> uptime = [] {
@@ -31,11 +33,21 @@ class IdleWatch {
     };
   };
 
+  struct Progress {
+    absl::Duration timeout;
+    // Unset while `kept_by` says why the RayCluster stays.
+    std::optional<absl::Duration> left;
+    std::string kept_by;
+  };
+
   IdleWatch(Api api, Options options) : api_(std::move(api)), options_(std::move(options)) {}
 
   // Call it about once a second with the RayCluster as just read, or with the reason why there is
   // no valid one. It may take some seconds.
   void Step(const absl::StatusOr<Value>& ray_cluster);
+
+  // As of the last look. Unset without `idleTerminationOptions`.
+  const std::optional<Progress>& progress() const { return progress_; }
 
  private:
   // A stretch of time in which nothing has changed and Ray has had no job.
@@ -53,6 +65,7 @@ class IdleWatch {
   const Api api_;
   const Options options_;
   std::optional<Lull> lull_;
+  std::optional<Progress> progress_;
   absl::Duration next_look_at_ = -absl::InfiniteDuration();
   std::string last_told_;
 };

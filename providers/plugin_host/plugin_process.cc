@@ -109,7 +109,10 @@ absl::Status PluginProcess::Handshake(const ProviderContext& context, absl::Time
   v1::HandshakeRequest request;
   request.set_protocol_version(kProtocolVersion);
   request.set_cluster_name(context.cluster_name);
-  request.set_config_json(ToJson(context.config));
+  Value config = context.config;
+  // It holds a secret that no provider needs.
+  config.Erase("notify");
+  request.set_config_json(ToJson(config));
   request.set_state_dir(context.state_dir.string());
 
   grpc::ClientContext call;

@@ -61,12 +61,16 @@ class PluginProvider final : public Provider {
   absl::StatusOr<Preparation> Prepare(const Value& config, bool dry_run,
                                       absl::Time deadline) override {
     v1::PrepareRequest request;
-    request.set_config_json(ToJson(config));
+    Value shared = config;
+    shared.Erase("notify");
+    request.set_config_json(ToJson(shared));
     request.set_dry_run(dry_run);
     const auto reply = Call("Prepare", &Stub::Prepare, request, deadline);
     if (absl::IsUnimplemented(reply.status())) return Provider::Prepare(config, dry_run, deadline);
     RETURN_IF_ERROR(reply.status());
-    return Checked(Decode(*reply));
+    ASSIGN_OR_RETURN(Preparation prepared, Checked(Decode(*reply)));
+    if (config.Has("notify")) prepared.config.Set("notify", config["notify"]);
+    return prepared;
   }
 
   absl::Status SetTags(const std::string& instance_id, const Tags& tags,

@@ -17,7 +17,8 @@ config::ProviderDescriptor Descriptor() {
           .keys = {config::kGcsAddressKey},
           .defaults = kReadOnlyDefaults,
           .place_keys = {config::kGcsAddressKey.name},
-          .sets_up_hosts = false};
+          .sets_up_hosts = false,
+          .autostop_fix = "Remove it, or start the cluster with the provider local"};
 }
 
 }  // namespace autoscaler::readonly

@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "gcs/wire_names.h"
 #include "model/labels.h"
+#include "proto/ray/jobs.grpc.pb.h"
 #include "proto/ray/work.grpc.pb.h"
 #include "providers/sandbox/as_gcs.h"
 #include "support/clock.h"
@@ -99,6 +100,35 @@ class ActorService final : public rpc::ActorInfoGcsService::Service {
 
  private:
   SharedWorld& world_;
+};
+
+// All simulated work belongs to one driver, which lives while any of it waits or runs.
+class JobService final : public rpc::JobInfoGcsService::Service {
+ public:
+  explicit JobService(SharedWorld& world) : world_(world) {}
+
+  grpc::Status GetAllJobInfo(grpc::ServerContext* call,
+                             const rpc::GetAllJobInfoRequest* /*request*/,
+                             rpc::GetAllJobInfoReply* reply) override {
+    return AsGcs(world_, *call, [&](World& world) {
+      const world::Scheduler& scheduler = world.ray.scheduler();
+      if (scheduler.jobs().empty()) return;
+      rpc::JobTableData& job = *reply->add_job_info_list();
+      job.set_is_dead(scheduler.progress().waiting + scheduler.progress().running == 0);
+      // The scheduler keeps no times, so the end is when it was first noticed.
+      if (std::exchange(submissions_, scheduler.jobs().size()) != scheduler.jobs().size() ||
+          !job.is_dead()) {
+        ended_at_ = WallNow();
+      }
+      if (job.is_dead()) job.set_end_time(absl::ToUnixMillis(ended_at_));
+    });
+  }
+
+ private:
+  SharedWorld& world_;
+  // Guarded by the world's lock.
+  size_t submissions_ = 0;
+  absl::Time ended_at_;
 };
 
 class GroupService final : public rpc::PlacementGroupInfoGcsService::Service {
@@ -232,6 +262,7 @@ class WorkerService final : public rpc::CoreWorkerService::Service {
 std::vector<std::unique_ptr<grpc::Service>> MakeWorkServices(SharedWorld& world) {
   std::vector<std::unique_ptr<grpc::Service>> services;
   services.push_back(std::make_unique<ActorService>(world));
+  services.push_back(std::make_unique<JobService>(world));
   services.push_back(std::make_unique<GroupService>(world));
   services.push_back(std::make_unique<RayletService>(world));
   services.push_back(std::make_unique<WorkerService>(world));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,6 +25,8 @@ struct Argument {
   bool required = false;
   // The values allowed, if they are few.
   std::vector<std::string> choices;
+  // Called after parsing and before the command runs. It may rewrite the target.
+  std::function<absl::Status()> resolve;
 };
 
 class Command {

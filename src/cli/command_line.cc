@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "cli/command.h"
 #include "config/steps/spelling.h"
+#include "model/status_macros.h"
 #include "support/terminal_text.h"
 
 namespace autoscaler::cli {
@@ -94,6 +95,13 @@ int ShowUsage(const CLI::App& root, const CLI::Error& error) {
   return kExitBadUsage;
 }
 
+absl::StatusOr<int> ResolveAndRun(Command& command) {
+  for (const Argument& argument : command.Arguments()) {
+    if (argument.resolve) RETURN_IF_ERROR(argument.resolve());
+  }
+  return command.Run();
+}
+
 int ExitStatus(absl::StatusOr<int> outcome) {
   if (outcome.ok() && !std::cout.flush()) outcome = absl::DataLossError("cannot write the output");
   if (outcome.ok()) return *outcome;
@@ -138,7 +146,7 @@ int RunCommandLine(int argc, char** argv) {
     return root.exit(error) == 0 ? 0 : kExitBadUsage;
   }
   for (const auto& [app, command] : commands) {
-    if (app->parsed()) return ExitStatus(command->Run());
+    if (app->parsed()) return ExitStatus(ResolveAndRun(*command));
   }
   std::cerr << root.help();
   return kExitBadUsage;

@@ -6,15 +6,26 @@
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "launcher/cluster_file.h"
+#include "launcher/known_clusters.h"
 #include "launcher/session.h"
 #include "launcher/transfer.h"
 
 namespace autoscaler::cli {
 
+// CONFIG: a file, or the name of a cluster that was started from this machine.
+inline Argument ConfigArgument(launcher::ClusterFile& file, launcher::IfInvalid if_invalid) {
+  return {
+      .names = "CONFIG",
+      .target = &file.path,
+      .help = "The cluster file, or a name that `autoscaler list` shows",
+      .required = true,
+      .resolve = [&file, if_invalid] { return launcher::ResolveClusterName(file, if_invalid); }};
+}
+
 // CONFIG and -n, which every command that works on a cluster takes, followed by its own arguments.
 inline std::vector<Argument> WithClusterFile(launcher::ClusterFile& file,
                                              std::vector<Argument> own) {
-  own.insert(own.begin(), {{"CONFIG", &file.path, "The cluster file", true},
+  own.insert(own.begin(), {ConfigArgument(file, launcher::IfInvalid::kUseCopy),
                            {"-n,--cluster-name", &file.overrides.cluster_name,
                             "Use this name, not the file's"}});
   return own;
@@ -26,7 +37,10 @@ inline std::vector<Argument> WithFileAndLimits(launcher::ClusterFile& file,
   own.insert(own.end(),
              {{"--min-workers", &file.overrides.min_workers, "Use this minimum, not the file's"},
               {"--max-workers", &file.overrides.max_workers, "Use this maximum, not the file's"}});
-  return WithClusterFile(file, std::move(own));
+  own = WithClusterFile(file, std::move(own));
+  // These commands apply the file, so an edit with errors must not go unnoticed.
+  own.front() = ConfigArgument(file, launcher::IfInvalid::kUseFile);
+  return own;
 }
 
 inline Argument CatalogArgument(std::optional<std::string>& path) {

@@ -84,6 +84,8 @@ struct ProviderDescriptor {
   absl::string_view node_updaters_fix = "Remove it";
   // The error with which `up` and `down` refuse, if the provider is read-only for them.
   absl::string_view managed_elsewhere;
+  // Set if the daemon cannot remove the head: what to do in place of `autostop_minutes`.
+  absl::string_view autostop_fix;
   // Set if the daemon runs where commands cannot reach it: an error that says how to run the
   // command there. $0 is the command and $1 the cluster name.
   absl::string_view daemon_elsewhere;

@@ -22,7 +22,8 @@ bool IsSecretName(absl::string_view name) {
   return word != "sshprivatekey" &&
          ends_with({"secret", "secretkey", "password", "passwd", "passphrase", "token", "apikey",
                     "accesskey", "accesskeyid", "accountkey", "privatekey", "keydata", "credential",
-                    "credentials", "userdata", "customdata", "connectionstring"});
+                    "credentials", "userdata", "customdata", "connectionstring", "webhook",
+                    "webhookurl"});
 }
 
 bool IsNameLetter(char letter) {
@@ -90,12 +91,32 @@ Span SecretAfter(absl::string_view name, absl::string_view rest, bool after_logi
   return TakesSecret(name, rest, after_login) ? WordAfter(" ", rest) : Span();
 }
 
-Value MaskTree(const Value& value, bool is_secret) {
+// Adds each secret that it masks to `found`.
+std::string MaskText(absl::string_view text, std::vector<std::string>& found) {
+  std::string masked;
+  bool after_login = false;
+  while (!text.empty()) {
+    const auto length = static_cast<size_t>(
+        std::find_if_not(text.begin(), text.end(), IsNameLetter) - text.begin());
+    const absl::string_view name = text.substr(0, std::max<size_t>(length, 1));
+    text.remove_prefix(name.size());
+    absl::StrAppend(&masked, name);
+    after_login = name == "login" || (after_login && !absl::StrContains(";&|\n", name));
+    if (const Span secret = SecretAfter(name, text, after_login); secret.length > 0) {
+      absl::StrAppend(&masked, text.substr(0, secret.start), kMask);
+      found.emplace_back(text.substr(secret.start, secret.length));
+      text.remove_prefix(secret.start + secret.length);
+    }
+  }
+  return masked;
+}
+
+Value MaskTree(const Value& value, bool is_secret, std::vector<std::string>& found) {
   if (value.IsList()) {
     Value::List items;
     bool follows_secret_flag = false;
     for (const Value& item : value.AsList()) {
-      items.push_back(MaskTree(item, is_secret || follows_secret_flag));
+      items.push_back(MaskTree(item, is_secret || follows_secret_flag, found));
       follows_secret_flag =
           absl::StartsWith(item.AsString(), "--") && IsSecretName(item.AsString());
     }
@@ -108,34 +129,35 @@ Value MaskTree(const Value& value, bool is_secret) {
     for (const auto& [key, item] : value.AsMap()) {
       const bool is_named =
           IsSecretName(key) || (names_secret && absl::EqualsIgnoreCase(key, "value"));
-      entries.emplace_back(key, MaskTree(item, is_secret || is_named));
+      entries.emplace_back(key, MaskTree(item, is_secret || is_named, found));
     }
     return entries;
   }
+  if (is_secret && value.IsString()) found.push_back(value.AsString());
   if (is_secret && (value.IsString() || value.IsNumber())) return kMask;
-  return value.IsString() ? Value(MaskSecretsInText(value.AsString())) : value;
+  return value.IsString() ? Value(MaskText(value.AsString(), found)) : value;
 }
 
 }  // namespace
 
-Value MaskSecrets(const Value& value) { return MaskTree(value, false); }
+Value MaskSecrets(const Value& value) {
+  std::vector<std::string> found;
+  return MaskTree(value, false, found);
+}
 
 std::string MaskSecretsInText(absl::string_view text) {
-  std::string masked;
-  bool after_login = false;
-  while (!text.empty()) {
-    const auto length = static_cast<size_t>(
-        std::find_if_not(text.begin(), text.end(), IsNameLetter) - text.begin());
-    const absl::string_view name = text.substr(0, std::max<size_t>(length, 1));
-    text.remove_prefix(name.size());
-    absl::StrAppend(&masked, name);
-    after_login = name == "login" || (after_login && !absl::StrContains(";&|\n", name));
-    if (const Span secret = SecretAfter(name, text, after_login); secret.length > 0) {
-      absl::StrAppend(&masked, text.substr(0, secret.start), kMask);
-      text.remove_prefix(secret.start + secret.length);
-    }
+  std::vector<std::string> found;
+  return MaskText(text, found);
+}
+
+std::vector<std::string> SecretsIn(const Value& value) {
+  std::vector<std::string> found;
+  MaskTree(value, false, found);
+  for (std::string& secret : found) {
+    const bool is_quoted = secret.size() > 1 && (secret[0] == '"' || secret[0] == '\'');
+    if (is_quoted && secret.back() == secret[0]) secret = secret.substr(1, secret.size() - 2);
   }
-  return masked;
+  return found;
 }
 
 }  // namespace autoscaler::config

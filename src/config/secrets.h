@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "autoscaler/value.h"
@@ -18,5 +19,8 @@ Value MaskSecrets(const Value& value);
 // Masks NAME=VALUE, --name VALUE, headers such as "X-Api-Key: VALUE", `sshpass -p VALUE` and
 // the credentials of a URL.
 std::string MaskSecretsInText(absl::string_view text);
+
+// The texts that MaskSecrets would mask, to be looked for elsewhere.
+std::vector<std::string> SecretsIn(const Value& value);
 
 }  // namespace autoscaler::config

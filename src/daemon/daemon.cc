@@ -8,6 +8,7 @@
 #include <future>
 
 #include "config/provider_descriptor.h"
+#include "daemon/caretaker.h"
 #include "daemon/plan/plan_request.h"
 #include "daemon/presence.h"
 #include "daemon/real_environment.h"
@@ -115,7 +116,7 @@ void OpenCordons(const std::string& gcs_address) {
 
 // `presence` is null in a dry run.
 void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& reporter,
-                    Inbox& inbox, Presence* presence) {
+                    Inbox& inbox, Presence* presence, Caretaker& caretaker) {
   HandleSignals();
   absl::Time mended_at = absl::InfinitePast();
   for (absl::Time stepped_at = absl::InfinitePast(); !stop_requested;) {
@@ -125,11 +126,13 @@ void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& re
       environment.MendFiles();
       mended_at = now;
     }
-    if (loop.HasAnswers() || now - stepped_at >= absl::Seconds(1)) {
+    caretaker.Poll(loop, environment.GcsAddress());
+    if (caretaker.HasStoppedCluster()) return;
+    if (!caretaker.HoldsLoop() && (loop.HasAnswers() || now - stepped_at >= absl::Seconds(1))) {
       loop.Step();
       stepped_at = now;
     }
-    loop.Poll();
+    if (!caretaker.HoldsLoop()) loop.Poll();
     reporter.PublishStatus(loop, environment.GcsAddress());
     inbox.RunPosted(now + kTick);
   }
@@ -162,6 +165,7 @@ absl::Status Run(const Options& options) {
   Inbox inbox;
   Publisher publisher(paths.Status());
   Reporter reporter(options, paths, publisher, inbox);
+  Caretaker caretaker(options, paths, inbox, reporter, publisher);
   RealEnvironment environment(options, paths, inbox,
                               [&](const reconciler::State& state, absl::Time now) {
                                 return reporter.ReportForRay(state, environment.GcsAddress(), now);
@@ -187,13 +191,14 @@ absl::Status Run(const Options& options) {
                                    : AnswerWithPlan(body, loop, inbox);
     });
   }
-  RunUntilSignal(loop, environment, reporter, inbox, presence ? &*presence : nullptr);
-  spdlog::info("Stopping; the nodes keep running");
+  RunUntilSignal(loop, environment, reporter, inbox, presence ? &*presence : nullptr, caretaker);
+  const bool is_down = caretaker.HasStoppedCluster();
+  if (!is_down) spdlog::info("Stopping; the nodes keep running");
   // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.
   const absl::Time deadline = SteadyNow() + kStopPatience;
   loop.Cancel();
-  const bool has_stopped = environment.Stop(deadline);
-  if (loop.MayHaveCordons()) OpenCordons(environment.GcsAddress());
+  const bool has_stopped = environment.Stop(deadline) && caretaker.Stop(deadline);
+  if (loop.MayHaveCordons() && !is_down) OpenCordons(environment.GcsAddress());
   if (!has_stopped || !reporter.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);
   return absl::OkStatus();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -8,6 +9,8 @@
 #include "config/cluster_config.h"
 
 namespace autoscaler::daemon {
+
+class OtherAutostop;
 
 struct Options {
   // Called about once a second, off the loop's thread. After an error the last good config stays.
@@ -29,10 +32,13 @@ struct Options {
   // The config is only ever replaced whole, as a RayCluster is. Edits then skip the edit hold, and
   // a renamed type counts as a new type.
   bool edits_are_deliberate = false;
+  // Set if the caller ends an idle cluster itself, in place of `autostop_minutes`.
+  std::shared_ptr<OtherAutostop> other_autostop;
 };
 
-// Runs until SIGINT or SIGTERM, and leaves the nodes running. Once it has a config, a provider and
-// the cluster's lock, no error ends it. Call it before starting any thread.
+// Runs until autostop has removed the cluster, or until SIGINT or SIGTERM, which leave the nodes
+// running. Once it has a config, a provider and the cluster's lock, no error ends it. Call it
+// before starting any thread.
 absl::Status Run(const Options& options);
 
 }  // namespace autoscaler::daemon

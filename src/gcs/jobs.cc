@@ -1,7 +1,9 @@
 #include "gcs/jobs.h"
 
 #include <algorithm>
+#include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "gcs/connection.h"
 #include "proto/ray/jobs.grpc.pb.h"
@@ -14,27 +16,33 @@ constexpr char kInternalNamespacePrefix[] = "_ray_internal_";
 // Each submitted job has an actor of such a name, from its submission to its end.
 constexpr char kJobSupervisorPrefix[] = "_ray_internal_job_actor_";
 
-absl::StatusOr<bool> HasJobSupervisor(Client& gcs, absl::Time deadline) {
-  using Actor = ::ray::rpc::ActorTableData;
+// The classes of actors that Ray's libraries start once, and that live as long as the cluster.
+constexpr absl::string_view kHelperClasses[] = {
+    "ActorLocationTracker",         "AutoscalingRequester", "TrainStateActor", "_MemActor",
+    "_AutoscalingCoordinatorActor", "_StatsActor",          "_TelemetryAgent"};
+
+using ActorEntry = ::ray::rpc::ActorTableData;
+
+absl::StatusOr<std::optional<ActorEntry>> FindLiveActor(
+    Client& gcs, absl::FunctionRef<bool(const ActorEntry&)> matches, absl::Time deadline) {
   // In the order of an actor's life, so that one which starts meanwhile is not missed.
-  for (const Actor::ActorState state :
-       {Actor::DEPENDENCIES_UNREADY, Actor::PENDING_CREATION, Actor::ALIVE}) {
+  for (const ActorEntry::ActorState state :
+       {ActorEntry::DEPENDENCIES_UNREADY, ActorEntry::PENDING_CREATION, ActorEntry::ALIVE,
+        ActorEntry::RESTARTING}) {
     ::ray::rpc::GetAllActorInfoRequest question;
     question.mutable_filters()->set_state(state);
     ASSIGN_OR_RETURN(const auto reply,
                      gcs.connection().Call(&::ray::rpc::ActorInfoGcsService::Stub::GetAllActorInfo,
                                            question, deadline));
-    Actor actor;
+    ActorEntry actor;
     for (const std::string& bytes : reply.actor_table_data()) {
       if (!actor.ParseFromString(bytes)) {
         return absl::DataLossError("an actor's entry is malformed");
       }
-      if (actor.state() != Actor::DEAD && absl::StartsWith(actor.name(), kJobSupervisorPrefix)) {
-        return true;
-      }
+      if (actor.state() != ActorEntry::DEAD && matches(actor)) return actor;
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -56,8 +64,26 @@ absl::StatusOr<Jobs> GetJobs(Client& gcs, absl::Time deadline) {
     jobs.last_end_ms = std::max(jobs.last_end_ms, job.end_time());
   }
   if (jobs.any_alive) return jobs;
-  ASSIGN_OR_RETURN(jobs.any_alive, HasJobSupervisor(gcs, deadline));
+  const auto is_supervisor = [](const ActorEntry& actor) {
+    return absl::StartsWith(actor.name(), kJobSupervisorPrefix);
+  };
+  ASSIGN_OR_RETURN(const auto supervisor, FindLiveActor(gcs, is_supervisor, deadline));
+  jobs.any_alive = supervisor.has_value();
   return jobs;
+}
+
+absl::StatusOr<std::string> FindUsersActor(Client& gcs, absl::Time deadline) {
+  const auto is_users = [](const ActorEntry& actor) {
+    return actor.name().empty() || std::ranges::count(kHelperClasses, actor.class_name()) == 0;
+  };
+  ASSIGN_OR_RETURN(const std::optional<ActorEntry> actor, FindLiveActor(gcs, is_users, deadline));
+  if (!actor) return "";
+  if (!actor->name().empty()) return actor->name();
+  return actor->class_name().empty() ? "without a name" : actor->class_name();
+}
+
+absl::Duration PauseBetweenLooks(absl::Duration idle_time) {
+  return std::min(idle_time / 10, absl::Seconds(5));
 }
 
 }  // namespace autoscaler::gcs

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -18,5 +19,13 @@ struct Jobs {
 };
 
 absl::StatusOr<Jobs> GetJobs(Client& gcs, absl::Time deadline);
+
+// The name, or else the class, of an actor that is alive or will be. Empty if there is none. The
+// detached helpers that Ray Data and Ray Train leave behind do not count.
+absl::StatusOr<std::string> FindUsersActor(Client& gcs, absl::Time deadline);
+
+// The pause between calls of GetJobs for a caller that waits for `idle_time` without a job. The GCS
+// sends every job that it has ever had, so it is not asked more often than is useful.
+absl::Duration PauseBetweenLooks(absl::Duration idle_time);
 
 }  // namespace autoscaler::gcs

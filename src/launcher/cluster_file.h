@@ -10,11 +10,17 @@ namespace autoscaler::launcher {
 struct ClusterFile {
   std::string path;
   config::Overrides overrides;
+  // Set if the command line named a known cluster instead of a file; see known_clusters.h.
+  std::string name;
+  std::string state_folder;
+  std::string working_dir;
 
   // Reads the file, and finds its cluster's state folder.
   absl::StatusOr<config::ClusterConfig> Load() const;
   // For a caller that knows the state folder already.
-  absl::StatusOr<config::ClusterConfig> Load(const std::string& state_folder) const;
+  absl::StatusOr<config::ClusterConfig> Load(const std::string& folder) const;
+  // Whether the file is valid and gives this name.
+  bool NamesCluster(const std::string& cluster_name) const;
 
   // The same text for every way to spell `path`.
   std::string CanonicalPath() const;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "daemon/autostop/record.h"
 #include "daemon/status_request.h"
 #include "launcher/console.h"
 #include "launcher/last_good_config.h"
@@ -25,6 +26,11 @@ constexpr absl::Duration kOldReport = absl::Seconds(15);
 absl::StatusOr<status::Status> ReadStatusFile(const config::ClusterConfig& config) {
   const std::filesystem::path file = config.Paths().Status();
   const absl::StatusOr<std::string> text = ReadFile(file);
+  if (absl::IsNotFound(text.status()) && daemon::LoadAutostopRecord(config.Paths()).IsDone()) {
+    return absl::NotFoundError(absl::StrCat(
+        "the cluster ", config.cluster_name,
+        " was unused for autostop_minutes, and took itself down; `autoscaler up` starts it again"));
+  }
   if (absl::IsNotFound(text.status())) return NoDaemonError(config.cluster_name);
   RETURN_IF_ERROR(text.status());
   const absl::StatusOr<Value> value = ParseJson(*text);

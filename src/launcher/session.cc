@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "launcher/console.h"
 #include "launcher/login.h"
+#include "launcher/note_use.h"
 #include "model/status_macros.h"
 #include "node_setup/head_files.h"
 #include "support/own_executable.h"
@@ -64,7 +65,7 @@ absl::Status Session::RunOwn(std::vector<std::string> words) const {
   if (file.overrides.cluster_name) {
     words.push_back("--cluster-name=" + *file.overrides.cluster_name);
   }
-  words.insert(words.end(), {"--yes", "--", file.path});
+  words.insert(words.end(), {"--yes", "--", file.name.empty() ? file.path : file.name});
   ASSIGN_OR_RETURN(const ProcessResult result,
                    RunProcess({.argv = words,
                                .on_line = [](Stream, absl::string_view line) { PrintNote(line); },
@@ -79,6 +80,7 @@ absl::StatusOr<node_setup::RemoteHost> Session::Open(bool update, const std::str
   RETURN_IF_ERROR(ForwardingOptions(ports).status());
   ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(file));
   if (!cluster.provider->Describe().needs_bootstrap) return AccessTo(cluster).status();
+  NoteUse(cluster);
   if (!node_ip.empty()) return MachineAt(cluster, node_ip);
   if (start && (update || !HasReadyHead(cluster))) {
     std::vector<std::string> up = {"up"};

@@ -10,6 +10,7 @@
 #include "launcher/cluster.h"
 #include "launcher/console.h"
 #include "launcher/daemon_status.h"
+#include "launcher/known_clusters.h"
 #include "model/status_macros.h"
 #include "node_setup/connection.h"
 #include "support/files.h"
@@ -174,15 +175,25 @@ absl::StatusOr<ClusterPaths> FindStateFolderOfName(const ClusterFile& file,
                                                     owner["path"].AsString(), "; name that file"));
 }
 
+bool IsSameCluster(const config::ClusterConfig& one, const config::ClusterConfig& other) {
+  return one.cluster_name == other.cluster_name && one.provider_type == other.provider_type &&
+         IsSamePlace(PlaceOf(one.resolved), PlaceOf(other.resolved), one.provider());
+}
+
+Value OwnerOf(const ClusterPaths& paths) { return ReadOwner(paths); }
+
 absl::Status ClaimStateFolder(const ClusterFile& file, const config::ClusterConfig& config) {
   const Value owner = OwnerRecord(file.CanonicalPath(), config.resolved);
   const ClusterPaths paths = config.Paths();
-  if (ReadJsonOrNull(paths.Owner()) == owner) return absl::OkStatus();
-  RETURN_IF_ERROR(MakePrivateDirectory(paths.dir()));
-  return WriteFileAtomically(paths.Owner(), ToJson(owner));
+  if (ReadJsonOrNull(paths.Owner()) != owner) {
+    RETURN_IF_ERROR(MakePrivateDirectory(paths.dir()));
+    RETURN_IF_ERROR(WriteFileAtomically(paths.Owner(), ToJson(owner)));
+  }
+  return RememberCluster(file, config);
 }
 
 void ReleaseStateFolder(const config::ClusterConfig& config) {
+  NoteClusterEnded(config.Paths());
   unlink(config.Paths().Owner().c_str());
   unlink(config.Paths().LastGoodConfig().c_str());
 }

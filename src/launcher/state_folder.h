@@ -15,6 +15,12 @@ std::string FindStateFolder(const ClusterFile& file, const config::ClusterConfig
 absl::StatusOr<ClusterPaths> FindStateFolderOfName(const ClusterFile& file,
                                                    const std::string& name);
 
+// Whether the two have the same name, provider and place.
+bool IsSameCluster(const config::ClusterConfig& one, const config::ClusterConfig& other);
+
+// The `cluster_name`, `provider` and `path` of the cluster that has the folder. Null if none has.
+Value OwnerOf(const ClusterPaths& paths);
+
 // Marks `config.state_folder` as this cluster's, until it is released.
 absl::Status ClaimStateFolder(const ClusterFile& file, const config::ClusterConfig& config);
 void ReleaseStateFolder(const config::ClusterConfig& config);

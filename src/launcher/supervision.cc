@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "daemon/autostop/record.h"
 #include "daemon/status_request.h"
 #include "gcs/raylets.h"
 #include "launcher/console.h"
@@ -149,6 +150,11 @@ absl::Status Supervision::Start(const ClusterFile& arguments) const {
   // Before the stop, so that a full disk leaves the daemon that runs.
   RETURN_IF_ERROR(WriteRecord(arguments));
   RETURN_IF_ERROR(Stop());
+  // A head that autostop has stopped comes back with the disk, and the state, that it had.
+  if (daemon::LoadAutostopRecord(paths_).stage >= daemon::AutostopRecord::Stage::kRemovingHead) {
+    Forget();
+  }
+  daemon::DropAutostopRecord(paths_);
   unlink(Log().c_str());
   RETURN_IF_ERROR(SpawnDetached(OwnCommand("supervise", arguments), Log()).status());
   absl::Status started = WaitUntil("the daemon", absl::Minutes(2), [&]() -> absl::StatusOr<bool> {
@@ -181,6 +187,7 @@ void Supervision::Forget() const {
   unlink(paths_.State().c_str());
   unlink(paths_.Request().c_str());
   unlink(paths_.Status().c_str());
+  unlink((paths_.dir() / "notify.json").c_str());
 }
 
 absl::Status Supervision::Supervise(const ClusterFile& arguments,
@@ -204,7 +211,7 @@ absl::Status Supervision::Supervise(const ClusterFile& arguments,
   while (!stop.stop_requested()) {
     const absl::Time start = SteadyNow();
     const absl::Status ending = RunDaemonOnce(pinned, stop, outlast_deletion);
-    if (ending.ok()) break;
+    if (ending.ok() || daemon::LoadAutostopRecord(paths_).IsDone()) break;
     if (SteadyNow() - start > kHealthyRun) delay = kFirstRestartDelay;
     PrintTimedNote(
         absl::StrCat(ending.message(), "\n  next attempt in ", absl::FormatDuration(delay)));

@@ -11,8 +11,10 @@
 #include "launcher/console.h"
 #include "launcher/download.h"
 #include "launcher/ended_work.h"
+#include "launcher/known_clusters.h"
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
+#include "launcher/note_use.h"
 #include "launcher/site.h"
 #include "launcher/state_folder.h"
 #include "launcher/sweep.h"
@@ -41,6 +43,7 @@ class ClusterStarter {
     if (request_.head.no_restart && request_.head.restart_only) {
       return absl::InvalidArgumentError("--no-restart and --restart-only exclude each other");
     }
+    EnterWorkingDir(request_.file);
     ASSIGN_OR_RETURN(request_.file.path, DownloadIfUrl(request_.file.path));
     ASSIGN_OR_RETURN(Cluster cluster, Cluster::Open(request_.file));
     for (const std::string& warning : cluster.config.warnings) PrintNote("warning: " + warning);
@@ -187,8 +190,10 @@ class ClusterStarter {
       }
       RETURN_IF_ERROR(RemoveHead(cluster, *plan.replaced_id));
     }
+    if (plan.head) NoteUse(cluster);
     if (plan.head) RETURN_IF_ERROR(AdoptHead(cluster, *plan.head));
     if (!plan.head) PrintNote("Launching the head");
+    if (!plan.head) NoteNewHead(cluster.config.Paths());
     ASSIGN_OR_RETURN(const std::string id, plan.head ? plan.head->id : LaunchHead(cluster));
     absl::StatusOr<Instance> head = AwaitHead(cluster, id);
     if (absl::IsAborted(head.status())) return head;

@@ -40,8 +40,8 @@ Value SeenByProvider(const config::ClusterConfig& config) {
   seen.Edit("provider").Erase(catalog::kLookedUpPricesKey);
   if (config.provider().follows_edits) return Value::Map{{"provider", seen["provider"]}};
   for (const char* key :
-       {"max_workers", "max_price_per_hour", "upscaling_speed", "idle_timeout_minutes",
-        "consolidation", "protected_actors", "max_node_age_minutes"}) {
+       {"autostop_minutes", "notify", "max_workers", "max_price_per_hour", "upscaling_speed",
+        "idle_timeout_minutes", "consolidation", "protected_actors", "max_node_age_minutes"}) {
     seen.Erase(key);
   }
   config::EditNodeTypes(seen, [](const std::string& /*name*/, Value& type) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <utility>
 
 #include "loop/environment.h"
 
@@ -14,7 +15,7 @@ class NodeUpdater {
 
   void Poll(const reconciler::State& state, const std::shared_ptr<const ActiveConfig>& active,
             absl::Time now);
-  void Cancel() { stop_.request_stop(); }
+  void Cancel() { std::exchange(stop_, std::stop_source()).request_stop(); }
 
  private:
   Environment& environment_;

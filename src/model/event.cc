@@ -38,6 +38,8 @@ absl::string_view Name(EventKind kind) {
       return "actor_moved";
     case EventKind::kInterruption:
       return "interruption";
+    case EventKind::kAutostop:
+      return "autostop";
   }
   return "";
 }

@@ -28,6 +28,7 @@ enum class EventKind : uint8_t {
   kReplaceCancelled,
   kActorMoved,
   kInterruption,
+  kAutostop,
 };
 
 // "launch", "drain_refused"

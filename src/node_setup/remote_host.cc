@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "model/status_macros.h"
+#include "node_setup/logins.h"
 #include "support/files.h"
 #include "support/shell.h"
 
@@ -91,7 +92,7 @@ absl::StatusOr<std::string> RemoteHost::Ask(absl::string_view script, Place plac
   constexpr int kNoContainer = 99;
   // A nested bash keeps the user's variables but drops aliases such as mv -i. Scripts for
   // Place::kHost keep the aliases, because the container engine may be an alias.
-  std::string command = absl::StrCat("cd || exit; ", script);
+  std::string command = absl::StrCat("export ", kNoLoginVariable, "=1; cd || exit; ", script);
   command = InQuietLoginShell(place == Place::kRay ? "bash -c " + ShellQuote(command) : command);
   if (InContainer(place)) {
     command = InQuietLoginShell(absl::StrCat(

@@ -220,6 +220,16 @@ struct ReplacementStatus {
   std::string obstacle;
 };
 
+struct AutostopStatus {
+  // For how long the cluster must be unused.
+  double after_s = 0;
+  // When it goes if nothing happens. Unset while something keeps it up.
+  std::optional<absl::Time> at;
+  // What keeps it up: "a job is running". After `has_begun`, what it is waiting for.
+  std::string kept_by;
+  bool has_begun = false;
+};
+
 // A daemon whose loop has not reported for this long is frozen.
 inline constexpr absl::Duration kLongestSilence = absl::Minutes(1);
 
@@ -250,6 +260,9 @@ struct Status {
   std::map<std::string, BackoffStatus> quota_backoffs;
   std::map<std::string, ResourceUsage> usage;
   std::optional<RequestStatus> request;
+  std::optional<AutostopStatus> autostop;
+  // Why the last message did not reach the webhook.
+  std::string notify_error;
   std::vector<DemandStatus> demand;
   std::vector<UnplacedStatus> unplaced;
   // These two are oldest first.

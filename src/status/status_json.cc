@@ -43,6 +43,12 @@ struct StatusFormat {
     field("session_name", gcs.session_name, kNull);
     field("connected", gcs.connected);
   }
+  static void Fields(AutostopStatus& autostop, auto field) {
+    field("after_s", autostop.after_s);
+    field("at", autostop.at);
+    field("kept_by", autostop.kept_by, kNull);
+    field("has_begun", autostop.has_begun);
+  }
   static void Fields(HeldEditStatus& edit, auto field) {
     field("until", edit.until);
     field("reason", edit.reason);
@@ -187,6 +193,8 @@ struct StatusFormat {
     field("quota_back_offs", status.quota_backoffs, kOmit);
     field("usage", status.usage);
     field("request", status.request);
+    field("autostop", status.autostop, kOmit);
+    field("notify_error", status.notify_error, kOmit);
     field("demand", status.demand);
     field("unplaced", status.unplaced);
     field("failures", status.failures);
@@ -207,6 +215,7 @@ Value ToValue(const NodeStatus& node) { return StatusCodec::Encode(node); }
 Value ToValue(const DemandStatus& demand) { return StatusCodec::Encode(demand); }
 Value ToValue(const RequestStatus& request) { return StatusCodec::Encode(request); }
 Value ToValue(const ReplacementStatus& replacement) { return StatusCodec::Encode(replacement); }
+Value ToValue(const AutostopStatus& autostop) { return StatusCodec::Encode(autostop); }
 Value ToValue(const Event& event) { return StatusCodec::Encode(event); }
 
 Status StatusFromValue(const Value& value) {

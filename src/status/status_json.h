@@ -15,6 +15,7 @@ Value ToValue(const NodeStatus& node);
 Value ToValue(const DemandStatus& demand);
 Value ToValue(const RequestStatus& request);
 Value ToValue(const ReplacementStatus& replacement);
+Value ToValue(const AutostopStatus& autostop);
 Value ToValue(const Event& event);
 
 }  // namespace autoscaler::status

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
+#include "status/autostop_text.h"
 #include "status/prices.h"
 #include "status/summary.h"
 #include "status/waste.h"
@@ -91,6 +92,9 @@ std::string FailureSection(const std::vector<Event>& failures, absl::Time now) {
 std::string StatusText(const Status& status, absl::Time now) {
   std::string text = Headline(status, now);
   for (const std::string& problem : Problems(status)) text += Paragraph("! ", problem);
+  if (const std::string autostop = AutostopSentence(status); !autostop.empty()) {
+    text += Paragraph("", autostop);
+  }
   const std::string request = status.request ? RequestSentence(*status.request, now) : "";
   return absl::StrCat(
       text, "\n", FigureTable(NodeTypeTable(status)), TableSection(OfferingTable(status)),

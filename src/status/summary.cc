@@ -43,7 +43,10 @@ std::vector<std::string> Problems(const Status& status) {
                      ". Draining begins in ", BriefDuration(edit.until - status.updated_at),
                      ". Undo the edit to keep that work, or confirm it with `autoscaler up`."));
   }
-  if (status.launch_hold == status.removal_hold) {
+  add("Messages do not reach the webhook: ", status.notify_error);
+  if (status.autostop && status.autostop->has_begun) {
+    add("Nothing is launched: ", "autostop is taking the cluster down");
+  } else if (status.launch_hold == status.removal_hold) {
     add("Nothing is launched or removed: ", status.launch_hold);
   } else {
     add("Nothing is launched: ", status.launch_hold);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "status/advice.h"
+#include "status/autostop_text.h"
 #include "status/status_json.h"
 #include "status/summary.h"
 #include "status/waste.h"
@@ -98,6 +99,10 @@ Value WhyValue(const Status& status, const std::string& node) {
   if (status.request) {
     why.Set("request", ToValue(*status.request));
     why.Edit("request").Set("reason", RequestSentence(*status.request, status.updated_at));
+  }
+  if (status.autostop) {
+    why.Set("autostop", ToValue(*status.autostop));
+    why.Edit("autostop").Set("reason", AutostopSentence(status));
   }
   Value::List nodes;
   for (const NodeStatus& listed : status.nodes) {
@@ -196,6 +201,9 @@ std::string WhyText(const Status& status, const std::string& node) {
   if (status.request) {
     absl::StrAppend(&text, "\n",
                     Paragraph("", RequestSentence(*status.request, status.updated_at)));
+  }
+  if (const std::string autostop = AutostopSentence(status); !autostop.empty()) {
+    absl::StrAppend(&text, "\n", Paragraph("", autostop));
   }
   absl::StrAppend(&text, ItemsAsText("Pending demand", demand),
                   ItemsAsText("Nodes", NodeItems(status, node)),

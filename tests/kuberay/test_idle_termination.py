@@ -54,6 +54,7 @@ def test_it_is_suspended_once_the_driver_has_gone(real_cluster):
         """)
         cluster.edit_spec(idleTerminationOptions={"timeoutSeconds": TIMEOUT})
         assert_it_stays(cluster, BUSY)
+        assert "stays up because a job is running" in cluster.ask_sidecar("why").stdout
     cluster.wait("the Pods' end", lambda: not cluster.all_pods() and not cluster.sidecars)
     assert cluster.get()["spec"]["idleSuspend"] is True
 

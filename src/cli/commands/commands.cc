@@ -16,12 +16,14 @@ std::vector<CommandEntry> AllCommands() {
   return {
       {"up", kRun, "Start a cluster, or bring a running one in line with its file", MakeUp},
       {"down", kRun, "Stop the daemon and remove the cluster's machines", MakeDown},
+      {"list", kRun, "Show the clusters that were started from this machine", MakeList},
       {"request", kSteer, "Keep room for resources, as request_resources does", MakeRequest},
       {"stop-daemon", kSteer, "Stop scaling, and leave every node running", MakeStopDaemon},
       {"status", kWatch, "Show nodes, usage, demand and failures", MakeStatus},
       {"why", kWatch, "Explain each pending demand and each node that stays", MakeWhy},
       {"dashboard", kWatch, "Reach the status page, through SSH if need be", MakeDashboard},
       {"monitor", kWatch, "Follow the daemon's log", MakeMonitor},
+      {"cluster-dump", kWatch, "Collect the logs of every node in one archive", MakeClusterDump},
       {"get-head-ip", kWatch, "Print the head's address", MakeGetHeadIp},
       {"get-worker-ips", kWatch, "Print the workers' addresses", MakeGetWorkerIps},
       {"exec", kUse, "Run a command on the head", MakeExec},
@@ -51,6 +53,7 @@ std::vector<CommandEntry> AllCommands() {
       {"start-daemon", kHidden, "On the head: start the daemon under its supervisor", MakeStartDaemon},
       {"supervise", kHidden, "Run the daemon, and restart it when it fails", MakeSupervise},
       {"after-reboot", kHidden, "On the head: remove the workers that a reboot left without Ray", MakeAfterReboot},
+      {"look-at", kHidden, "For `list`: print one cluster's state as JSON", MakeLookAt},
       {"bundle", kHidden, "Write a self-contained copy of this program", MakeBundle},
   };
   // clang-format on

@@ -2,8 +2,10 @@
 
 #include "cli/commands/commands.h"
 #include "cli/shared_arguments.h"
+#include "daemon/autostop/record.h"
 #include "launcher/last_good_config.h"
 #include "launcher/state_folder.h"
+#include "launcher/supervision.h"
 #include "model/status_macros.h"
 
 namespace autoscaler::cli {
@@ -24,6 +26,7 @@ class DaemonCommand final : public Command {
   }
 
   absl::StatusOr<int> Run() override {
+    launcher::EnterWorkingDir(cluster_);
     ASSIGN_OR_RETURN(const config::ClusterConfig first, launcher::LoadToResume(cluster_));
     if (!options_.dry_run) launcher::ClaimStateFolder(cluster_, first).IgnoreError();
     options_.load_config = [&, is_starting = true]() mutable {
@@ -36,6 +39,10 @@ class DaemonCommand final : public Command {
     };
     RETURN_IF_ERROR(daemon::Run(options_));
     if (!options_.dry_run) launcher::DropLastGoodConfig(first.Paths());
+    if (!options_.dry_run && daemon::LoadAutostopRecord(first.Paths()).IsDone()) {
+      launcher::Supervision(first.Paths()).Forget();
+      launcher::ReleaseStateFolder(first);
+    }
     return 0;
   }
 

@@ -30,6 +30,7 @@ class DownCommand : public Command {
   }
 
   absl::StatusOr<int> Run() override {
+    launcher::EnterWorkingDir(down_.file);
     RETURN_IF_ERROR(launcher::Down(down_, std::bind_front(&DownCommand::Report, this)));
     return 0;
   }

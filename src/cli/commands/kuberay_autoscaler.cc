@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "cli/commands/commands.h"
 #include "config/yaml.h"
+#include "daemon/autostop/other_autostop.h"
 #include "daemon/daemon.h"
 #include "model/status_macros.h"
 #include "providers/kuberay/access.h"
@@ -23,6 +24,15 @@ namespace {
 
 constexpr absl::Duration kSidecarStartPause = absl::Seconds(1);
 constexpr absl::Duration kRayClusterReadTimeout = absl::Minutes(1);
+
+std::optional<status::AutostopStatus> ToStatus(
+    const std::optional<kuberay::IdleWatch::Progress>& progress) {
+  if (!progress) return std::nullopt;
+  return status::AutostopStatus{
+      .after_s = absl::ToDoubleSeconds(progress->timeout),
+      .at = progress->left ? std::optional(SteadyNow() + *progress->left) : std::nullopt,
+      .kept_by = progress->kept_by};
+}
 
 class KubeRayAutoscaler final : public Command {
  public:
@@ -44,18 +54,24 @@ class KubeRayAutoscaler final : public Command {
     const std::string head_pod = EnvVariable("RAY_HEAD_POD_NAME");
     // Made with the provider, so that it acts only once the daemon has its lock and its log.
     std::optional<kuberay::IdleWatch> idle_watch;
+    const auto autostop = options_.other_autostop = std::make_shared<daemon::OtherAutostop>();
     options_.load_config = [&] {
       const absl::StatusOr<Value> object = api.GetCluster(SteadyNow() + kRayClusterReadTimeout);
       absl::StatusOr<config::ClusterConfig> config =
           object.ok() ? ToConfig(*object) : object.status();
       if (idle_watch) idle_watch->Step(config.ok() ? object : config.status());
+      if (idle_watch) autostop->SetStatus(ToStatus(idle_watch->progress()));
       return config;
     };
     options_.make_provider = [&](const ProviderContext& context) {
-      idle_watch.emplace(api, kuberay::IdleWatch::Options{.head_pod = head_pod,
-                                                          .gcs_address = options_.gcs_address,
-                                                          .dry_run = options_.dry_run,
-                                                          .log = context.log});
+      idle_watch.emplace(
+          api, kuberay::IdleWatch::Options{.head_pod = head_pod,
+                                           .gcs_address = options_.gcs_address,
+                                           .dry_run = options_.dry_run,
+                                           .log = context.log,
+                                           .before_ending = [autostop](const std::string& line) {
+                                             autostop->Announce(line);
+                                           }});
       return kuberay::MakeProvider(
           api, {.head_pod = head_pod, .read_only = options_.dry_run, .log = context.log});
     };

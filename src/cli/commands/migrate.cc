@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/commands/commands.h"
+#include "cli/shared_arguments.h"
 #include "config/reading.h"
 #include "config/yaml.h"
 #include "support/json.h"
@@ -14,12 +15,12 @@ namespace {
 class MigrateCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return {{"CONFIG", &path_, "The cluster file, which is not changed", true},
+    return {ConfigArgument(file_, launcher::IfInvalid::kUseFile),
             {"--json", &json_, "Print JSON instead of YAML"}};
   }
 
   absl::StatusOr<int> Run() override {
-    const config::Reading reading = config::ReadClusterFile(path_);
+    const config::Reading reading = config::ReadClusterFile(file_.path);
     if (!reading.config) return reading.problems.ToStatus();
     for (const std::string& warning : reading.config->warnings) {
       std::cerr << "warning: " << warning << "\n";
@@ -34,7 +35,7 @@ class MigrateCommand : public Command {
   }
 
  private:
-  std::string path_;
+  launcher::ClusterFile file_;
   bool json_ = false;
 };
 

@@ -9,6 +9,8 @@
 #include "config/reading.h"
 #include "config/shareable.h"
 #include "config/summary.h"
+#include "launcher/known_clusters.h"
+#include "model/status_macros.h"
 #include "support/json.h"
 #include "support/terminal_text.h"
 
@@ -56,7 +58,7 @@ void PrintVerdict(const std::string& path, const config::Reading& reading) {
 class ValidateCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
-    return {{"CONFIG", &paths_, "The cluster files or RayCluster manifests", true},
+    return {{"CONFIG", &paths_, "Cluster files, RayCluster manifests or clusters' names", true},
             {"-n,--cluster-name", &overrides_.cluster_name, "Use this name, or this RayCluster"},
             {"--json", &json_, "Print one line of JSON for each file"},
             {"--show-secrets", &show_secrets_, "With --json, hide no command or other value"}};
@@ -65,7 +67,9 @@ class ValidateCommand : public Command {
   absl::StatusOr<int> Run() override {
     bool all_valid = true;
     for (const std::string& path : paths_) {
-      config::Reading reading = config::ReadClusterFileOrManifest(path, overrides_);
+      launcher::ClusterFile file = {path, overrides_};
+      RETURN_IF_ERROR(launcher::ResolveClusterName(file, launcher::IfInvalid::kUseFile));
+      config::Reading reading = config::ReadClusterFileOrManifest(file.path, file.overrides);
       if (reading.config) config::CheckNodeConfigs(*reading.config, reading.problems);
       if (!reading.problems.errors().empty()) reading.config.reset();
       if (reading.config) config::WarnOfLocalFiles(*reading.config, reading.problems);
@@ -74,7 +78,7 @@ class ValidateCommand : public Command {
         std::cout << ToJson(VerdictAsJson(reading, show_secrets_)) << "\n";
       } else {
         if (&path != &paths_.front()) std::cout << "\n";
-        PrintVerdict(path, reading);
+        PrintVerdict(file.path, reading);
       }
     }
     return all_valid ? 0 : 2;

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "config/provider_descriptor.h"
 #include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
@@ -119,6 +120,35 @@ void WarnOfShortLives(const Value& config, Problems& problems) {
     check(type[kKey], {kNodeTypes, name, kKey});
 }
 
+void CheckAutostop(const Value& config, const ProviderDescriptor& provider, Problems& problems) {
+  constexpr char kKey[] = "autostop_minutes";
+  if (config[kKey].AsDouble() <= 0) return;
+  if (!provider.autostop_fix.empty()) {
+    problems.Error({kKey}, absl::StrCat("the provider ", provider.type, " cannot remove a head"),
+                   provider.autostop_fix);
+  } else if (config[kKey].AsDouble() < 1) {
+    problems.Warn({kKey}, "is so short that the cluster may stop before you have used it",
+                  "It is in minutes; an hour is 60");
+  }
+}
+
+// The address is a secret, and so is never quoted.
+void CheckNotify(const Value& config, Problems& problems) {
+  const KeyPath path = {"notify", "webhook"};
+  if (!config.Has("notify") || problems.InDoubt(path)) return;
+  const std::string url = config["notify"]["webhook"].AsString();
+  absl::string_view rest = url;
+  const bool is_url =
+      (absl::ConsumePrefix(&rest, "https://") || absl::ConsumePrefix(&rest, "http://")) &&
+      !rest.empty() && rest.front() != '/' && std::ranges::all_of(rest, absl::ascii_isgraph);
+  if (url.empty()) {
+    problems.Warn({"notify"}, "names no webhook",
+                  "Give it a webhook, unless the daemon has AUTOSCALER_NOTIFY_WEBHOOK");
+  } else if (!is_url) {
+    problems.Error(path, "is not a URL", "Write the whole address, from https://, without spaces");
+  }
+}
+
 // Old cluster files may pass flags that `ray start` no longer has.
 void WarnOfRemovedRayFlags(const Value& config, Problems& problems) {
   constexpr std::pair<absl::string_view, absl::string_view> kRemoved[] = {
@@ -190,6 +220,8 @@ void CheckMeaning(const Value& config, const ProviderDescriptor& provider, Probl
   WarnOfRemovedRayFlags(config, problems);
   CheckStartResources(config, provider, problems);
   WarnOfShortLives(config, problems);
+  CheckAutostop(config, provider, problems);
+  CheckNotify(config, problems);
   for (const auto& [name, type] : config[kNodeTypes].AsMap()) {
     CheckResourceNames(name, type["resources"], problems);
   }

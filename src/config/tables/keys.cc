@@ -56,6 +56,15 @@ const std::vector<Key>& ProtectedActorsKeys() {
   return keys;
 }
 
+const std::vector<Key>& NotifyKeys() {
+  static const std::vector<Key> keys = {
+      {"webhook", kString, "The URL that messages are posted to, in Slack's form", kOurs},
+      {"wait_minutes", kNumber, "How long work may wait before that is reported; 0 for ever",
+       kOurs},
+  };
+  return keys;
+}
+
 const std::vector<Key>& NodeTypeKeys() {
   static const std::vector<Key> docker = {*FindKey(DockerKeys(), "worker_image"),
                                           *FindKey(DockerKeys(), "worker_run_options"),
@@ -107,6 +116,10 @@ const std::vector<Key>& ClusterKeys() {
       ConsolidationKey("What is done about busy nodes that cost too much or are outdated"),
       {"protected_actors", kSection, "Actors that are never moved", kOurs, &ProtectedActorsKeys()},
       {"max_node_age_minutes", kNumber, "Older workers are replaced; 0 for no limit", kOurs},
+      {"autostop_minutes", kNumber, "A cluster that is unused for this long takes itself down",
+       kOurs},
+      {"notify", kSection, "Posts failures, long waits and autostop to a webhook", kOurs,
+       &NotifyKeys()},
       {"available_node_types", kNamedSections, "The kinds of machine", kRay, &NodeTypeKeys()},
       {"head_node_type", kString, "The node type of the head"},
       {"auth", kSection, "How to log in to hosts", kRay, &AuthKeys()},

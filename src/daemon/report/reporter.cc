@@ -114,6 +114,7 @@ void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_addr
   status.daemon.pid = getpid();
   status.gcs.address = gcs_address;
   status.events = journal_.Recent();
+  amend_(status);
   status.advice = loop.active()->config->provider().advice;
   writer_.Submit(
       [this, status = std::move(status), has_news = std::exchange(has_news_, false)]() mutable {

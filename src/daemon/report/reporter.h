@@ -28,6 +28,15 @@ class Reporter final : public loop::Observer {
   StatusReport ReportForRay(const reconciler::State& state, const std::string& gcs_address,
                             absl::Time now);
 
+  // Writes out an event that did not come from the loop.
+  void Record(const Event& event) {
+    journal_.Record(event);
+    has_news_ = true;
+  }
+
+  // `amend` adds to each status what the loop does not know.
+  void SetAmendment(std::function<void(status::Status&)> amend) { amend_ = std::move(amend); }
+
   // Publishes the status in the background, unless the last one is too recent.
   void PublishStatus(const loop::Loop& loop, const std::string& gcs_address);
 
@@ -51,6 +60,7 @@ class Reporter final : public loop::Observer {
   Publisher& publisher_;
   Inbox& inbox_;
   Journal journal_;
+  std::function<void(status::Status&)> amend_ = [](status::Status&) {};
   DriverLines driver_lines_;
   IntentLog intent_log_;
   std::set<std::string> logged_cordons_;
