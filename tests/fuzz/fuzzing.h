@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
+#include <initializer_list>
 #include <iostream>
 #include <string>
 
@@ -29,6 +31,26 @@ inline std::string AsFile(absl::string_view text) {
           "the input can be saved");
   return "/proc/self/fd/" + std::to_string(file);
 }
+
+// For readers that choose their file's name: a folder in which each of `names` is AsFile's file.
+class InputFolder {
+ public:
+  explicit InputFolder(std::initializer_list<const char*> names) {
+    std::string pattern = std::filesystem::temp_directory_path() / "fuzz.XXXXXX";
+    Require(mkdtemp(pattern.data()) != nullptr, "a folder can be made");
+    path_ = pattern;
+    for (const char* name : names) {
+      std::filesystem::create_directories((path_ / name).parent_path());
+      std::filesystem::create_symlink(AsFile(""), path_ / name);
+    }
+  }
+  ~InputFolder() { std::filesystem::remove_all(path_); }
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
 
 }  // namespace autoscaler
 

@@ -1,12 +1,34 @@
 #include "absl/strings/escaping.h"
+#include "node_setup/access.h"
+#include "providers/local/host_table.h"
+#include "providers/process/node_files.h"
 #include "store/request_file.h"
 #include "store/state_file.h"
 #include "support/digest.h"
 #include "support/json.h"
 #include "tests/fuzz/fuzzing.h"
 
-// The input as the request file and as the state file.
+namespace autoscaler {
+namespace {
+
+void ReadProvidersFiles(absl::string_view text) {
+  static const InputFolder folder({"ray/cluster-fuzz.state", "node.json"});
+  AsFile(text);
+  setenv("RAY_TMPDIR", folder.path().c_str(), /*replace=*/1);
+  const Value config = Value::Map{{"provider", Value::Map{{"head_ip", "head"}}}};
+  local::HostTableStore hosts({.cluster_name = "fuzz", .config = node_setup::AsOnHead(config)});
+  hosts.Read(absl::InfiniteFuture()).IgnoreError();
+  const absl::StatusOr<Instance> node = process::NodeFiles(folder.path()).ReadRecord("node");
+  Require(!node.ok() || !node->hosts.empty(), "a node has a host");
+}
+
+}  // namespace
+}  // namespace autoscaler
+
+// The input as the table of `local` hosts, a record of `process`, the request file and the state
+// file.
 void autoscaler::Fuzz(absl::string_view text) {
+  ReadProvidersFiles(text);
   if (const auto request = store::LoadRequest(AsFile(text)); request.ok()) {
     store::RequestToValue(*request);
   }

@@ -1,0 +1,1 @@
+<DescribeInstanceStatusResponse><instanceStatusSet><item><instanceId>i-1</instanceId><eventsSet><item><code>instance-stop</code><description>worn</description><notBefore>2030-01-31T12:00:00Z</notBefore></item></eventsSet></item></instanceStatusSet></DescribeInstanceStatusResponse>

@@ -1,0 +1,1 @@
+<DescribeSpotInstanceRequestsResponse><spotInstanceRequestSet><item><instanceId>i-1</instanceId><status><code>marked-for-termination</code><updateTime>2030-01-31T12:00:00.000Z</updateTime></status></item></spotInstanceRequestSet></DescribeSpotInstanceRequestsResponse>

@@ -1,0 +1,1 @@
+<DescribeSpotPriceHistoryResponse><spotPriceHistorySet><item><instanceType>m5.large</instanceType><spotPrice>0.031</spotPrice><timestamp>2030-01-31T12:00:00Z</timestamp><availabilityZone>us-east-1a</availabilityZone></item></spotPriceHistorySet><nextToken></nextToken></DescribeSpotPriceHistoryResponse>
