@@ -6,6 +6,7 @@
 #include "proto/sandbox/sandbox.grpc.pb.h"
 #include "support/clock.h"
 #include "support/json.h"
+#include "support/wire_fields.h"
 
 namespace autoscaler::sandbox {
 namespace {
@@ -36,16 +37,32 @@ absl::StatusOr<Answer> Call(const std::shared_ptr<grpc::Channel>& channel,
   }
 }
 
-std::vector<Instance> DecodeMachines(const wire::Machines& reply) {
+bool DecodeMachine(const std::string& machine, Instance& instance) {
+  bool is_whole = true;
+  const auto decode = [&](const WireField& field) {
+    if (field.tag == BytesTag(wire::Machine::kIdFieldNumber)) {
+      instance.id = std::string(field.bytes);
+    } else if (field.tag == VarintTag(wire::Machine::kRunningFieldNumber)) {
+      instance.running = field.varint != 0;
+    } else if (field.tag == BytesTag(wire::Machine::kTagsFieldNumber)) {
+      WireMapEntry tag;
+      is_whole &= tag.Read(field.bytes);
+      instance.tags.emplace(tag.key, tag.text);
+    } else if (field.tag == BytesTag(wire::Machine::kHostsFieldNumber)) {
+      wire::Host host;
+      is_whole &= host.ParseFromArray(field.bytes.data(), static_cast<int>(field.bytes.size()));
+      instance.hosts.push_back({host.id(), host.ip(), host.ip()});
+    }
+  };
+  return ForEachField(machine, decode) && is_whole;
+}
+
+absl::StatusOr<std::vector<Instance>> DecodeMachines(const wire::Machines& reply) {
   std::vector<Instance> instances;
   instances.reserve(reply.machines_size());
-  for (const wire::Machine& machine : reply.machines()) {
-    Instance& instance = instances.emplace_back();
-    instance.id = machine.id();
-    instance.tags.insert(machine.tags().begin(), machine.tags().end());
-    instance.running = machine.running();
-    for (const wire::Host& host : machine.hosts()) {
-      instance.hosts.push_back({host.id(), host.ip(), host.ip()});
+  for (const std::string& machine : reply.machines()) {
+    if (!DecodeMachine(machine, instances.emplace_back())) {
+      return absl::DataLossError("the sandbox gave a malformed machine");
     }
   }
   return instances;
@@ -80,7 +97,8 @@ absl::StatusOr<LaunchResult> Connection::Launch(const Tags& tags, const world::H
   request.set_hosts(hardware.hosts);
   request.set_boot_seconds(absl::ToDoubleSeconds(hardware.boot_time));
   ASSIGN_OR_RETURN(const wire::Machines reply, Call(channel_, &Stub::Launch, request, deadline));
-  LaunchResult result{.instances = DecodeMachines(reply)};
+  LaunchResult result;
+  ASSIGN_OR_RETURN(result.instances, DecodeMachines(reply));
   if (!reply.shortfall().empty()) {
     result.shortfall = ProviderError(ErrorKind::kNoCapacity, reply.shortfall());
   }

@@ -14,7 +14,7 @@ grpc::Status ToGrpc(const absl::Status& status) {
 
 void EncodeMachines(const std::vector<Instance>& instances, wire::Machines& reply) {
   for (const Instance& instance : instances) {
-    wire::Machine& machine = *reply.add_machines();
+    wire::Machine machine;
     machine.set_id(instance.id);
     machine.mutable_tags()->insert(instance.tags.begin(), instance.tags.end());
     machine.set_running(instance.running);
@@ -23,6 +23,7 @@ void EncodeMachines(const std::vector<Instance>& instances, wire::Machines& repl
       encoded.set_id(host.id);
       encoded.set_ip(host.internal_ip);
     }
+    reply.add_machines(machine.SerializeAsString());
   }
 }
 

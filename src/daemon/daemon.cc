@@ -33,6 +33,7 @@ namespace {
 constexpr absl::Duration kTick = absl::Milliseconds(50);
 constexpr absl::Duration kMendInterval = absl::Seconds(1);
 constexpr absl::Duration kStopPatience = absl::Seconds(3);
+constexpr size_t kManyKindsOfWork = 1000;
 
 std::atomic<bool> stop_requested = false;
 
@@ -79,7 +80,8 @@ reconciler::Settings SettingsFor(const Options& options, const config::ClusterCo
   reconciler::Settings settings{.cluster_name = config.cluster_name,
                                 .run_id = RandomHex(8),
                                 .observe_only = options.dry_run,
-                                .follows_renames = !options.edits_are_deliberate};
+                                .follows_renames = !options.edits_are_deliberate,
+                                .background_plans_from = kManyKindsOfWork};
   if (options.edits_are_deliberate) settings.timing.edit_hold = absl::ZeroDuration();
   if (config.provider().sets_up_hosts) {
     settings.setup_slots = SetupSlots(RaiseAndReadLimits());
@@ -106,7 +108,7 @@ WebServer::Reply AnswerWithPlan(const std::string& body, const loop::Loop& loop,
 WebServer::Reply AnswerWithStatus(const Publisher& publisher) {
   const std::shared_ptr<const status::Status> latest = publisher.Latest();
   if (!latest) return {.code = 503, .body = "it is starting"};
-  return {.body = ToJson(ToValue(*latest))};
+  return {.body = StatusJson(*latest)};
 }
 
 void OpenCordons(const std::string& gcs_address) {
@@ -123,12 +125,14 @@ void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& re
     const absl::Time now = SteadyNow();
     if (presence != nullptr && now - mended_at >= kMendInterval) {
       presence->Keep();
-      environment.MendFiles();
+      environment.MendFiles(loop);
       mended_at = now;
     }
     caretaker.Poll(loop, environment.GcsAddress());
     if (caretaker.HasStoppedCluster()) return;
-    if (!caretaker.HoldsLoop() && (loop.HasAnswers() || now - stepped_at >= absl::Seconds(1))) {
+    // Every Step plans, so a large cluster steps with its snapshots alone while they come.
+    const absl::Duration pause = std::max(absl::Seconds(1), 2 * loop.facts().poll_interval);
+    if (!caretaker.HoldsLoop() && (loop.HasAnswers() || now - stepped_at >= pause)) {
       loop.Step();
       stepped_at = now;
     }

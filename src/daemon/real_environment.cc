@@ -24,6 +24,7 @@ size_t MostThreads(loop::Lane lane) {
     case kSnapshot:
     case kSave:
     case kSurvey:
+    case kPlan:
       return 1;
     case kListing:
     case kTerminate:
@@ -114,7 +115,6 @@ absl::Status RealEnvironment::Save(const Records& records) {
   const absl::Duration clock_steps = ClockSteps();
   RETURN_IF_ERROR(store::SaveRecords(paths_.State(), records));
   const std::scoped_lock lock(files_mutex_);
-  saved_records_ = records;
   clock_steps_at_save_ = clock_steps;
   return absl::OkStatus();
 }
@@ -125,10 +125,10 @@ void RealEnvironment::KeepConfig(const config::ClusterConfig& config) {
   options_.on_config(config);
 }
 
-void RealEnvironment::MendFiles() {
+void RealEnvironment::MendFiles(loop::Loop& loop) {
   if (options_.stateless || is_mending_.exchange(true)) return;
-  // On the lane of the saves, so that old records never replace newer ones.
-  Submit(loop::Lane::kSave, [this] {
+  // On the lane of the saves, so that it does not look while one is under way.
+  Submit(loop::Lane::kSave, [this, &loop] {
     const auto is_missing = [](const std::filesystem::path& file) {
       return access(file.c_str(), F_OK) != 0;
     };
@@ -136,12 +136,12 @@ void RealEnvironment::MendFiles() {
     if (kept_config_ && (is_missing(paths_.Owner()) || is_missing(paths_.LastGoodConfig()))) {
       options_.on_config(*kept_config_);
     }
-    const absl::Duration clock_steps = ClockSteps();
-    if (saved_records_ && (is_missing(paths_.State()) || clock_steps != clock_steps_at_save_) &&
-        store::SaveRecords(paths_.State(), *saved_records_).ok()) {
-      clock_steps_at_save_ = clock_steps;
-    }
-    return [this] { is_mending_ = false; };
+    const bool is_lost = clock_steps_at_save_ &&
+                         (is_missing(paths_.State()) || ClockSteps() != *clock_steps_at_save_);
+    return [this, &loop, is_lost] {
+      is_mending_ = false;
+      if (is_lost) loop.SaveAgain();
+    };
   });
 }
 

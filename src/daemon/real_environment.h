@@ -8,7 +8,7 @@
 #include "daemon/daemon.h"
 #include "daemon/executor.h"
 #include "daemon/ray/gcs_link.h"
-#include "loop/environment.h"
+#include "loop/loop.h"
 #include "node_setup/worker_updater.h"
 #include "support/clock.h"
 #include "support/cluster_paths.h"
@@ -36,9 +36,9 @@ class RealEnvironment final : public loop::Environment {
   absl::Status SetUpWorker(const loop::SetupJob& job) override;
   absl::Status UpdateWorker(const loop::SetupJob& job) override;
 
-  // Writes again, in the background, what is missing from the state folder, and a state file whose
-  // times a step of the system's clock has made wrong.
-  void MendFiles();
+  // Writes again, in the background, what is missing from the state folder. Has the loop do so for
+  // the state file, also if a step of the system's clock has made its times wrong.
+  void MendFiles(loop::Loop& loop);
 
   // Empty until Connect has succeeded.
   std::string GcsAddress() const { return gcs_ ? gcs_->address() : ""; }
@@ -65,8 +65,7 @@ class RealEnvironment final : public loop::Environment {
   // What was last written, for MendFiles.
   std::mutex files_mutex_;
   std::optional<config::ClusterConfig> kept_config_;
-  std::optional<Records> saved_records_;
-  absl::Duration clock_steps_at_save_;
+  std::optional<absl::Duration> clock_steps_at_save_;
   std::atomic<bool> is_mending_ = false;
   // Last, so that their threads end before what they use.
   std::map<loop::Lane, Executor> executors_;

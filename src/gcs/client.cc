@@ -1,7 +1,5 @@
 #include "gcs/client.h"
 
-#include <google/protobuf/arena.h>
-
 #include "absl/strings/escaping.h"
 #include "gcs/codec.h"
 #include "gcs/connection.h"
@@ -55,11 +53,17 @@ absl::StatusOr<std::string> Client::TokenInUse(absl::Time deadline) {
 absl::StatusOr<Snapshot> Client::GetSnapshot(absl::Time deadline, size_t* reply_bytes) {
   // First, because a standby may be promoted between the two calls, while a leader only exits.
   RETURN_IF_ERROR(CheckIsLeader(deadline));
-  google::protobuf::Arena arena;
-  auto& reply = *google::protobuf::Arena::CreateMessage<wire::GetClusterResourceStateReply>(&arena);
-  RETURN_IF_ERROR(connection_->CallInto(reply, &StateStub::GetClusterResourceState, {}, deadline));
-  if (reply_bytes != nullptr) *reply_bytes = reply.ByteSizeLong();
-  return DecodeSnapshot(reply.cluster_resource_state());
+  absl::StatusOr<Snapshot> snapshot = Snapshot();
+  const auto decode = [&](const std::string& state) {
+    if (reply_bytes != nullptr) *reply_bytes = state.size();
+    snapshot = DecodeSnapshot(state);
+    return snapshot.status();
+  };
+  RETURN_IF_ERROR(connection_->CallForEach(
+      "/ray.rpc.autoscaler.AutoscalerStateService/GetClusterResourceState",
+      wire::GetClusterResourceStateRequest(),
+      wire::GetClusterResourceStateReply::kClusterResourceStateFieldNumber, decode, deadline));
+  return snapshot;
 }
 
 absl::StatusOr<DrainReply> Client::Drain(const DrainRequest& drain, absl::Time deadline) {
@@ -82,8 +86,16 @@ absl::Status Client::RequestResources(const std::vector<Request>& floor, absl::T
 }
 
 absl::StatusOr<ReportStamp> Client::GetReportStamp(absl::Time deadline) {
-  ASSIGN_OR_RETURN(const auto reply, connection_->Call(&StateStub::GetClusterStatus, {}, deadline));
-  const wire::AutoscalingState& state = reply.autoscaling_state();
+  // The reply also has a whole snapshot, which is passed over.
+  wire::AutoscalingState state;
+  const auto parse = [&](const std::string& bytes) {
+    return state.ParseFromString(bytes) ? absl::OkStatus()
+                                        : absl::DataLossError("the last report is malformed");
+  };
+  RETURN_IF_ERROR(connection_->CallForEach(
+      "/ray.rpc.autoscaler.AutoscalerStateService/GetClusterStatus",
+      wire::GetClusterStatusRequest(), wire::GetClusterStatusReply::kAutoscalingStateFieldNumber,
+      parse, deadline));
   return ReportStamp{.version = state.autoscaler_state_version(),
                      .last_seen_state = state.last_seen_cluster_resource_state_version()};
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "autoscaler/snapshot.h"
 #include "gcs/report.h"
 #include "model/node_groups.h"
@@ -18,6 +19,8 @@ inline constexpr int64_t kMaxRequestCount = 1'000'000'000'000;
 // resource and is not idle. Shapes are canonical: no zero amounts, sorted constraints, and no
 // selector for "anywhere".
 Snapshot DecodeSnapshot(const ray::rpc::autoscaler::ClusterResourceState& state);
+// The same from that message's bytes. Fails only if they are not Protobuf.
+absl::StatusOr<Snapshot> DecodeSnapshot(absl::string_view state);
 
 // The messages that Ray would send for these values.
 ray::rpc::autoscaler::ClusterResourceState EncodeSnapshot(const Snapshot& snapshot);

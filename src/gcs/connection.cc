@@ -1,6 +1,9 @@
 #include "gcs/connection.h"
 
+#include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/support/proto_buffer_reader.h>
 
 #include <utility>
 
@@ -40,6 +43,53 @@ std::shared_ptr<grpc::Channel> Connection::OpenChannel(const std::string& addres
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   return grpc::CreateCustomChannel(address, credentials_, arguments);
+}
+
+absl::Status Connection::CallGcs(
+    absl::Time deadline,
+    absl::FunctionRef<grpc::Status(const std::shared_ptr<grpc::Channel>&, grpc::ClientContext&)>
+        call) {
+  Gcs gcs = Current();
+  absl::Status status = Identify(gcs, deadline);
+  if (status.ok()) {
+    status = Send(gcs, deadline,
+                  [&](grpc::ClientContext& context) { return call(gcs.channel, context); });
+  }
+  Remember(std::move(gcs), status);
+  return status;
+}
+
+absl::Status Connection::CallForEach(const std::string& method,
+                                     const google::protobuf::MessageLite& question, int number,
+                                     absl::FunctionRef<absl::Status(const std::string&)> visit,
+                                     absl::Time deadline) {
+  using Format = google::protobuf::internal::WireFormatLite;
+  grpc::ByteBuffer answer;
+  RETURN_IF_ERROR(CallGcs(deadline, [&](const auto& channel, grpc::ClientContext& context) {
+    grpc::CompletionQueue queue;
+    grpc::TemplatedGenericStub<google::protobuf::MessageLite, grpc::ByteBuffer> stub(channel);
+    const auto call = stub.PrepareUnaryCall(&context, method, question, &queue);
+    grpc::Status status;
+    call->StartCall();
+    call->Finish(&answer, &status, &status);
+    void* tag = nullptr;
+    bool is_ok = false;
+    queue.Next(&tag, &is_ok);
+    return status;
+  }));
+  const absl::Status malformed =
+      absl::DataLossError(absl::StrCat("Ray's GCS at ", address_, " gave a malformed reply"));
+  if (!answer.Valid()) return malformed;
+  grpc::ProtoBufferReader reader(&answer);
+  google::protobuf::io::CodedInputStream input(&reader);
+  std::string entry;
+  while (const uint32_t tag = input.ReadTag()) {
+    const bool is_entry = tag == Format::MakeTag(number, Format::WIRETYPE_LENGTH_DELIMITED);
+    if (!(is_entry ? Format::ReadBytes(&input, &entry) : Format::SkipField(&input, tag)))
+      return malformed;
+    if (is_entry) RETURN_IF_ERROR(visit(entry));
+  }
+  return input.ConsumedEntireMessage() ? absl::OkStatus() : malformed;
 }
 
 Connection::Gcs Connection::Current() {

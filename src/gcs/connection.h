@@ -41,24 +41,17 @@ class Connection {
   absl::StatusOr<Answer> Call(Method<Stub, Question, Answer> method, const Question& question,
                               absl::Time deadline) {
     Answer answer;
-    RETURN_IF_ERROR(CallInto(answer, method, question, deadline));
+    RETURN_IF_ERROR(CallGcs(deadline, [&](const auto& channel, grpc::ClientContext& context) {
+      return (Stub(channel).*method)(&context, question, &answer);
+    }));
     return answer;
   }
 
-  // For a large answer, which the caller keeps in an arena.
-  template <typename Stub, typename Question, typename Answer>
-  absl::Status CallInto(Answer& answer, Method<Stub, Question, Answer> method,
-                        const Question& question, absl::Time deadline) {
-    Gcs gcs = Current();
-    absl::Status status = Identify(gcs, deadline);
-    if (status.ok()) {
-      status = Send(gcs, deadline, [&](grpc::ClientContext& context) {
-        return (Stub(gcs.channel).*method)(&context, question, &answer);
-      });
-    }
-    Remember(std::move(gcs), status);
-    return status;
-  }
+  // For a large answer: calls `visit` with the bytes of each entry of its field `number`, so that
+  // only one is unpacked at a time. `method` is like "/ray.rpc.Service/Method".
+  absl::Status CallForEach(const std::string& method, const google::protobuf::MessageLite& question,
+                           int number, absl::FunctionRef<absl::Status(const std::string&)> visit,
+                           absl::Time deadline);
 
   // Calls another process of the cluster. A call to the GCS must have worked before.
   template <typename Stub, typename Question, typename Answer>
@@ -82,6 +75,10 @@ class Connection {
     bool has_asked_for_token = false;
   };
 
+  absl::Status CallGcs(
+      absl::Time deadline,
+      absl::FunctionRef<grpc::Status(const std::shared_ptr<grpc::Channel>&, grpc::ClientContext&)>
+          call);
   std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) const;
   Gcs Current();
   void Remember(Gcs gcs, const absl::Status& outcome);

@@ -11,6 +11,7 @@
 #include "gcs/wire_names.h"
 #include "model/labels.h"
 #include "model/status_macros.h"
+#include "support/wire_fields.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -33,7 +34,7 @@ absl::StatusOr<LabelSelector> DecodeSelector(const wire::LabelSelector& message)
   return selector;
 }
 
-NodeStatus DecodeNodeStatus(wire::NodeStatus status) {
+NodeStatus DecodeNodeStatus(uint64_t status) {
   switch (status) {
     case wire::IDLE:
       return NodeStatus::kIdle;
@@ -86,30 +87,48 @@ absl::Status DecodeLocality(const wire::LocalityRequirement& locality, Group& gr
 
 class SnapshotDecoder {
  public:
-  Snapshot Decode(const wire::ClusterResourceState& state) && {
-    snapshot_.session_name = state.cluster_session_name();
-    snapshot_.nodes.reserve(state.node_states_size());
-    for (const auto& node : state.node_states()) snapshot_.nodes.push_back(DecodeNode(node));
-    int index = 0;
-    for (const auto& request : state.pending_resource_requests()) {
-      Keep(DecodeRequest(request, index), "pending_resource_requests", index,
-           snapshot_.demand.requests);
-      ++index;
-    }
-    index = 0;
-    for (const auto& gang : state.pending_gang_resource_requests()) {
-      Keep(DecodeGroup(gang, index), "pending_gang_resource_requests", index,
-           snapshot_.demand.groups);
-      ++index;
-    }
-    index = 0;
-    for (const auto& constraint : state.cluster_resource_constraints()) {
-      for (const auto& request : constraint.resource_requests()) {
-        Keep(DecodeRequest(request, index), "cluster_resource_constraints.resource_requests", index,
-             snapshot_.demand.floor);
-        ++index;
+  absl::StatusOr<Snapshot> Decode(absl::string_view state) && {
+    using Message = wire::ClusterResourceState;
+    size_t nodes = 0;
+    Read(state, [&](const WireField& field) {
+      nodes += field.tag == BytesTag(Message::kNodeStatesFieldNumber) ? 1 : 0;
+    });
+    snapshot_.nodes.reserve(nodes);
+    int requests = 0;
+    int groups = 0;
+    int bundles = 0;
+    Read(state, [&](const WireField& field) {
+      switch (field.tag) {
+        case BytesTag(Message::kClusterSessionNameFieldNumber):
+          snapshot_.session_name = std::string(field.bytes);
+          break;
+        case BytesTag(Message::kNodeStatesFieldNumber):
+          snapshot_.nodes.push_back(DecodeNode(field.bytes));
+          break;
+        case BytesTag(Message::kPendingResourceRequestsFieldNumber):
+          Keep(DecodeRequest(Parse<wire::ResourceRequestByCount>(field.bytes), requests),
+               "pending_resource_requests", requests, snapshot_.demand.requests);
+          ++requests;
+          break;
+        case BytesTag(Message::kPendingGangResourceRequestsFieldNumber):
+          Keep(DecodeGroup(Parse<wire::GangResourceRequest>(field.bytes), groups),
+               "pending_gang_resource_requests", groups, snapshot_.demand.groups);
+          ++groups;
+          break;
+        case BytesTag(Message::kClusterResourceConstraintsFieldNumber): {
+          const auto constraint = Parse<wire::ClusterResourceConstraint>(field.bytes);
+          for (const auto& request : constraint.resource_requests()) {
+            Keep(DecodeRequest(request, bundles), "cluster_resource_constraints.resource_requests",
+                 bundles, snapshot_.demand.floor);
+            ++bundles;
+          }
+          break;
+        }
+        default:
+          break;
       }
-    }
+    });
+    if (is_malformed_) return absl::DataLossError("the state of the cluster is malformed");
     const auto is_empty = [](const Request& request) { return request.count == 0; };
     std::erase_if(snapshot_.demand.requests, is_empty);
     std::erase_if(snapshot_.demand.floor, is_empty);
@@ -117,6 +136,24 @@ class SnapshotDecoder {
   }
 
  private:
+  template <typename Visit>
+  void Read(absl::string_view message, const Visit& visit) {
+    if (!ForEachField(message, visit)) is_malformed_ = true;
+  }
+
+  WireMapEntry EntryOf(const WireField& field) {
+    WireMapEntry entry;
+    if (!entry.Read(field.bytes)) is_malformed_ = true;
+    return entry;
+  }
+
+  template <typename Message>
+  Message Parse(absl::string_view bytes) {
+    Message message;
+    if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) is_malformed_ = true;
+    return message;
+  }
+
   template <typename T>
   void Keep(absl::StatusOr<T> entry, absl::string_view field, int index, std::vector<T>& list) {
     if (entry.ok()) {
@@ -128,49 +165,85 @@ class SnapshotDecoder {
   }
 
   // Caches resource names, so that each node does not take the lock of the process-wide name table.
-  const ResourceName& Intern(const std::string& text) {
-    return names_.try_emplace(text, text).first->second;
+  const ResourceName& Intern(absl::string_view text) {
+    if (const auto known = names_.find(text); known != names_.end()) return known->second;
+    const ResourceName name(text);
+    return names_.emplace(name.text(), name).first->second;
   }
 
   // A malformed amount becomes zero. Returns the error of the first such resource by name.
-  absl::Status DecodeAmounts(const WireAmounts& amounts, bool keep_zeros, Resources& resources) {
-    sorted_.clear();
-    for (const auto& [name, units] : amounts) sorted_.emplace_back(&name, units);
-    std::ranges::sort(sorted_, [](const auto& a, const auto& b) { return *a.first < *b.first; });
+  absl::Status DecodeAmounts(std::vector<WireMapEntry>& amounts, bool keep_zeros,
+                             Resources& resources) {
+    std::ranges::sort(amounts, {}, &WireMapEntry::key);
     absl::Status status;
-    for (const auto& [name, units] : sorted_) {
-      const absl::StatusOr<Amount> amount = Amount::FromDouble(units);
-      if (!amount.ok()) status.Update(WithContext(amount.status(), *name));
+    for (const WireMapEntry& entry : amounts) {
+      const absl::StatusOr<Amount> amount = Amount::FromDouble(entry.number);
+      if (!amount.ok()) status.Update(WithContext(amount.status(), entry.key));
       const Amount value = amount.value_or(Amount());
-      if (keep_zeros || !value.IsZero()) resources.Set(Intern(*name), value);
+      if (keep_zeros || !value.IsZero()) resources.Set(Intern(entry.key), value);
     }
+    amounts.clear();
     return status;
   }
 
-  RayNode DecodeNode(const wire::NodeState& message) {
-    RayNode node{
-        .node_id = message.node_id(),
-        .instance_id = message.instance_id(),
-        .node_type = message.ray_node_type_name(),
-        .ip = message.node_ip_address(),
-        .status = DecodeNodeStatus(message.status()),
-        .idle_for = absl::Milliseconds(std::max<int64_t>(message.idle_duration_ms(), 0)),
-        .activity = {message.node_activity().begin(), message.node_activity().end()},
-    };
-    absl::Status status =
-        WithContext(DecodeAmounts(message.total_resources(), true, node.total), "total_resources");
-    status.Update(WithContext(DecodeAmounts(message.available_resources(), true, node.available),
-                              "available_resources"));
+  void DecodeNodeField(const WireField& field, RayNode& node) {
+    using Message = wire::NodeState;
+    switch (field.tag) {
+      case BytesTag(Message::kNodeIdFieldNumber):
+        node.node_id = std::string(field.bytes);
+        break;
+      case BytesTag(Message::kInstanceIdFieldNumber):
+        node.instance_id = std::string(field.bytes);
+        break;
+      case BytesTag(Message::kRayNodeTypeNameFieldNumber):
+        node.node_type = std::string(field.bytes);
+        break;
+      case BytesTag(Message::kNodeIpAddressFieldNumber):
+        node.ip = std::string(field.bytes);
+        break;
+      case VarintTag(Message::kStatusFieldNumber):
+        node.status = DecodeNodeStatus(field.varint);
+        break;
+      case VarintTag(Message::kIdleDurationMsFieldNumber):
+        node.idle_for =
+            absl::Milliseconds(std::max<int64_t>(static_cast<int64_t>(field.varint), 0));
+        break;
+      case BytesTag(Message::kNodeActivityFieldNumber):
+        node.activity.emplace_back(field.bytes);
+        break;
+      case BytesTag(Message::kTotalResourcesFieldNumber):
+        amounts_.push_back(EntryOf(field));
+        break;
+      case BytesTag(Message::kAvailableResourcesFieldNumber):
+        available_.push_back(EntryOf(field));
+        break;
+      case BytesTag(Message::kLabelsFieldNumber): {
+        const WireMapEntry label = EntryOf(field);
+        node.labels.emplace(label.key, label.text);
+        break;
+      }
+      case BytesTag(Message::kDynamicLabelsFieldNumber):
+        if (absl::string_view id = EntryOf(field).key;
+            absl::ConsumePrefix(&id, kGroupLabelPrefix)) {
+          node.group_ids.emplace_back(id);
+        }
+        break;
+      default:
+        break;
+    }
+  }
+
+  RayNode DecodeNode(absl::string_view message) {
+    RayNode node;
+    Read(message, [&](const WireField& field) { DecodeNodeField(field, node); });
+    absl::Status status = WithContext(DecodeAmounts(amounts_, true, node.total), "total_resources");
+    status.Update(
+        WithContext(DecodeAmounts(available_, true, node.available), "available_resources"));
     if (!status.ok()) {
       snapshot_.problems.push_back(
           absl::StrCat("node_states[", snapshot_.nodes.size(), "].", status.message()));
       if (node.status == NodeStatus::kIdle) node.status = NodeStatus::kBusy;
       node.idle_for = absl::ZeroDuration();
-    }
-    for (const auto& [key, value] : message.labels()) node.labels.emplace(key, value);
-    for (const auto& label : message.dynamic_labels()) {
-      absl::string_view id = label.first;
-      if (absl::ConsumePrefix(&id, kGroupLabelPrefix)) node.group_ids.emplace_back(id);
     }
     std::ranges::sort(node.group_ids);
     return node;
@@ -178,7 +251,10 @@ class SnapshotDecoder {
 
   absl::StatusOr<Shape> DecodeShape(const wire::ResourceRequest& message) {
     Shape shape;
-    RETURN_IF_ERROR(DecodeAmounts(message.resources_bundle(), false, shape.resources));
+    for (const auto& [name, units] : message.resources_bundle()) {
+      amounts_.push_back({.key = name, .number = units});
+    }
+    RETURN_IF_ERROR(DecodeAmounts(amounts_, false, shape.resources));
     for (const auto& selector : message.label_selectors()) {
       ASSIGN_OR_RETURN(shape.selectors.emplace_back(), DecodeSelector(selector));
     }
@@ -226,15 +302,24 @@ class SnapshotDecoder {
   }
 
   Snapshot snapshot_;
-  // The keys point into the message.
+  bool is_malformed_ = false;
+  // The keys point into the names.
   absl::flat_hash_map<absl::string_view, ResourceName> names_;
-  std::vector<std::pair<const std::string*, double>> sorted_;
+  // Empty between entries, and kept for their room.
+  std::vector<WireMapEntry> amounts_;
+  std::vector<WireMapEntry> available_;
 };
 
 }  // namespace
 
-Snapshot DecodeSnapshot(const wire::ClusterResourceState& state) {
+absl::StatusOr<Snapshot> DecodeSnapshot(absl::string_view state) {
   return SnapshotDecoder().Decode(state);
+}
+
+Snapshot DecodeSnapshot(const wire::ClusterResourceState& state) {
+  absl::StatusOr<Snapshot> snapshot = DecodeSnapshot(state.SerializeAsString());
+  if (snapshot.ok()) return *std::move(snapshot);
+  return {.problems = {std::string(snapshot.status().message())}};
 }
 
 }  // namespace autoscaler::gcs

@@ -15,8 +15,6 @@
 namespace autoscaler::gcs {
 namespace {
 
-constexpr char kServeNamespace[] = "serve";
-
 // What is inside a bundle is left out, since the bundle holds it.
 void AddAmount(const std::string& name, double units, Resources& resources) {
   const Amount amount = Amount::FromDouble(units).value_or(Amount());
@@ -100,9 +98,9 @@ std::optional<Occupant> AsOccupant(const rpc::CoreWorkerStats& worker) {
 
 }  // namespace
 
-void ClusterWork::Add(const rpc::ActorTableData& actor) {
+void ClusterWork::Add(rpc::ActorTableData actor) {
   actors_by_node[actor.address().node_id()].push_back(actors.size());
-  actors.push_back(actor);
+  actors.push_back(std::move(actor));
 }
 
 void ClusterWork::Add(const rpc::PlacementGroupTableData& group) {

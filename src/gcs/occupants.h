@@ -10,6 +10,8 @@
 
 namespace autoscaler::gcs {
 
+inline constexpr char kServeNamespace[] = "serve";
+
 // What the GCS knows of the work on some nodes, and of Serve's replicas anywhere.
 struct ClusterWork {
   // Those that are alive, and those that are on their way to it.
@@ -22,7 +24,7 @@ struct ClusterWork {
   // An actor that dies on a draining node is not charged a restart.
   bool restarts_are_free = false;
 
-  void Add(const ::ray::rpc::ActorTableData& actor);
+  void Add(::ray::rpc::ActorTableData actor);
   void Add(const ::ray::rpc::PlacementGroupTableData& group);
 };
 

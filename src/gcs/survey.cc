@@ -10,6 +10,7 @@
 #include "proto/ray/work.grpc.pb.h"
 #include "support/clock.h"
 #include "support/json.h"
+#include "support/wire_fields.h"
 
 namespace autoscaler::gcs {
 namespace {
@@ -29,6 +30,21 @@ absl::StatusOr<bool> RestartsAreFree(Client& gcs, absl::Time deadline) {
          absl::SimpleAtoi(parts[1], &version.second) && version >= kFreeRestartsFrom;
 }
 
+// Whether the actor is on one of the nodes or may be Serve's, without parsing all of its entry. A
+// malformed entry may be.
+bool MayMatter(absl::string_view actor, const absl::flat_hash_set<absl::string_view>& node_ids) {
+  absl::string_view address;
+  bool matters = false;
+  return !ForEachField(actor, [&](const WireField& field) {
+    if (field.tag == BytesTag(rpc::ActorTableData::kAddressFieldNumber)) address = field.bytes;
+    matters |= field.tag == BytesTag(rpc::ActorTableData::kRayNamespaceFieldNumber) &&
+               field.bytes == kServeNamespace;
+  }) || !ForEachField(address, [&](const WireField& field) {
+    matters |=
+        field.tag == BytesTag(rpc::Address::kNodeIdFieldNumber) && node_ids.contains(field.bytes);
+  }) || matters;
+}
+
 // Of the actors, it keeps those on these nodes and Serve's replicas.
 absl::StatusOr<ClusterWork> AskGcs(Client& gcs, const std::vector<std::string>& node_ids,
                                    absl::Time deadline) {
@@ -40,17 +56,19 @@ absl::StatusOr<ClusterWork> AskGcs(Client& gcs, const std::vector<std::string>& 
   for (const Actor::ActorState state : {Actor::PENDING_CREATION, Actor::ALIVE}) {
     rpc::GetAllActorInfoRequest question;
     question.mutable_filters()->set_state(state);
-    ASSIGN_OR_RETURN(const auto reply,
-                     gcs.connection().Call(&rpc::ActorInfoGcsService::Stub::GetAllActorInfo,
-                                           question, deadline));
-    Actor actor;
-    for (const std::string& bytes : reply.actor_table_data()) {
+    const auto add = [&](const std::string& bytes) {
+      if (!MayMatter(bytes, surveyed)) return absl::OkStatus();
+      Actor actor;
       if (!actor.ParseFromString(bytes))
         return absl::DataLossError("an actor's entry is malformed");
       const bool matters =
           surveyed.contains(actor.address().node_id()) || !DeploymentOf(actor).empty();
-      if (actor.state() == state && matters) work.Add(actor);
-    }
+      if (actor.state() == state && matters) work.Add(std::move(actor));
+      return absl::OkStatus();
+    };
+    RETURN_IF_ERROR(gcs.connection().CallForEach(
+        "/ray.rpc.ActorInfoGcsService/GetAllActorInfo", question,
+        rpc::GetAllActorInfoReply::kActorTableDataFieldNumber, add, deadline));
   }
   ASSIGN_OR_RETURN(
       const auto reply,

@@ -31,6 +31,7 @@ absl::StatusOr<LaunchResult> LaunchWorkers(const ActiveConfig& active, LaunchReq
 
 bool IsSuccess(const reconciler::LaunchFinished& answer) { return answer.result.ok(); }
 bool IsSuccess(const reconciler::DrainFinished& answer) { return answer.reply.ok(); }
+bool IsSuccess(const reconciler::PlanFinished& /*answer*/) { return true; }
 bool IsSuccess(const auto& answer) { return answer.status.ok(); }
 
 }  // namespace
@@ -88,6 +89,9 @@ void CommandRunner::Run(reconciler::Command command,
       return reconciler::RestartFinished{
           order.actor_id, gcs->RestartActor(order.node_id, order.actor_id, now + kDrainTimeout)};
     });
+  } else if (auto* plan = std::get_if<reconciler::PlanInBackground>(&command)) {
+    Submit(Lane::kPlan,
+           [order = std::move(*plan)](Environment& /*environment*/) { return RunPlan(order); });
   } else {
     Submit(Lane::kTerminate, [=, ids = std::get<reconciler::Terminate>(command).instance_ids](
                                  Environment& environment) {

@@ -80,6 +80,7 @@ enum class Lane : uint8_t {
   kSurvey,
   kCordon,
   kRestart,
+  kPlan,
 };
 
 class Environment {

@@ -15,6 +15,9 @@ namespace {
 constexpr absl::Duration kListingTimeout = absl::Seconds(60);
 // While nodes come and go, listings are this many times as frequent.
 constexpr int kListingSpeedUp = 5;
+// A listing costs time for each machine, so a large cluster is listed no more often than this.
+constexpr absl::Duration kListingPausePerNode = absl::Microseconds(500);
+constexpr absl::Duration kLongestPauseForSize = absl::Seconds(5);
 constexpr absl::Duration kLongPollInterval = absl::Milliseconds(500);
 constexpr int kPausePerReplyTime = 4;
 constexpr absl::Duration kShortestSurveyPause = absl::Milliseconds(500);
@@ -103,7 +106,7 @@ void Loop::Poll() {
 }
 
 bool Loop::HasAnswers() const {
-  if (config_may_have_changed_ || inputs_.size() > 1) return true;
+  if (config_may_have_changed_ || has_new_notice_ || inputs_.size() > 1) return true;
   if (inputs_.empty()) return false;
   // Every Step plans. Where that is costly, a routine listing shares the next snapshot's plan.
   const reconciler::State& state = reconciler_.state();
@@ -125,6 +128,7 @@ void Loop::Step() {
     }
     if (std::exchange(has_confirmation_, false)) inputs_.emplace_back(reconciler::EditConfirmed{});
   }
+  has_new_notice_ = false;
   bool has_snapshot = false;
   for (const reconciler::Input& input : inputs_) {
     observer_.OnInput(input);
@@ -185,14 +189,25 @@ void Loop::PollListing(absl::Time now) {
   }
   const reconciler::State& state = reconciler_.state();
   const bool hurries = state.listing_view.error.ok() && (!gcs_ || reconciler_.AwaitsListing());
-  const absl::Duration pause =
-      state.settings.provider.listing_interval / (hurries ? kListingSpeedUp : 1);
+  const absl::Duration for_size =
+      std::min(kListingPausePerNode * state.nodes.size(), kLongestPauseForSize);
+  const absl::Duration pause = std::max(state.settings.provider.listing_interval, for_size) /
+                               (hurries ? kListingSpeedUp : 1);
   if (!listing_poll_.TryStart(pause, now)) return;
   environment_.Submit(Lane::kListing, [this, now, provider = active_->provider] {
     return [this, now, instances = provider->List(now + kListingTimeout)]() mutable {
       listing_poll_.End(environment_.Now());
+      if (instances.ok()) NoteNotices(*instances);
       inputs_.emplace_back(reconciler::ListingTaken{now, std::move(instances)});
     };
+  });
+}
+
+void Loop::NoteNotices(const std::vector<Instance>& instances) {
+  const auto& nodes = reconciler_.state().nodes;
+  has_new_notice_ |= std::ranges::any_of(instances, [&](const Instance& instance) {
+    const auto known = instance.interruption ? nodes.find(instance.id) : nodes.end();
+    return known != nodes.end() && known->second.instance.interruption != instance.interruption;
   });
 }
 
@@ -239,7 +254,10 @@ void Loop::PollSurvey(absl::Time now) {
   if (!gcs_ || survey_ || !survey_poll_.TryStart(survey_pause_, now)) return;
   std::vector<std::string> node_ids = RayletsToSurvey(reconciler_.state(), now);
   survey_pause_ = kShortestSurveyPause;
-  if (node_ids.empty()) return survey_poll_.End(now);
+  if (node_ids.empty()) {
+    survey_pause_ = std::max(survey_pause_, facts_.poll_interval / 2);
+    return survey_poll_.End(now);
+  }
   environment_.Submit(Lane::kSurvey, [this, now, link = gcs_, node_ids = std::move(node_ids)] {
     return [this, now, survey = link->TakeSurvey(node_ids, now + kSurveyTimeout)]() mutable {
       survey_poll_.End(environment_.Now());

@@ -40,6 +40,8 @@ class Loop {
   void Step();
   // Whether an answer calls for a Step now. Others wait for the next one.
   bool HasAnswers() const;
+  // Has the next Step save the records, whether or not they have changed.
+  void SaveAgain() { inputs_.emplace_back(reconciler::SaveLost{}); }
   // Asks the setups and updates that are under way to end.
   void Cancel();
   // If so, whoever ends the loop must open them.
@@ -67,6 +69,7 @@ class Loop {
   void PollConfig(absl::Time now);
   void OnConfigRead(const absl::StatusOr<ConfigSource::Accepted>& read, bool is_confirmed);
   void PollListing(absl::Time now);
+  void NoteNotices(const std::vector<Instance>& instances);
   void PollGcs(absl::Time now);
   void PollSurvey(absl::Time now);
   void KeepCordons(absl::Time now);
@@ -81,6 +84,8 @@ class Loop {
   // For the next Step: the config or the provider's facts may have changed; an edit was confirmed.
   bool config_may_have_changed_ = false;
   bool has_confirmation_ = false;
+  // A listing in `inputs_` has an interruption notice, which does not wait for the next snapshot.
+  bool has_new_notice_ = false;
   reconciler::Reconciler reconciler_;
   Cordons cordons_{environment_};
   CommandRunner commands_{environment_, observer_, cordons_, inputs_};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -44,6 +45,14 @@ struct Terminate {
   std::vector<std::string> instance_ids;
 };
 
-using Command = std::variant<Save, Launch, SetUpNode, Drain, RestartActor, Terminate>;
+struct State;
+
+// Answered by RunPlan, on any thread. Nothing else has the copy.
+struct PlanInBackground {
+  std::shared_ptr<State> copy;
+};
+
+using Command =
+    std::variant<Save, Launch, SetUpNode, Drain, RestartActor, Terminate, PlanInBackground>;
 
 }  // namespace autoscaler::reconciler

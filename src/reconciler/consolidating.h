@@ -32,6 +32,8 @@ struct TaskStream {
 struct Occupancy {
   // As of the last survey. An idle node has at most drivers.
   std::vector<Occupant> occupants;
+  // Actors that are alike have one entry, with a count, since no node type moves actors.
+  bool has_merged_actors = false;
   absl::Time surveyed_at = absl::InfinitePast();
   absl::Status error;
   // A hash of the resources in use, and when a snapshot last showed them changed.
@@ -85,6 +87,8 @@ struct ActorBatch {
   // The other nodes on which Ray could place them.
   std::vector<std::string> rivals;
   absl::Time chosen_at;
+  // The number of the first Save that says that `to` has taken them. Zero until they may go.
+  uint64_t saved_by = 0;
   std::optional<absl::Time> sent_at;
   // The ids of the actors whose call has not been answered.
   std::set<std::string> unanswered;

@@ -13,13 +13,14 @@ namespace autoscaler::reconciler {
 namespace {
 
 // A drain with no deadline may never end, so it counts only for as long as one with a deadline.
+// A preemption needs no budget but uses it up: its notice may have come to a node that we drained.
 int64_t BudgetLeft(const Round& round) {
   const State& state = round.state;
   const auto under_way = std::ranges::count_if(state.nodes, [&](const auto& entry) {
     const InstanceRecord& record = entry.second.record;
     if (record.phase != Phase::kDraining || !record.cause) return false;
     const RemovalRules rules = RulesOf(*record.cause);
-    return rules.is_replacement
+    return rules.is_replacement || record.cause == RemovalCause::kPreempted
                ? entry.second.occupancy.usage != 0 &&
                      round.now - record.phase_since <= round.timing().busy_drain_timeout
                : rules.counts_toward_budget && record.drain_deadline;
@@ -156,6 +157,10 @@ void DisruptUnwanted(Round& round, Inventory& inventory) {
   for (const Removal& removal : round.state.plan.terminate) {
     const auto found = inventory.nodes.find(removal.instance_id);
     if (found == inventory.nodes.end() || found->second.IsLeaving()) continue;
+    if (const std::string& doubt = round.state.doubt_of_plan; !doubt.empty()) {
+      found->second.passed_over = {removal.cause, removal.reason, doubt};
+      continue;
+    }
     if (disruptions.empty() || disruptions.back().reason != removal.reason) {
       disruptions.push_back({.cause = removal.cause,
                              .reason = removal.reason,

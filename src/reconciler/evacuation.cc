@@ -153,22 +153,28 @@ bool IsSteered(const Round& round, const ActorBatch& batch) {
          });
 }
 
-void Send(Round& round, Inventory& inventory, Evacuation& evacuation) {
+// Saved before the restarts, or a daemon that is killed after them could move the actors again.
+void RecordArrival(Round& round, Inventory& inventory, ActorBatch& batch) {
+  Resources arriving;
+  for (const Occupant& actor : batch.actors) AddTo(arriving, actor.shape.resources);
+  Settle(round, arriving, inventory.nodes.at(batch.to));
+  round.needs_save = true;
+  batch.saved_by = round.state.saves_started + 1;
+}
+
+void Send(Round& round, Evacuation& evacuation) {
   const State& state = round.state;
   ActorBatch& batch = *evacuation.batch;
   const std::string& node_id =
       state.snapshot.nodes[state.nodes.at(batch.from).live.front()].node_id;
-  Resources arriving;
   for (const Occupant& actor : batch.actors) {
     round.result.commands.emplace_back(RestartActor{node_id, actor.id});
     batch.unanswered.insert(actor.id);
     evacuation.in_transit[actor.LastingId()] = round.now;
-    AddTo(arriving, actor.shape.resources);
     if (actor.deployment.empty()) continue;
     evacuation.serve_moves[actor.deployment] = {round.now,
                                                 state.deployments.at(actor.deployment).ready};
   }
-  Settle(round, arriving, inventory.nodes.at(batch.to));
   batch.sent_at = round.now;
 }
 
@@ -221,7 +227,10 @@ void Evacuate(Round& round, Inventory& inventory, Evacuation& evacuation) {
   }
   if (!batch || batch->sent_at) return;
   batch->rivals = RivalsOf(state, *batch);
-  if (IsSteered(round, *batch)) Send(round, inventory, evacuation);
+  if (!IsSteered(round, *batch)) return;
+  if (batch->saved_by == 0) RecordArrival(round, inventory, *batch);
+  // A full disk does not keep a draining node from emptying.
+  if (batch->saved_by <= state.last_good_save || !state.save_error.ok()) Send(round, evacuation);
 }
 
 }  // namespace autoscaler::reconciler

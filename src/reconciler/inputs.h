@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,6 +14,7 @@
 #include "autoscaler/snapshot.h"
 #include "catalog/policy_in_force.h"
 #include "model/drain.h"
+#include "model/event.h"
 #include "model/survey.h"
 
 // What the reconciler is told. Any input may come late, twice or never.
@@ -55,6 +57,9 @@ struct SaveFinished {
   absl::Status status;
 };
 
+// The last save has been deleted, or a step of the clock has made its times wrong.
+struct SaveLost {};
+
 struct LaunchFinished {
   std::string request_id;
   absl::StatusOr<LaunchResult> result;
@@ -83,8 +88,16 @@ struct TerminateFinished {
   absl::Status status;
 };
 
+struct State;
+
+struct PlanFinished {
+  // The command's copy, with its plan.
+  std::shared_ptr<State> copy;
+  std::vector<Event> events;
+};
+
 using Input = std::variant<PolicyLoaded, EditConfirmed, SnapshotTaken, SurveyTaken, ListingTaken,
-                           SaveFinished, LaunchFinished, SetupFinished, DrainFinished,
-                           RestartFinished, TerminateFinished>;
+                           SaveFinished, SaveLost, LaunchFinished, SetupFinished, DrainFinished,
+                           RestartFinished, TerminateFinished, PlanFinished>;
 
 }  // namespace autoscaler::reconciler

@@ -122,7 +122,8 @@ void NoteMissesAtJoin(Round& round, LandingWatch& watch) {
   std::vector<const Node*> joined;
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
-    if (record.phase == Phase::kRunning && node.joined_at == round.now && node.launched) {
+    const bool is_new = node.joined_at == round.now || node.joined_at > state.planned_at;
+    if (record.phase == Phase::kRunning && is_new && node.launched) {
       joined.push_back(&node);
     }
   }

@@ -1,6 +1,7 @@
 // What runs on each node: when to ask, and what to keep of the answers.
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -79,9 +80,40 @@ std::vector<const Occupant*> CarryOver(const std::vector<Occupant>& before, absl
   return arrivals;
 }
 
+bool MovesActors(const Policy& policy) {
+  return std::ranges::count(policy.node_types, Consolidation::kMove, &NodeType::consolidation) > 0;
+}
+
+// A large cluster has hundreds of thousands of actors, and only a move needs their ids. Returns
+// whether any were merged.
+bool MergeAlikeActors(std::vector<Occupant>& occupants) {
+  const auto key_of = [](const Occupant& one) {
+    return std::tie(one.name, one.job, one.class_name, one.ray_namespace, one.pin, one.shape);
+  };
+  std::map<decltype(key_of(occupants.front())), size_t> places;
+  std::vector<Occupant> merged;
+  for (const Occupant& one : occupants) {
+    const size_t place = one.kind == OccupantKind::kActor && one.deployment.empty()
+                             ? places.try_emplace(key_of(one), merged.size()).first->second
+                             : merged.size();
+    if (place == merged.size()) {
+      merged.push_back(one);
+      continue;
+    }
+    merged[place].count += one.count;
+    merged[place].started_at = std::min(merged[place].started_at, one.started_at);
+    merged[place].is_in_call = false;
+  }
+  if (merged.size() == occupants.size()) return false;
+  occupants = std::move(merged);
+  return true;
+}
+
 void Record(Round& round, absl::Time at, std::vector<Occupant> occupants, Node& node,
             Consolidating& consolidating) {
   Occupancy& occupancy = node.occupancy;
+  occupancy.has_merged_actors =
+      occupants.size() > 1 && !MovesActors(round.state.policy) && MergeAlikeActors(occupants);
   bool has_received = false;
   for (const Occupant* one : CarryOver(occupancy.occupants, at, occupants)) {
     const bool was_moved = consolidating.evacuation.in_transit.erase(one->LastingId()) > 0;
@@ -124,8 +156,10 @@ bool Occupancy::Has(OccupantKind kind) const {
 }
 
 void NoteUsage(const Round& round, Inventory& inventory, Consolidating& consolidating) {
+  const bool moves_actors = MovesActors(round.state.policy);
   for (auto& [id, node] : inventory.nodes) {
     Occupancy& occupancy = node.occupancy;
+    if (moves_actors && occupancy.has_merged_actors) occupancy = {};
     const uint64_t usage = UsageHash(round.state, node);
     if (usage == 0) {
       std::erase_if(occupancy.occupants,

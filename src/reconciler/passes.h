@@ -74,7 +74,9 @@ Node& Track(Round& round, Instance instance, const LaunchRecord* launch, Invento
 // raylets.cc: which raylets belong to which node.
 
 // Replaces the snapshot if the call succeeded, and drops the plan, which points into the old one.
-void Apply(Round& round, SnapshotTaken input, Views& views, Decision& decision);
+// Demand that is to be planned in the background is returned instead, and the plan stays.
+std::optional<Demand> Apply(Round& round, SnapshotTaken input, Views& views, Decision& decision,
+                            BackgroundPlanning& background);
 // Sets each node's live and dead raylets. Detects raylets that match no node, another cluster's
 // head, and a restart of Ray.
 void MatchRaylets(Round& round, Views& views, Inventory& inventory);
@@ -213,6 +215,16 @@ std::string RequestedReplicaId(absl::string_view request_id, int64_t index);
 std::set<std::string> JustJoined(const Round& round);
 // Plans with State::fleet, and counts the work on State::counted_empty once.
 Plan PlanAroundNewNodes(const State& state, const Policy& policy, const Snapshot& snapshot);
+
+// background_plan.cc
+
+size_t KindsOfWork(const Demand& demand);
+// Commands a plan for `demand`, unless one is under way. It copies the state, and changes only its
+// BackgroundPlanning.
+void BeginBackgroundPlan(Round& round, Demand demand, State& state);
+// Takes over the plan with its demand, as if MakeRoundPlan had just run. False if it is void.
+bool AdoptPlan(Round& round, PlanFinished& finished, Views& views, DemandHistory& history,
+               Decision& decision);
 
 // launch_order.cc
 

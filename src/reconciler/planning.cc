@@ -170,6 +170,8 @@ void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history,
   ExplainMissedWork(round, plan);
   ExplainShrunkenOfferings(state, plan);
   decision.plan = std::move(plan);
+  decision.planned_at = round.now;
+  decision.doubt_of_plan.clear();
   decision.held_launches.clear();
 }
 

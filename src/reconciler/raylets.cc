@@ -121,11 +121,12 @@ void RecordNewSession(Round& round, Views& views, Inventory& inventory) {
 
 }  // namespace
 
-void Apply(Round& round, SnapshotTaken input, Views& views, Decision& decision) {
+std::optional<Demand> Apply(Round& round, SnapshotTaken input, Views& views, Decision& decision,
+                            BackgroundPlanning& background) {
   const State& state = round.state;
   if (!UpdateView(round, views.snapshot_view, input.asked_at, input.snapshot.status(),
                   "Ray's GCS")) {
-    return;
+    return std::nullopt;
   }
   if (!input.other_autoscaler.empty() && input.other_autoscaler != state.other_autoscaler) {
     round.Emit({.kind = EventKind::kWarning,
@@ -137,10 +138,16 @@ void Apply(Round& round, SnapshotTaken input, Views& views, Decision& decision) 
                 .message = absl::StrCat("Ignoring what Ray reports amiss: ", problems.front())});
   }
   views.other_autoscaler = std::move(input.other_autoscaler);
+  Demand planned = std::move(views.snapshot.demand);
   views.snapshot = *std::move(input.snapshot);
+  background.plans_in_background =
+      KindsOfWork(state.snapshot.demand) >= state.settings.background_plans_from;
+  if (state.plans_in_background) return std::exchange(views.snapshot.demand, std::move(planned));
+  background.plan_is_overtaken = true;
   // The fleet and the plan point into the snapshot that they were made from.
   decision.fleet = {};
   decision.plan = {};
+  return std::nullopt;
 }
 
 void MatchRaylets(Round& round, Views& views, Inventory& inventory) {

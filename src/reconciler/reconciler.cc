@@ -32,13 +32,22 @@ struct Passes {
 
   void operator()(PolicyLoaded& input) { Apply(round, std::move(input), state); }
   void operator()(EditConfirmed& input) { Apply(round, input, edit_hold); }
-  void operator()(SnapshotTaken& input) { Apply(round, std::move(input), views, decision); }
+  void operator()(SnapshotTaken& input) {
+    unplanned = Apply(round, std::move(input), views, decision, background);
+  }
+  // A plan is adopted only once the other inputs have been applied.
+  void operator()(PlanFinished& input) {
+    if (!state.planning_since || input.copy->planning_since != state.planning_since) return;
+    background.planning_since.reset();
+    finished_plan = std::move(input);
+  }
   // A survey waits until the raylets of this Step's snapshot have been matched.
   void operator()(SurveyTaken& input) { surveys.push_back(std::move(input)); }
   void operator()(ListingTaken& input) {
     Apply(round, std::move(input), views.listing_view, inventory, backoffs);
   }
   void operator()(SaveFinished& input) { Apply(round, std::move(input), saves); }
+  void operator()(SaveLost& /*input*/) { round.needs_save = true; }
   void operator()(LaunchFinished& input) { Apply(round, std::move(input), inventory, backoffs); }
   void operator()(SetupFinished& input) { Apply(round, std::move(input), inventory); }
   void operator()(DrainFinished& input) { Apply(round, std::move(input), inventory); }
@@ -64,8 +73,30 @@ struct Passes {
       DisruptUnhealthy(round, inventory, backoffs);
     }
 
-    TrimRequestOfRayData(state.policy, views.snapshot);
-    MakeRoundPlan(round, /*supposed=*/{}, history, decision);
+    if (!state.plans_in_background) {
+      TrimRequestOfRayData(state.policy, views.snapshot);
+      MakeRoundPlan(round, /*supposed=*/{}, history, decision);
+      ActOnPlan(may_remove);
+    } else if (finished_plan && AdoptPlan(round, *finished_plan, views, history, decision)) {
+      ActOnPlan(may_remove && state.doubt_of_plan.empty());
+    }
+    if (may_remove) {
+      Evacuate(round, inventory, consolidating.evacuation);
+      AdvanceDrains(round, inventory);
+      SendTerminations(round, inventory);
+    } else if (auto& batch = consolidating.evacuation.batch; batch && !batch->sent_at) {
+      // Its wait for the cordons would run out during the hold.
+      batch.reset();
+    }
+    if (MayLaunch()) {
+      SendLaunches(round, inventory);
+      StartSetups(round, inventory);
+    }
+    ChooseCordons(round, inventory, consolidating);
+    if (unplanned) BeginBackgroundPlan(round, *std::move(unplanned), state);
+  }
+
+  void ActOnPlan(bool may_remove) {
     TrackWaitingShapes(round, history);
     WatchQueues(round, history);
     WatchLanding(round, history.landing);
@@ -81,19 +112,6 @@ struct Passes {
       ProposeReplacements(round, consolidating);
       if (may_remove && MayLaunch()) BeginReplacements(round, inventory, consolidating);
     }
-    if (may_remove) {
-      Evacuate(round, inventory, consolidating.evacuation);
-      AdvanceDrains(round, inventory);
-      SendTerminations(round, inventory);
-    } else if (auto& batch = consolidating.evacuation.batch; batch && !batch->sent_at) {
-      // Its wait for the cordons would run out during the hold.
-      batch.reset();
-    }
-    if (MayLaunch()) {
-      SendLaunches(round, inventory);
-      StartSetups(round, inventory);
-    }
-    ChooseCordons(round, inventory, consolidating);
   }
 
   State& state;
@@ -105,9 +123,13 @@ struct Passes {
   EditHold& edit_hold = state;
   DemandHistory& history = state;
   Decision& decision = state;
+  BackgroundPlanning& background = state;
   Consolidating& consolidating = state;
   Saves& saves = state;
   std::vector<SurveyTaken> surveys;
+  // The demand of this Step's snapshot, if it is to be planned in the background.
+  std::optional<Demand> unplanned;
+  std::optional<PlanFinished> finished_plan;
 };
 
 // An answer that only confirms a command changes no plan, and a large cluster gives many of them.
@@ -115,7 +137,7 @@ bool OnlyConfirms(const Input& input) {
   if (const auto* drained = std::get_if<DrainFinished>(&input)) {
     return drained->reply.ok() && drained->reply->accepted;
   }
-  return std::holds_alternative<SaveFinished>(input) ||
+  return std::holds_alternative<SaveFinished>(input) || std::holds_alternative<SaveLost>(input) ||
          std::holds_alternative<TerminateFinished>(input);
 }
 

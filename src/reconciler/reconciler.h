@@ -40,6 +40,9 @@ class Reconciler {
   bool awaits_listing_ = false;
 };
 
+// May take seconds.
+PlanFinished RunPlan(const PlanInBackground& command);
+
 // For `autoscaler plan`: plans on a copy of a reconciler's state, as the next round would. The
 // caller may have added demand to the snapshot. The replicas and unavailable types of `supposed`
 // are added to the fleet. `config`, if set, replaces the config in force.

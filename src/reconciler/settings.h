@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 
 #include "absl/time/time.h"
@@ -53,6 +54,8 @@ struct Settings {
   bool follows_renames = true;
   // How many hosts may be set up at once. The others wait for their turn.
   int64_t setup_slots = 1024;
+  // With this many kinds of pending work, a plan may take seconds, and is made in the background.
+  size_t background_plans_from = std::numeric_limits<size_t>::max();
   Timing timing;
 };
 

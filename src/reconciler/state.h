@@ -301,14 +301,29 @@ struct DemandHistory {
   absl::Time queue_empty_at = absl::InfinitePast();
 };
 
-// The last plan. It points into Views::snapshot.
+// The last plan. It points into the demand of Views::snapshot.
 struct Decision {
   Plan plan;
   Fleet fleet;
+  // When it was begun.
+  absl::Time planned_at = absl::InfiniteFuture();
+  // Why it is too old to take nodes out by. Empty unless it was made in the background.
+  std::string doubt_of_plan;
   // The nodes that the plan counts as empty, because they have only just joined.
   std::set<std::string> counted_empty;
   // By node type.
   std::map<std::string, HeldLaunch, std::less<>> held_launches;
+};
+
+// See background_plan.cc.
+struct BackgroundPlanning {
+  // While set, Views::snapshot has Ray's latest nodes, but the demand that the last plan was for.
+  bool plans_in_background = false;
+  // When the plan that is under way was begun, and for how many kinds of work.
+  std::optional<absl::Time> planning_since;
+  size_t kinds_being_planned = 0;
+  // The demand has shrunk since, and has been planned at once.
+  bool plan_is_overtaken = false;
 };
 
 // How far the state file is behind.
@@ -328,6 +343,7 @@ struct State : ConfigState,
                EditHold,
                DemandHistory,
                Decision,
+               BackgroundPlanning,
                Consolidating,
                Saves {
   // The latest few failed launches, boots and updates, oldest first.

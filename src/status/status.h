@@ -247,6 +247,8 @@ struct Status {
   // Why nothing is launched, or removed. Empty if nothing is in the way.
   std::string launch_hold;
   std::string removal_hold;
+  // A sentence while a plan has been under way for seconds.
+  std::string slow_plan;
   // The price and the spend leave out `unpriced_nodes`, and are unset if no known amount remains.
   std::optional<double> price_per_hour;
   int64_t unpriced_nodes = 0;

@@ -184,6 +184,7 @@ struct StatusFormat {
     field("held_edit", status.held_edit);
     field("launch_hold", status.launch_hold, kNull);
     field("removal_hold", status.removal_hold, kNull);
+    field("slow_plan", status.slow_plan, kOmit);
     field("price_per_hour", status.price_per_hour);
     field("ideal_price_per_hour", status.ideal_price_per_hour);
     field("unpriced_nodes", status.unpriced_nodes);
@@ -211,6 +212,7 @@ using StatusCodec = JsonCodec<StatusFormat>;
 }  // namespace
 
 Value ToValue(const Status& status) { return StatusCodec::Encode(status); }
+std::string StatusJson(const Status& status) { return StatusCodec::Text(status); }
 Value ToValue(const NodeStatus& node) { return StatusCodec::Encode(node); }
 Value ToValue(const DemandStatus& demand) { return StatusCodec::Encode(demand); }
 Value ToValue(const RequestStatus& request) { return StatusCodec::Encode(request); }

@@ -7,6 +7,8 @@ namespace autoscaler::status {
 
 // The document of `status --json`, which is also the status file.
 Value ToValue(const Status& status);
+// Its text, in far less memory than ToJson(ToValue(status)) takes.
+std::string StatusJson(const Status& status);
 // Keys that an earlier release did not write keep their defaults, and unknown ones are passed over.
 Status StatusFromValue(const Value& value);
 

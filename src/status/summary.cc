@@ -52,6 +52,7 @@ std::vector<std::string> Problems(const Status& status) {
     add("Nothing is launched: ", status.launch_hold);
     add("Nothing is removed: ", status.removal_hold);
   }
+  add("", status.slow_plan);
   const auto add_backoff = [&](const std::string& name, const BackoffStatus& backoff) {
     add(absl::StrCat(name, " is not launched for another ",
                      BriefDuration(backoff.until - status.updated_at), ": "),

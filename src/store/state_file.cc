@@ -168,10 +168,10 @@ std::string Checksum(absl::string_view json) { return absl::BytesToHexString(Sha
 }  // namespace
 
 absl::Status SaveRecords(const std::filesystem::path& path, const Records& records) {
-  Value value = StateCodec::Encode(records);
-  value.Set("back_offs", EncodeMap(records.backoffs));
-  value.Set("learned", EncodeMap(records.learned));
-  const std::string json = ToJson(value);
+  std::string json = StateCodec::Text(records);
+  json.pop_back();
+  absl::StrAppend(&json, R"(,"back_offs":)", ToJson(EncodeMap(records.backoffs)), R"(,"learned":)",
+                  ToJson(EncodeMap(records.learned)), "}");
   return WriteFileAtomically(path, absl::StrCat(R"({"version":)", kFormatVersion, R"(,"sha256":")",
                                                 Checksum(json), R"(","records":)", json, "}\n"));
 }

@@ -7,10 +7,12 @@
 #include <type_traits>
 #include <variant>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "autoscaler/resources.h"
 #include "autoscaler/value.h"
 #include "model/enum_names.h"
+#include "support/json.h"
 
 namespace autoscaler {
 
@@ -58,6 +60,29 @@ class JsonCodec {
                      });
       return map;
     }
+  }
+
+  // The same as ToJson(Encode(source)) for a struct, but only one item of its lists is a tree at a
+  // time: that of 10,000 nodes would take tens of megabytes.
+  template <typename T>
+  static std::string Text(const T& source) {
+    std::string text = "{";
+    Format::Fields(const_cast<T&>(source), [&]<typename M>(const char* key, const M& member,
+                                                           IfEmpty if_empty = IfEmpty::kWrite) {
+      const bool is_left_out = if_empty != IfEmpty::kWrite && IsEmpty(member);
+      if (is_left_out && if_empty == IfEmpty::kOmit) return;
+      absl::StrAppend(&text, text.size() > 1 ? "," : "", ToJson(key), ":");
+      if constexpr (requires { requires std::same_as<M, std::vector<typename M::value_type>>; }) {
+        for (const auto& item : member) {
+          absl::StrAppend(&text, &item == member.data() ? "[" : ",", ToJson(Encode(item)));
+        }
+        text += is_left_out ? "null" : member.empty() ? "[]" : "]";
+      } else {
+        text += ToJson(is_left_out ? Value() : Encode(member));
+      }
+    });
+    text += '}';
+    return text;
   }
 
   // False if some enum has a name that this release does not know. The rest is read all the same.

@@ -48,7 +48,7 @@ def submit_all(cluster, jobs):
 
 @contextmanager
 def steady_daemon(program, workers, waiting, port):
-    """Gives the process id of the program's daemon. The sandbox is always this build's."""
+    """Gives the cluster and the process id of the program's daemon. The sandbox is this build's."""
     config = sandbox_config(
         settings={"max_workers": workers},
         worker=node_type({"CPU": CPUS, "memory": 2**36}, price_per_hour=0.77),
@@ -68,7 +68,7 @@ def steady_daemon(program, workers, waiting, port):
                 cluster.submit(actors=workers * CPUS)
                 wait_for("the workers", lambda: cluster.counts()["live_nodes"] > workers, 900, 1)
                 submit_all(cluster, waiting)
-                yield daemon.pid
+                yield cluster, daemon.pid
             finally:
                 daemon.terminate()
 
@@ -87,7 +87,7 @@ def measure(case, named_programs, seconds):
     ports = range(45000, 45000 + len(named_programs))
     with ExitStack() as stack:
         pids = [
-            stack.enter_context(steady_daemon(program, *case, port))
+            stack.enter_context(steady_daemon(program, *case, port))[1]
             for program, port in zip(named_programs.values(), ports)
         ]
 

@@ -86,6 +86,7 @@ void Auditor::OnInput(const reconciler::Input& event) {
 }
 
 void Auditor::OnCommand(const reconciler::Command& command) {
+  if (std::holds_alternative<reconciler::PlanInBackground>(command)) return;
   if (!std::holds_alternative<reconciler::Save>(command)) last_action_at_ = stage_.now();
   std::visit([this](const auto& order) { Check(order); }, command);
 }

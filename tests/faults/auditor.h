@@ -55,6 +55,7 @@ class Auditor final : public harness::Observer {
   void Check(const reconciler::Drain& drain);
   void Check(const reconciler::RestartActor& restart);
   void Check(const reconciler::Terminate& terminate);
+  void Check(const reconciler::PlanInBackground& /*plan*/) {}
   // Null if it is gone already.
   const world::Vm* CheckRemoval(const std::string& instance_id);
   void CheckPurchase(const LaunchRequest& request, absl::Time commanded_at);

@@ -460,6 +460,7 @@ Scenario DrawScenario(uint64_t seed) {
   Scenario scenario{.policy = DrawPolicy(random, /*one_type=*/draw != DrawAnything),
                     .rig = DrawRig(random)};
   draw(random, scenario);
+  if (random.Chance(0.15)) scenario.rig.driver.plan_time = Seconds(random.Between(1, 8));
   return scenario;
 }
 

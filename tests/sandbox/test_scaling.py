@@ -92,3 +92,15 @@ def test_a_tpu_slice_starts_from_zero_for_rays_slice_api(tmp_path):
         cluster.submit(actors=1, resources={"TPU-v4-16-head": 1}, label_selector=selector)
         cluster.submit(actors=2, resources={"TPU": 4, "accelerator_type:TPU-V4": 0.001})
         cluster.wait_until(running=3)
+
+
+def test_a_backlog_that_is_planned_in_the_background_is_served_and_explained(tmp_path):
+    config = sandbox_config(
+        idle_seconds=1, settings={"max_workers": 2}, cpu=node_type({"CPU": 4}, price_per_hour=1)
+    )
+    with Sandbox(tmp_path, config) as cluster:
+        cluster.submit(groups=1100, bundles=[{"CPU": 4}])
+        cluster.wait_until(workers=2, running=2)
+        wait_for("the reasons", lambda: len(cluster.status()["unplaced"]) == 1098)
+        cluster.run("sandbox cancel")
+        cluster.wait_until(workers=0, machines_launched=3)

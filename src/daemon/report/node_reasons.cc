@@ -119,7 +119,11 @@ Reason OfRunning(const State& state, const Node& node, std::optional<KeepCause> 
   }
   // No plan is made while the views are stale, so a current hold overrides the recorded obstacle.
   const std::string& hold = status.removal_hold;
-  if (!node.passed_over) return {NodeCause::kHeld, hold.empty() ? "it has just joined" : hold};
+  if (!node.passed_over && !hold.empty()) return {NodeCause::kHeld, hold};
+  if (!node.passed_over) {
+    return {NodeCause::kHeld,
+            state.plans_in_background ? "it awaits the next plan" : "it has just joined"};
+  }
   return {NodeCause::kHeld, absl::StrCat("due to go: ", node.passed_over->reason, "; ",
                                          hold.empty() ? node.passed_over->obstacle : hold)};
 }

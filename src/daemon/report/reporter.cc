@@ -51,7 +51,8 @@ void Reporter::OnEvent(const Event& event) { events_.push_back(event); }
 
 void Reporter::OnCommand(const reconciler::Command& command) {
   // The spend is saved every minute, whatever happens.
-  has_news_ |= !std::holds_alternative<reconciler::Save>(command);
+  has_news_ |= !std::holds_alternative<reconciler::Save>(command) &&
+               !std::holds_alternative<reconciler::PlanInBackground>(command);
 }
 
 void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {

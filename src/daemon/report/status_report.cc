@@ -5,6 +5,7 @@
 #include "daemon/report/demand_reasons.h"
 #include "daemon/report/node_reasons.h"
 #include "daemon/report/replacement_report.h"
+#include "model/brief_duration.h"
 #include "model/known_price.h"
 #include "model/resource_kinds.h"
 #include "reconciler/eligibility.h"
@@ -143,6 +144,14 @@ std::map<std::string, status::ResourceUsage> UsageOf(const Snapshot& snapshot) {
   return usage;
 }
 
+std::string DescribeSlowPlan(const State& state, absl::Time now) {
+  const absl::Duration age = now - state.planning_since.value_or(now);
+  if (age < absl::Seconds(2) || state.plan_is_overtaken) return "";
+  return absl::StrCat("A plan for ", state.kinds_being_planned,
+                      " kinds of pending work has been under way for ", BriefDuration(age),
+                      ". New launches wait for it, and the demand shown is that of the last plan.");
+}
+
 std::vector<std::string> ConsolidationLimits(const State& state, const loop::LoopFacts& facts) {
   std::vector<std::string> limits;
   if (!state.survey_error.ok()) {
@@ -184,6 +193,7 @@ status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl
       .held_edit = HeldEditOf(state, now),
       .launch_hold = LaunchHold(state, now),
       .removal_hold = RemovalHold(state, now),
+      .slow_plan = DescribeSlowPlan(state, now),
       .price_per_hour = KnownPrice(ToMillionths(state.PricePerHour()), unpriced),
       .unpriced_nodes = unpriced,
       .max_price_per_hour = state.policy.max_price_per_hour,

@@ -8,7 +8,6 @@
 #include "support/clock.h"
 #include "support/environment.h"
 #include "support/files.h"
-#include "support/json.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -61,7 +60,7 @@ absl::Status Publisher::Listen(const Options& options, bool on_cluster) {
              {"/readyz", Route(Readiness)}},
             /*checks_host=*/false));
   const auto json = Route([](const status::Status& status) {
-    return WebServer::Reply{.content_type = "application/json", .body = ToJson(ToValue(status))};
+    return WebServer::Reply{.content_type = "application/json", .body = StatusJson(status)};
   });
   ASSIGN_OR_RETURN(
       page_server_,
@@ -87,7 +86,7 @@ void Publisher::WriteFile() const {
   const std::shared_ptr<const status::Status> latest = Latest();
   if (!latest) return;
   // Errors are ignored: a full disk also fails the state file's save, which reports it.
-  WriteFileAtomically(status_file_, ToJson(ToValue(*latest)), Durability::kCached).IgnoreError();
+  WriteFileAtomically(status_file_, StatusJson(*latest), Durability::kCached).IgnoreError();
 }
 
 std::string Publisher::MetricsAddress(absl::string_view gcs_address) const {

@@ -202,7 +202,13 @@ void Scheduler::Place() {
 
   // The shape that has waited longest takes all the room it can, then the next.
   std::vector<decltype(queues_)::iterator> order;
-  for (auto queue = queues_.begin(); queue != queues_.end(); ++queue) order.push_back(queue);
+  if (roomier.empty()) {
+    for (const Shape& shape : new_shapes_) {
+      if (const auto queue = queues_.find(shape); queue != queues_.end()) order.push_back(queue);
+    }
+  } else {
+    for (auto queue = queues_.begin(); queue != queues_.end(); ++queue) order.push_back(queue);
+  }
   std::ranges::sort(order, {}, [](const auto& queue) { return queue->second.front().job; });
   for (const auto& queue : order) {
     PlaceQueue(queue->second, new_shapes_.contains(queue->first) ? all : roomier);

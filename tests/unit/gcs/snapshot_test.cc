@@ -58,6 +58,21 @@ TEST(SnapshotCodec, AMalformedNodeStaysAndIsNotIdle) {
   EXPECT_THAT(snapshot.problems, testing::ElementsAre(HasSubstr("node_states[0].total_resources")));
 }
 
+TEST(SnapshotCodec, BytesAreRefusedExactlyWhereProtobufRefusesThem) {
+  const Snapshot one{.nodes = {{.node_id = "n", .total = {{"CPU", 4}}, .labels = {{"zone", "a"}}}}};
+  // With unknown fields of each wire type, as a later Ray may send.
+  const std::string bytes = EncodeSnapshot(one).SerializeAsString() +
+                            "\x78\x01\x79"
+                            "12345678"
+                            "\x7a\x01!\x7d"
+                            "1234";
+  EXPECT_EQ(DecodeSnapshot(bytes).value().nodes.at(0).total, one.nodes[0].total);
+  for (size_t size = 0; size < bytes.size(); ++size) {
+    const std::string cut = bytes.substr(0, size);
+    EXPECT_EQ(DecodeSnapshot(cut).ok(), ClusterResourceState().ParseFromString(cut)) << size;
+  }
+}
+
 TEST(SnapshotFile, KeepsEverythingThroughJson) {
   const Shape shape{{{"CPU", 0.25}, {"memory", 1e12 + 1}}, {{{"zone", true, {"a", "b"}}}, {}}};
   const Snapshot before{

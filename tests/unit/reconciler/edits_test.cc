@@ -40,6 +40,16 @@ class Edits : public Scenario {
   const std::string& Worker() const { return ray_.nodes.back().instance_id; }
 };
 
+TEST_F(Edits, ANoticeForTheNodeThatIsDrainingDoesNotStartTheNextDrain) {
+  Type("cpu").max_workers = 0;
+  ReloadPolicy();
+  Run(absl::Minutes(3));
+  ASSERT_EQ(drains_.size(), 1);
+  cloud_.at(drains_[0].instance_id).interruption = {now_ + absl::Minutes(2), "it is reclaimed"};
+  Run(absl::Minutes(1));
+  EXPECT_EQ(drains_.size(), 1);
+}
+
 TEST_F(Edits, OneThatIsTakenBackInTimeHarmsNoNode) {
   const Policy good = policy_;
   MakeIdle(Worker());

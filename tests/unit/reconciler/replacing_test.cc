@@ -52,6 +52,34 @@ TEST_F(Replacing, TheNewNodeJoinsBeforeTheOldOneIsDrained) {
   EXPECT_THAT(restarted_, ElementsAre("actor"));
 }
 
+TEST_F(Replacing, AlikeActorsAreOneEntryUntilAnEditLetsThemMove) {
+  Type("large").consolidation = Type("cpu").consolidation = Consolidation::kWindDown;
+  for (const char* id : {"a", "b", "c"}) Add(id).name = "";
+  Run(absl::Minutes(1));
+  const std::vector<Occupant>& known = state().nodes.at("old").occupancy.occupants;
+  EXPECT_THAT(known, SizeIs(1));
+  EXPECT_EQ(DescribeOccupants(known), "3 x actor");
+  Type("large").consolidation = Type("cpu").consolidation = Consolidation::kMove;
+  ReloadPolicy();
+  Run(absl::Minutes(5));
+  LetItJoin();
+  Run(absl::Minutes(1));
+  EXPECT_THAT(restarted_, ElementsAre("a", "b", "c"));
+}
+
+TEST_F(Replacing, AnActorIsRestartedOnlyOnceItsMoveIsSaved) {
+  Add("actor");
+  Run(absl::Minutes(5));
+  const std::string target = LetItJoin();
+  const auto is_saved = [&] {
+    return !std::ranges::find(saved_->instances, target, &InstanceRecord::id)->settled_with.empty();
+  };
+  for (int second = 0; second < 60 && !is_saved(); ++second) Run();
+  EXPECT_THAT(restarted_, IsEmpty());
+  Run();
+  EXPECT_THAT(restarted_, ElementsAre("actor"));
+}
+
 TEST_F(Replacing, IsCalledOffIfWorkThatMustStayHasArrived) {
   Add("actor");
   Run(absl::Minutes(1));

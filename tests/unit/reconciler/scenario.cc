@@ -141,6 +141,11 @@ std::optional<Input> Scenario::Execute(const Terminate& terminate) {
   return TerminateFinished{terminate.instance_ids, status};
 }
 
+std::optional<Input> Scenario::Execute(const PlanInBackground& plan) {
+  plans_.push_back(plan);
+  return std::nullopt;
+}
+
 void Scenario::Demand(const Resources& shape, int64_t count) {
   ray_.demand.requests.clear();
   if (count > 0) ray_.demand.requests.push_back({.shape = {.resources = shape}, .count = count});

@@ -71,6 +71,8 @@ class Scenario : public ::testing::Test {
   std::vector<Drain> drains_;
   std::vector<std::string> restarted_;
   std::vector<std::string> terminated_;
+  // These are never answered unless the test does it.
+  std::vector<PlanInBackground> plans_;
 
  private:
   void Settle(std::vector<Input> inputs);
@@ -81,6 +83,7 @@ class Scenario : public ::testing::Test {
   std::optional<Input> Execute(const Drain& drain);
   std::optional<Input> Execute(const RestartActor& restart);
   std::optional<Input> Execute(const Terminate& terminate);
+  std::optional<Input> Execute(const PlanInBackground& plan);
 
   std::optional<Reconciler> reconciler_;
   int serial_ = 0;

@@ -43,6 +43,8 @@ TEST(StatusJson, ReadsBackBothKindsOfCause) {
                           {.cause = UnplacedCause::kBudget, .lacks_price = true}}}}};
   const Status read = StatusFromValue(ToValue(status));
   EXPECT_EQ(ToValue(read), ToValue(status));
+  EXPECT_EQ(StatusJson(status), ToJson(ToValue(status)));
+  EXPECT_EQ(StatusJson({}), ToJson(ToValue(Status())));
   EXPECT_THAT(DemandItems(read).at(0).advice,
               ::testing::ElementsAre("Raise upscaling_speed.",
                                      ::testing::HasSubstr("Give that type a price")));

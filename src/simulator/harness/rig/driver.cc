@@ -33,8 +33,8 @@ Driver::Driver(Stage& stage, Peers& peers, Observer& observer, DriverOptions opt
 void Driver::Start() {
   if (loop_) return;
   observer_.OnStarted(peers_->disk());
-  const reconciler::Settings settings{.cluster_name = kClusterName,
-                                      .run_id = absl::StrCat("run", life_)};
+  reconciler::Settings settings{.cluster_name = kClusterName, .run_id = absl::StrCat("run", life_)};
+  if (options_.plan_time) settings.background_plans_from = 0;
   loop_.emplace(static_cast<Environment&>(*this), observer_, settings,
                 loop::ConfigSource::Accepted{config_, peers_}, peers_->disk());
   polled_at_ = absl::InfinitePast();
@@ -75,6 +75,9 @@ void Driver::Submit(loop::Lane lane, Call call) {
     case loop::Lane::kSave:
       has_saved_ = true;
       return run_here(options_.latency / 2, options_.latency / 2);
+    case loop::Lane::kPlan:
+      return run_here(absl::ZeroDuration(),
+                      stage_.random.Between(absl::ZeroDuration(), *options_.plan_time));
     case loop::Lane::kSetup:
     case loop::Lane::kUpdate:
       return run_here(stage_.random.Between(absl::Seconds(2), absl::Seconds(20)),

@@ -16,6 +16,8 @@ struct DriverOptions {
   absl::Duration latency = absl::Milliseconds(100);
   // How often the loop is woken to poll; less often on a large cluster, and while nothing happens.
   absl::Duration poll_interval = absl::Seconds(1);
+  // If set, every plan is made in the background, and takes up to this long.
+  std::optional<absl::Duration> plan_time;
 };
 
 // The daemon's process in virtual time. It runs the shipped loop, and carries the loop's calls to

@@ -10,6 +10,7 @@
 #include "gcs/credentials.h"
 #include "gcs/wire_names.h"
 #include "model/status_macros.h"
+#include "support/wire_fields.h"
 
 // Takes the place of src/gcs/connection.h. Nothing is sent: each reply is the input's next piece.
 namespace autoscaler::gcs {
@@ -34,19 +35,24 @@ class Connection {
   }
 
   template <typename S, typename R, typename C, typename Question, typename Answer>
-  absl::Status CallInto(Answer& answer, Method<S, R, C, Question, Answer> /*method*/,
-                        const Question& /*question*/, absl::Time /*deadline*/) {
+  absl::StatusOr<Answer> Call(Method<S, R, C, Question, Answer> /*method*/,
+                              const Question& /*question*/, absl::Time /*deadline*/) {
+    Answer answer;
     const bool is_read = replies->remaining_bytes() > 0 &&
                          answer.ParseFromString(replies->ConsumeRandomLengthString());
-    return is_read ? absl::OkStatus() : absl::UnavailableError("no reply");
+    if (!is_read) return absl::UnavailableError("no reply");
+    return answer;
   }
 
-  template <typename S, typename R, typename C, typename Question, typename Answer>
-  absl::StatusOr<Answer> Call(Method<S, R, C, Question, Answer> method, const Question& question,
-                              absl::Time deadline) {
-    Answer answer;
-    RETURN_IF_ERROR(CallInto(answer, method, question, deadline));
-    return answer;
+  absl::Status CallForEach(const std::string& /*method*/, const auto& /*question*/, int number,
+                           const auto& visit, absl::Time /*deadline*/) {
+    absl::Status status;
+    const bool is_read =
+        ForEachField(replies->ConsumeRandomLengthString(), [&](const WireField& field) {
+          if (status.ok() && field.tag == BytesTag(number))
+            status = visit(std::string(field.bytes));
+        });
+    return is_read ? status : absl::UnavailableError("no reply");
   }
 
   template <typename S, typename R, typename C, typename Question, typename Answer>
