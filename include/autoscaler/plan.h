@@ -30,7 +30,7 @@ enum class RemovalCause : uint8_t {
   kOverLimit,
   // Its type or its offering is no longer in the config. It may be busy.
   kTypeRemoved,
-  // The causes below come from the reconciler, and never appear in a plan.
+  // The causes from here to kOperator come from the reconciler, and never appear in a plan.
   kPreempted,
   kUnhealthy,
   kBootFailed,
@@ -43,6 +43,10 @@ enum class RemovalCause : uint8_t {
   kTooOld,
   // The cloud has scheduled an interruption, which is still some time off.
   kScheduledEvent,
+  // `autoscaler drain`
+  kOperator,
+  // Above a maximum that is lower at this hour. It may be busy.
+  kSchedule,
 };
 
 struct Removal {
@@ -51,7 +55,15 @@ struct Removal {
   std::string reason;
 };
 
-enum class KeepCause : uint8_t { kHead, kBusy, kNotIdleLongEnough, kMinimum, kFloor, kDemand };
+enum class KeepCause : uint8_t {
+  kHead,
+  kBusy,
+  kNotIdleLongEnough,
+  kMinimum,
+  kFloor,
+  kDemand,
+  kSpare
+};
 
 struct Kept {
   // An index into Fleet::replicas.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -102,6 +104,41 @@ struct ProtectedActors {
   bool operator==(const ProtectedActors&) const = default;
 };
 
+// Says that a `max_workers` is lower now than at other hours.
+struct LoweredLimit {
+  // The most that it is at any hour.
+  int64_t highest = 0;
+  // For messages: "under the schedule night".
+  std::string when;
+
+  bool operator==(const LoweredLimit&) const = default;
+};
+
+// One entry of `schedules`: limits that hold during a window of the week.
+struct Schedule {
+  // What is unset stays as it is.
+  struct Limits {
+    std::optional<int64_t> min_workers;
+    std::optional<int64_t> max_workers;
+    std::optional<int64_t> spare_workers;
+
+    bool operator==(const Limits&) const = default;
+  };
+
+  // Empty for the one that is always open, and has the maximums that other schedules raise.
+  std::string name;
+  absl::TimeZone time_zone;
+  // The days on which the window opens, from Monday.
+  std::bitset<7> days = 0x7f;
+  // By the clock on the wall, since midnight of such a day. `to` is later, by at most 24 hours.
+  absl::Duration from;
+  absl::Duration to = absl::Hours(24);
+  std::optional<int64_t> max_workers;
+  std::map<std::string, Limits> node_types;
+
+  bool operator==(const Schedule&) const = default;
+};
+
 // One entry of `available_node_types`. The unit that is launched, counted, priced and removed is
 // a replica of `hosts_per_replica` hosts.
 struct NodeType {
@@ -148,6 +185,9 @@ struct NodeType {
   std::set<std::string, std::less<>> ruled_out;
   // As Offering::quota, for a type that is no family.
   std::string quota;
+  // Idle replicas to keep besides those in use, where the limits have room that no work needs.
+  int64_t spare_workers = 0;
+  std::optional<LoweredLimit> lowered_limit;
 
   bool HasKnownResources() const { return !resources.empty() || !learned_resources.empty(); }
   Resources HostResources() const { return resources.OverriddenBy(learned_resources); }
@@ -169,6 +209,10 @@ struct Policy {
   ProtectedActors protected_actors;
   // No edit of a type makes its workers outdated.
   bool keeps_edited_workers = false;
+  // Where windows overlap, the later one counts. As declared, each `max_workers` of the policy is
+  // the highest of any hour. MakePlan reads the limits as they are, and not these.
+  std::vector<Schedule> schedules;
+  std::optional<LoweredLimit> lowered_limit;
 
   // Null if there is no such type.
   const NodeType* FindType(absl::string_view name) const;

@@ -66,6 +66,9 @@ Value ToWorkerType(const Value& spec, const WorkerGroup& group, const Place& pla
   if (const auto minutes = group.settings.max_node_age_minutes) {
     type.Set("max_node_age_minutes", *minutes);
   }
+  if (const auto spares = group.settings.spare_replicas) {
+    type.Set("spare_workers", std::min(*spares, static_cast<double>(group.max_replicas)));
+  }
   // A new image makes the group's Pods outdated.
   if (const Value::List& containers = spec["template"]["spec"]["containers"].AsList();
       !containers.empty() && containers[0]["image"].IsString()) {
@@ -125,6 +128,7 @@ Value ToClusterFile(const Value& ray_cluster, Findings& findings) {
   }
   if (cluster.max_price_per_hour) tree.Set("max_price_per_hour", *cluster.max_price_per_hour);
   if (cluster.protected_actors.IsMap()) tree.Set("protected_actors", cluster.protected_actors);
+  if (cluster.schedules.IsMap()) tree.Set("schedules", cluster.schedules);
   return tree;
 }
 

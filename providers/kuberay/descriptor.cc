@@ -40,6 +40,7 @@ config::ProviderDescriptor Descriptor() {
           {"not_idle_long_enough",
            "Lower idleTimeoutSeconds, of the group or of autoscalerOptions."},
           {"minimum", "Lower minReplicas."},
+          {"spare", "Lower the annotation autoscaler/spare-replicas."},
           {"floor", "Clear the request: run `autoscaler request CONFIG --clear` in the sidecar."},
       }};
 }

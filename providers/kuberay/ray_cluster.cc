@@ -19,6 +19,7 @@ namespace {
 constexpr int64_t kMaxInt32 = std::numeric_limits<int32_t>::max();
 constexpr char kMaxPriceAnnotation[] = "autoscaler/max-price-per-hour";
 constexpr char kProtectedAnnotation[] = "autoscaler/protected-actors";
+constexpr char kSchedulesAnnotation[] = "autoscaler/schedules";
 
 std::optional<double> ReadAnnotatedNumber(const Value& text, const Place& place) {
   double number = 0;
@@ -53,11 +54,13 @@ GroupSettings ReadSettings(GroupSettings settings, const Value& metadata, const 
       if (!settings.consolidation) at.Error("must be none, wind_down or move, not " + ToJson(text));
     } else if (key == "autoscaler/max-node-age-minutes") {
       settings.max_node_age_minutes = ReadAnnotatedNumber(text, at);
-    } else if (key != kMaxPriceAnnotation && key != kLaunchesAnnotation &&
-               key != kProtectedAnnotation) {
+    } else if (key == "autoscaler/spare-replicas") {
+      settings.spare_replicas = ReadAnnotatedNumber(text, at);
+    } else if (key != kMaxPriceAnnotation && key != kSchedulesAnnotation &&
+               key != kLaunchesAnnotation && key != kProtectedAnnotation) {
       at.Warn("is ignored",
               "Choose from price-per-hour, max-price-per-hour, launch-for-cpu-work, "
-              "consolidation, protected-actors, max-node-age-minutes, "
+              "consolidation, protected-actors, max-node-age-minutes, spare-replicas, schedules, "
               "boot-timeout-seconds, unschedulable-wait-seconds and quota-wait-seconds");
     }
   }
@@ -67,7 +70,7 @@ GroupSettings ReadSettings(GroupSettings settings, const Value& metadata, const 
 GroupSettings ReadTemplateSettings(const GroupSettings& defaults, const Value& group,
                                    const Place& place) {
   const Value& metadata = group["template"]["metadata"];
-  for (const char* key : {kMaxPriceAnnotation, kProtectedAnnotation}) {
+  for (const char* key : {kMaxPriceAnnotation, kProtectedAnnotation, kSchedulesAnnotation}) {
     if (!metadata["annotations"].Has(key)) continue;
     (place / "template" / "metadata" / "annotations" / key)
         .Error("limits the whole cluster", "Move it to the RayCluster's own annotations");
@@ -93,6 +96,33 @@ Value ReadProtectedActors(const Value& text, const Place& place) {
   place.Error("must be JSON with names, namespaces or labels",
               R"(Write it like '{"names": ["cache-*"], "namespaces": ["prod"]}')");
   return {};
+}
+
+// The operator keeps each group within minReplicas and maxReplicas, whatever a schedule says.
+Value ReadSchedules(const Value& text, const RayCluster& cluster, const Place& place) {
+  if (text.IsNull()) return {};
+  const Value schedules = ParseJson(text.AsString()).value_or(Value());
+  if (!schedules.IsMap()) {
+    place.Error("must be JSON, with an entry for each schedule",
+                R"(Write it like '{"day": {"time_zone": "UTC", "from": "08:00", "to": "18:00", )"
+                R"("node_types": {"gpu": {"min_workers": 1}}}}')");
+  }
+  Value in_force = schedules;
+  for (const auto& [name, schedule] : schedules.AsMap()) {
+    for (const auto& [type, limits] : schedule["node_types"].AsMap()) {
+      const WorkerGroup* group = cluster.FindGroup(type);
+      if (group == nullptr) continue;
+      if (group->suspended) in_force.Edit(name).Edit("node_types").Erase(type);
+      for (const char* key : {"min_workers", "max_workers"}) {
+        const int64_t count = limits[key].AsInt(group->min_replicas);
+        if (group->suspended || count == group->Bounded(count)) continue;
+        place.Error(absl::StrCat(name, " gives ", type, " ", key, " ", count,
+                                 ", outside its minReplicas and maxReplicas"),
+                    "Give the group the widest bounds, and narrow them in schedules");
+      }
+    }
+  }
+  return in_force;
 }
 
 bool ReadFlag(const Value& parent, absl::string_view key, const Place& parent_place) {
@@ -230,6 +260,8 @@ RayCluster ReadRayCluster(const Value& object, Findings& findings) {
     }
     cluster.groups.push_back(std::move(group));
   }
+  cluster.schedules = ReadSchedules(cluster.annotations[kSchedulesAnnotation], cluster,
+                                    metadata_place / "annotations" / kSchedulesAnnotation);
   return cluster;
 }
 

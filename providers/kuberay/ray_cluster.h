@@ -23,6 +23,7 @@ struct GroupSettings {
   std::optional<double> boot_timeout_s;
   std::optional<Consolidation> consolidation;
   std::optional<double> max_node_age_minutes;
+  std::optional<double> spare_replicas;
   // Off by default: a GPU Pod makes Kubernetes buy a GPU, or keeps one from other workloads.
   bool launch_for_cpu_work = false;
   // Long, because a Pod is unschedulable for as long as Kubernetes takes to add a machine.
@@ -79,6 +80,7 @@ struct RayCluster {
   std::optional<double> max_price_per_hour;
   // As in a cluster file, or null.
   Value protected_actors;
+  Value schedules;
   GroupSettings head_settings;
   std::string gcs_port;
   std::vector<WorkerGroup> groups;

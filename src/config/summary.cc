@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "model/family.h"
 #include "model/offering_ref.h"
+#include "model/schedule.h"
 #include "support/terminal_text.h"
 
 namespace autoscaler::config {
@@ -94,6 +95,20 @@ std::string DescribeHosts(const NodeType& type) {
       type.resources.empty() ? "to be inferred" : type.resources.ToString());
 }
 
+std::string DescribeSparesAndSchedules(const Policy& policy) {
+  std::string text;
+  for (const NodeType& type : policy.node_types) {
+    if (type.spare_workers == 0) continue;
+    absl::StrAppend(&text, "Spare workers of ", Escaped(type.name), ": ", type.spare_workers, "\n");
+  }
+  for (const Schedule& schedule : policy.schedules) {
+    if (schedule.name.empty()) continue;
+    absl::StrAppend(&text, "Schedule ", Escaped(schedule.name), ": ",
+                    Escaped(DescribeSchedule(schedule)), "\n");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string Summarize(const ClusterConfig& config, const catalog::Facts& facts) {
@@ -115,8 +130,9 @@ std::string Summarize(const ClusterConfig& config, const catalog::Facts& facts) 
                           type.min_workers, type.max_workers, DescribePrice(type),
                           Escaped(DescribeHosts(type)));
   }
-  absl::StrAppend(&text, "Workers: ", least, " to ", std::min(most, policy.max_workers),
-                  "\nHighest possible price: ", Escaped(DescribeHighestPrice(policy)), "\n");
+  absl::StrAppend(&text, "Workers: ", least, " to ", std::min(most, policy.max_workers), "\n",
+                  DescribeSparesAndSchedules(policy),
+                  "Highest possible price: ", Escaped(DescribeHighestPrice(policy)), "\n");
   return text;
 }
 

@@ -118,14 +118,15 @@ void OpenCordons(const std::string& gcs_address) {
 
 // `presence` is null in a dry run.
 void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& reporter,
-                    Inbox& inbox, Presence* presence, Caretaker& caretaker) {
+                    const Publisher& publisher, Inbox& inbox, Presence* presence,
+                    Caretaker& caretaker) {
   HandleSignals();
   absl::Time mended_at = absl::InfinitePast();
   for (absl::Time stepped_at = absl::InfinitePast(); !stop_requested;) {
     const absl::Time now = SteadyNow();
     if (presence != nullptr && now - mended_at >= kMendInterval) {
       presence->Keep();
-      environment.MendFiles(loop);
+      environment.MendFiles(loop, publisher.Latest());
       mended_at = now;
     }
     caretaker.Poll(loop, environment.GcsAddress());
@@ -191,11 +192,13 @@ absl::Status Run(const Options& options) {
   std::optional<Presence> presence;
   if (lock) {
     presence.emplace(paths, *lock, [&](const std::string& body) {
-      return IsStatusRequest(body) ? AnswerWithStatus(publisher)
-                                   : AnswerWithPlan(body, loop, inbox);
+      if (IsStatusRequest(body)) return AnswerWithStatus(publisher);
+      const std::optional<std::string> taken = environment.controls().Answer(body);
+      return taken ? WebServer::Reply{.body = *taken} : AnswerWithPlan(body, loop, inbox);
     });
   }
-  RunUntilSignal(loop, environment, reporter, inbox, presence ? &*presence : nullptr, caretaker);
+  RunUntilSignal(loop, environment, reporter, publisher, inbox, presence ? &*presence : nullptr,
+                 caretaker);
   const bool is_down = caretaker.HasStoppedCluster();
   if (!is_down) spdlog::info("Stopping; the nodes keep running");
   // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.

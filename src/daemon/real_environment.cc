@@ -52,7 +52,12 @@ RealEnvironment::RealEnvironment(const Options& options, ClusterPaths paths, Inb
     : options_(options),
       paths_(std::move(paths)),
       inbox_(inbox),
-      make_report_(std::move(make_report)) {}
+      make_report_(std::move(make_report)) {
+  if (const absl::Status& loaded = controls_.load_status(); !loaded.ok()) {
+    spdlog::warn("Removals are paused until `autoscaler resume`, since {}",
+                 std::string(loaded.message()));
+  }
+}
 
 void RealEnvironment::Submit(loop::Lane lane, Call call) {
   Executor& executor = executors_.try_emplace(lane, MostThreads(lane)).first->second;
@@ -125,15 +130,17 @@ void RealEnvironment::KeepConfig(const config::ClusterConfig& config) {
   options_.on_config(config);
 }
 
-void RealEnvironment::MendFiles(loop::Loop& loop) {
-  if (options_.stateless || is_mending_.exchange(true)) return;
+void RealEnvironment::MendFiles(loop::Loop& loop, std::shared_ptr<const status::Status> latest) {
+  if (is_mending_.exchange(true)) return;
   // On the lane of the saves, so that it does not look while one is under way.
-  Submit(loop::Lane::kSave, [this, &loop] {
+  Submit(loop::Lane::kSave, [this, &loop, latest = std::move(latest)] {
+    if (latest) controls_.Tidy(*latest);
     const auto is_missing = [](const std::filesystem::path& file) {
       return access(file.c_str(), F_OK) != 0;
     };
     const std::scoped_lock lock(files_mutex_);
-    if (kept_config_ && (is_missing(paths_.Owner()) || is_missing(paths_.LastGoodConfig()))) {
+    if (kept_config_ && !options_.stateless &&
+        (is_missing(paths_.Owner()) || is_missing(paths_.LastGoodConfig()))) {
       options_.on_config(*kept_config_);
     }
     const bool is_lost = clock_steps_at_save_ &&

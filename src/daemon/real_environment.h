@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "daemon/control_desk.h"
 #include "daemon/daemon.h"
 #include "daemon/executor.h"
 #include "daemon/ray/gcs_link.h"
@@ -23,6 +24,8 @@ class RealEnvironment final : public loop::Environment {
                   GcsLink::MakeReport make_report);
 
   absl::Time Now() const override { return SteadyNow(); }
+  absl::Duration WallClockOffset() const override { return ClockSteps(); }
+  Controls CurrentControls() const override { return controls_.Current(); }
   void Submit(loop::Lane lane, Call call) override;
   absl::StatusOr<std::shared_ptr<loop::Gcs>> Connect(const Instance* head,
                                                      const config::ClusterConfig& config) override;
@@ -37,8 +40,11 @@ class RealEnvironment final : public loop::Environment {
   absl::Status UpdateWorker(const loop::SetupJob& job) override;
 
   // Writes again, in the background, what is missing from the state folder. Has the loop do so for
-  // the state file, also if a step of the system's clock has made its times wrong.
-  void MendFiles(loop::Loop& loop);
+  // the state file, also if a step of the system's clock has made its times wrong. `latest` may be
+  // null.
+  void MendFiles(loop::Loop& loop, std::shared_ptr<const status::Status> latest);
+
+  ControlDesk& controls() { return controls_; }
 
   // Empty until Connect has succeeded.
   std::string GcsAddress() const { return gcs_ ? gcs_->address() : ""; }
@@ -55,6 +61,7 @@ class RealEnvironment final : public loop::Environment {
   const ClusterPaths paths_;
   Inbox& inbox_;
   const GcsLink::MakeReport make_report_;
+  ControlDesk controls_{paths_.Controls()};
   // Only the loop's thread writes gcs_, and so reads it without the lock.
   std::mutex gcs_mutex_;
   std::shared_ptr<GcsLink> gcs_;

@@ -94,4 +94,15 @@ absl::StatusOr<status::Status> ReadDaemonStatus(const config::ClusterConfig& con
   return status;
 }
 
+std::optional<status::Status> AwaitDaemonStatus(
+    const ClusterPaths& paths, const std::function<bool(const status::Status&)>& shows) {
+  std::optional<status::Status> shown;
+  WaitUntil("the daemon", absl::Seconds(15), [&] {
+    absl::StatusOr<status::Status> live = daemon::AskDaemonForStatus(paths);
+    if (live.ok() && shows(*live)) shown = *std::move(live);
+    return shown.has_value() || !ProcessLock::Holder(paths.DaemonLock());
+  }).IgnoreError();
+  return shown;
+}
+
 }  // namespace autoscaler::launcher

@@ -30,4 +30,9 @@ status::Status LastStatusOrEmpty(const ClusterPaths& paths);
 // cluster was last taken down.
 absl::StatusOr<status::Status> ReadDaemonStatus(const config::ClusterConfig& config);
 
+// The first status that `shows` accepts, so that a command ends once the daemon has acted on it.
+// Unset if no daemon runs here, or it has given none such within some seconds.
+std::optional<status::Status> AwaitDaemonStatus(
+    const ClusterPaths& paths, const std::function<bool(const status::Status&)>& shows);
+
 }  // namespace autoscaler::launcher

@@ -186,6 +186,7 @@ absl::Status Supervision::Stop() const {
 void Supervision::Forget() const {
   unlink(paths_.State().c_str());
   unlink(paths_.Request().c_str());
+  unlink(paths_.Controls().c_str());
   unlink(paths_.Status().c_str());
   unlink((paths_.dir() / "notify.json").c_str());
 }

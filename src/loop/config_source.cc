@@ -39,15 +39,15 @@ Value SeenByProvider(const config::ClusterConfig& config) {
   Value seen = config.resolved;
   seen.Edit("provider").Erase(catalog::kLookedUpPricesKey);
   if (config.provider().follows_edits) return Value::Map{{"provider", seen["provider"]}};
-  for (const char* key :
-       {"autostop_minutes", "notify", "max_workers", "max_price_per_hour", "upscaling_speed",
-        "idle_timeout_minutes", "consolidation", "protected_actors", "max_node_age_minutes"}) {
+  for (const char* key : {"autostop_minutes", "notify", "schedules", "max_workers",
+                          "max_price_per_hour", "upscaling_speed", "idle_timeout_minutes",
+                          "consolidation", "protected_actors", "max_node_age_minutes"}) {
     seen.Erase(key);
   }
   config::EditNodeTypes(seen, [](const std::string& /*name*/, Value& type) {
-    for (const char* key :
-         {"min_workers", "max_workers", "idle_timeout_s", "boot_timeout_s", "price_per_hour",
-          "priority", "launch_for_cpu_work", "consolidation", "max_node_age_minutes"}) {
+    for (const char* key : {"min_workers", "max_workers", "spare_workers", "idle_timeout_s",
+                            "boot_timeout_s", "price_per_hour", "priority", "launch_for_cpu_work",
+                            "consolidation", "max_node_age_minutes"}) {
       type.Erase(key);
     }
     for (const char* key : config::kFamilyKeys) type.Erase(key);

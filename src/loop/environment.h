@@ -95,6 +95,10 @@ class Environment {
   // From any thread. It never steps, but leaps ahead when the machine wakes from suspension.
   virtual absl::Time Now() const = 0;
 
+  // See reconciler::WallClockSet.
+  virtual absl::Duration WallClockOffset() const { return absl::ZeroDuration(); }
+  virtual Controls CurrentControls() const { return {}; }
+
   // From the loop's thread.
   virtual void Submit(Lane lane, Call call) = 0;
   // Returns the same Gcs until the address changes. `head` is null if the provider lists no head.

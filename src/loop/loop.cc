@@ -129,6 +129,13 @@ void Loop::Step() {
     if (std::exchange(has_confirmation_, false)) inputs_.emplace_back(reconciler::EditConfirmed{});
   }
   has_new_notice_ = false;
+  if (Controls controls = environment_.CurrentControls(); controls != state.controls) {
+    inputs_.emplace_back(reconciler::ControlsChanged{std::move(controls)});
+  }
+  if (const absl::Duration offset = environment_.WallClockOffset();
+      offset != state.wall_clock_offset) {
+    inputs_.emplace_back(reconciler::WallClockSet{offset});
+  }
   bool has_snapshot = false;
   for (const reconciler::Input& input : inputs_) {
     observer_.OnInput(input);
@@ -239,7 +246,8 @@ void Loop::PollGcs(absl::Time now) {
             request = environment.LoadRequest()]() mutable {
       gcs_poll_.End(environment_.Now());
       facts_.poll_interval = taken.snapshot.ok() ? pause : std::max(pause, absl::Milliseconds(500));
-      facts_.standing_request.Update(std::move(request), environment_.Now(), observer_);
+      facts_.standing_request.Update(std::move(request), reconciler_.state(), environment_.Now(),
+                                     observer_);
       if (taken.snapshot.ok()) {
         facts_.standing_request.AddTo(*taken.snapshot, reconciler_.state());
         cordons_.Hide(taken.asked_at, *taken.snapshot);

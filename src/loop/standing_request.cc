@@ -9,20 +9,18 @@ namespace autoscaler::loop {
 
 namespace {
 
-std::string DescribeRequest(const OperatorRequest& request) {
+std::string DescribeRequest(const OperatorRequest& request, const reconciler::State& state) {
   std::string text;
   for (const Request& entry : request.bundles) {
     absl::StrAppend(&text, text.empty() ? "" : " + ", entry.count, " x ", entry.shape.ToString());
   }
-  if (!request.expires_at) return text;
-  return text +
-         absl::FormatTime(" until %F %H:%M:%S UTC", *request.expires_at, absl::UTCTimeZone());
+  return request.expires_at ? text + " until " + state.WallTime(*request.expires_at) : text;
 }
 
 }  // namespace
 
-void StandingRequest::Update(absl::StatusOr<OperatorRequest> read, absl::Time now,
-                             Observer& observer) {
+void StandingRequest::Update(absl::StatusOr<OperatorRequest> read, const reconciler::State& state,
+                             absl::Time now, Observer& observer) {
   if (std::exchange(error_, read.status()) != read.status() && !read.ok()) {
     observer.OnWarning(absl::StrCat("Keeping the operator's last request: ", error_.message()));
   }
@@ -33,7 +31,8 @@ void StandingRequest::Update(absl::StatusOr<OperatorRequest> read, absl::Time no
                                    latest.bundles.empty() ? "was withdrawn" : "has expired"));
     }
     latest = {};
-  } else if (const std::string text = DescribeRequest(latest); text != DescribeRequest(request_)) {
+  } else if (const std::string text = DescribeRequest(latest, state);
+             text != DescribeRequest(request_, state)) {
     observer.OnInfo("The operator requests " + text);
   }
   request_ = std::move(latest);

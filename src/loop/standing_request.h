@@ -14,7 +14,8 @@ namespace autoscaler::loop {
 class StandingRequest {
  public:
   // After an error the last good request stays, with its expiry.
-  void Update(absl::StatusOr<OperatorRequest> read, absl::Time now, Observer& observer);
+  void Update(absl::StatusOr<OperatorRequest> read, const reconciler::State& state, absl::Time now,
+              Observer& observer);
   // See AddOperatorRequest.
   void AddTo(Snapshot& snapshot, const reconciler::State& state);
 

@@ -25,7 +25,7 @@ RemovalRules RulesOf(RemovalCause cause) {
               .waits_for_edit = true,
               .advice = "Put it back in the config before the drain begins."};
     case RemovalCause::kPreempted:
-      return {.name = "preempted"};
+      return {.name = "preempted", .ignores_pause = true};
     case RemovalCause::kUnhealthy:
       return {.name = "unhealthy",
               .advice = "Look for the cause in the raylet's log on that node."};
@@ -41,6 +41,10 @@ RemovalRules RulesOf(RemovalCause cause) {
       return replacement("too_old");
     case RemovalCause::kScheduledEvent:
       return replacement("scheduled_event");
+    case RemovalCause::kOperator:
+      return {.name = "operator", .lets_work_finish = true, .ignores_pause = true};
+    case RemovalCause::kSchedule:
+      return {.name = "schedule", .is_voluntary = true, .lets_work_finish = true};
   }
   return {};
 }
@@ -81,6 +85,8 @@ absl::string_view Name(KeepCause cause) {
       return "request_resources";
     case KeepCause::kDemand:
       return "pending_demand";
+    case KeepCause::kSpare:
+      return "spare_workers";
   }
   return "";
 }

@@ -19,6 +19,11 @@ struct RemovalRules {
   bool waits_for_edit = false;
   // The node's work is never ended: a busy node is drained with no deadline, and its actors moved.
   bool is_replacement = false;
+  // A busy node goes at once, however many do. It takes no new work, and what runs there may
+  // finish, drivers and placement groups included, unless the disruption has a deadline.
+  bool lets_work_finish = false;
+  // The node goes even while the operator has paused removals.
+  bool ignores_pause = false;
   // What the user can do about it. Empty if nothing is wrong.
   absl::string_view advice;
 };

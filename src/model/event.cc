@@ -40,6 +40,12 @@ absl::string_view Name(EventKind kind) {
       return "interruption";
     case EventKind::kAutostop:
       return "autostop";
+    case EventKind::kPaused:
+      return "paused";
+    case EventKind::kResumed:
+      return "resumed";
+    case EventKind::kSchedule:
+      return "schedule";
   }
   return "";
 }

@@ -29,6 +29,10 @@ enum class EventKind : uint8_t {
   kActorMoved,
   kInterruption,
   kAutostop,
+  kPaused,
+  kResumed,
+  // The window of a schedule has opened or closed.
+  kSchedule,
 };
 
 // "launch", "drain_refused"

@@ -119,6 +119,8 @@ struct Records {
   TypeSpecs specs;
   Limits limits;
   std::string ray_session;
+  // By node type: how long its last node took to join.
+  std::map<std::string, int64_t> boot_seconds;
   // What the machines have cost while a daemon watched them.
   double spend = 0;
 

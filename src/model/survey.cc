@@ -7,6 +7,22 @@
 
 namespace autoscaler {
 
+absl::string_view Name(OccupantKind kind) {
+  switch (kind) {
+    case OccupantKind::kDriver:
+      return "driver";
+    case OccupantKind::kGroup:
+      return "placement_group";
+    case OccupantKind::kActor:
+      return "actor";
+    case OccupantKind::kTask:
+      return "task";
+    case OccupantKind::kObjects:
+      return "objects";
+  }
+  return "";
+}
+
 std::string Occupant::ToString() const {
   const std::string quoted = name.empty() ? "" : absl::StrCat(" '", name, "'");
   const std::string of_job = job.empty() ? "" : " of job " + job;

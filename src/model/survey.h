@@ -15,6 +15,8 @@ namespace autoscaler {
 
 enum class OccupantKind : uint8_t { kDriver, kGroup, kActor, kTask, kObjects };
 
+absl::string_view Name(OccupantKind kind);
+
 // Why an actor must not be restarted, whatever the config says.
 enum class Pin : uint8_t {
   kNone,

@@ -13,7 +13,8 @@
 //               admission  turns placement groups away until the rest come out whole
 //               packing    tries selectors, offerings without accelerators and priorities in order
 //               packer     fills running nodes, and buys for the rest from cutting_stock/
-//             Last, `probes` adds a node of an unseen offering that might hold unplaced work.
+//             Last, `probes` adds a node of an unseen offering that might hold unplaced work,
+//             and `spare_workers` adds idle nodes to the finished plan.
 //   output/   Builds the Plan: launches, removals, placements, and why any work is left out.
 //
 // cutting_stock/ finds the cheapest replicas for some work, and knows nothing of Ray. Its entry
@@ -32,6 +33,7 @@
 #include "planner/sizing/giving_way.h"
 #include "planner/sizing/probes.h"
 #include "planner/sizing/sizing.h"
+#include "planner/sizing/spare_workers.h"
 
 namespace autoscaler {
 
@@ -64,9 +66,14 @@ Plan PlanForFleet(const Policy& policy, const Snapshot& snapshot, const Fleet& f
 Plan MakePlan(const Policy& policy, const Snapshot& snapshot, const Fleet& fleet) {
   const std::optional<Snapshot> confined = planner::WithDomainsChosen(policy, snapshot, fleet);
   const Snapshot& planned = confined ? *confined : snapshot;
-  return planner::PlanGivingWay(policy, planned, fleet, [&](const Fleet& supposed) {
+  Plan plan = planner::PlanGivingWay(policy, planned, fleet, [&](const Fleet& supposed) {
     return PlanForFleet(policy, planned, supposed);
   });
+  const auto plan_at_rest = [](const Policy& minimums, const Fleet& busy) {
+    return PlanForFleet(minimums, Snapshot(), busy);
+  };
+  planner::AddSpareWorkers(policy, fleet, plan_at_rest, plan);
+  return plan;
 }
 
 }  // namespace autoscaler

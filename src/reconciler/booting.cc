@@ -31,7 +31,7 @@ bool NeedsSetup(const State& state, const Node& node) {
 void PauseBootTimeouts(Round& round, Inventory& inventory) {
   const State& state = round.state;
   if (!state.settings.provider.needs_bootstrap) return;
-  const bool starts_setups = state.Head() != nullptr && LaunchHold(state, round.now).empty();
+  const bool starts_setups = state.Head() != nullptr && MaySetUp(state, round.now);
   for (auto& [id, node] : inventory.nodes) {
     node.awaits_setup_slot = false;
     if (node.record.phase == Phase::kBooting && !node.instance.running && !node.setup_turn_at) {

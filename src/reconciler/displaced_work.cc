@@ -70,6 +70,12 @@ bool IsDisplacing(const Round& round, const Node& node) {
     const absl::Time deadline = round.state.DeadlineInRay(node).value_or(absl::InfinitePast());
     return deadline - round.now <= patience && (is_recent || round.now - deadline <= patience);
   }
+  // Tasks may end before the operator's deadline. Actors and placement groups will not.
+  if (LetsWorkFinish(node) && record.drain_deadline &&
+      *record.drain_deadline - round.now <= patience &&
+      (node.occupancy.Has(OccupantKind::kActor) || node.occupancy.Has(OccupantKind::kGroup))) {
+    return true;
+  }
   return node.has_stranded_actor && (is_recent || ObstacleToMove(round.state, node).empty());
 }
 

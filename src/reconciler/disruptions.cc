@@ -12,22 +12,6 @@ namespace autoscaler::reconciler {
 
 namespace {
 
-// A drain with no deadline may never end, so it counts only for as long as one with a deadline.
-// A preemption needs no budget but uses it up: its notice may have come to a node that we drained.
-int64_t BudgetLeft(const Round& round) {
-  const State& state = round.state;
-  const auto under_way = std::ranges::count_if(state.nodes, [&](const auto& entry) {
-    const InstanceRecord& record = entry.second.record;
-    if (record.phase != Phase::kDraining || !record.cause) return false;
-    const RemovalRules rules = RulesOf(*record.cause);
-    return rules.is_replacement || record.cause == RemovalCause::kPreempted
-               ? entry.second.occupancy.usage != 0 &&
-                     round.now - record.phase_since <= round.timing().busy_drain_timeout
-               : rules.counts_toward_budget && record.drain_deadline;
-  });
-  return DisruptionBudget(state) - under_way;
-}
-
 // How many replicas of these launches have yet to join. Those that have failed do not count.
 int64_t ReplicasToJoin(const State& state, const std::set<std::string>& request_ids) {
   if (request_ids.empty()) return 0;
@@ -104,24 +88,44 @@ void BeginToLeave(Round& round, const Disruption& disruption, Node& node) {
     BeginTermination(round, node);
     return;
   }
-  if (!round.state.IsIdle(node)) node.record.drain_deadline = disruption.deadline;
-  node.is_drained_busy = !round.state.IsIdle(node);
+  // Ray calls a node idle that has only a driver.
+  const bool lets_work_finish = RulesOf(disruption.cause).lets_work_finish;
+  const bool is_busy = !round.state.IsIdle(node);
+  if (is_busy || lets_work_finish) node.record.drain_deadline = disruption.deadline;
+  node.is_drained_busy = is_busy && !lets_work_finish;
   round.Enter(node, Phase::kDraining);
   round.Emit(EventKind::kDrain, node, "Draining", disruption.reason);
 }
 
 }  // namespace
 
+// A drain with no deadline may never end, so it counts only for as long as one with a deadline.
+// A preemption needs no budget but uses it up: its notice may have come to a node that we drained.
+int64_t DisruptionsLeft(const Round& round) {
+  const State& state = round.state;
+  const auto under_way = std::ranges::count_if(state.nodes, [&](const auto& entry) {
+    const InstanceRecord& record = entry.second.record;
+    if (record.phase != Phase::kDraining || !record.cause) return false;
+    const RemovalRules rules = RulesOf(*record.cause);
+    return rules.is_replacement || record.cause == RemovalCause::kPreempted
+               ? entry.second.occupancy.usage != 0 &&
+                     round.now - record.phase_since <= round.timing().busy_drain_timeout
+               : rules.counts_toward_budget && record.drain_deadline;
+  });
+  return DisruptionBudget(state) - under_way;
+}
+
 void Disrupt(Round& round, const Disruption& disruption) {
   const State& state = round.state;
   const RemovalRules rules = RulesOf(disruption.cause);
   const std::string closed_gate = RemovalGate(state, round.now);
   const int64_t to_join = ReplicasToJoin(state, disruption.replacements);
-  int64_t budget = rules.counts_toward_budget ? BudgetLeft(round) : 0;
+  int64_t budget = rules.counts_toward_budget ? DisruptionsLeft(round) : 0;
   const auto obstacle_to = [&](const Node& node) -> std::string {
+    if (closed_gate.empty() && IsHeldByPause(state, disruption.cause)) return kPausedHold;
     if (!closed_gate.empty() || !rules.is_voluntary) return closed_gate;
     std::string obstacle = ObstacleToVoluntary(round, rules, node);
-    if (!obstacle.empty() || state.IsIdle(node)) return obstacle;
+    if (!obstacle.empty() || state.IsIdle(node) || rules.lets_work_finish) return obstacle;
     if (!rules.counts_toward_budget) return "it has taken work";
     if (to_join > 0) return absl::StrCat("its replacements must join first (", to_join, " to go)");
     return budget-- > 0 ? "" : "busy nodes go a few at a time";
@@ -162,9 +166,10 @@ void DisruptUnwanted(Round& round, Inventory& inventory) {
       continue;
     }
     if (disruptions.empty() || disruptions.back().reason != removal.reason) {
-      disruptions.push_back({.cause = removal.cause,
-                             .reason = removal.reason,
-                             .deadline = round.now + round.timing().busy_drain_timeout});
+      disruptions.push_back({.cause = removal.cause, .reason = removal.reason});
+      if (!RulesOf(removal.cause).lets_work_finish) {
+        disruptions.back().deadline = round.now + round.timing().busy_drain_timeout;
+      }
       if (removal.cause == RemovalCause::kTypeRemoved) {
         disruptions.back().replacements = LaunchesForMinimums(round.state);
       }

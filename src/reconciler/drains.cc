@@ -11,9 +11,12 @@ namespace {
 // deadline has passed when the node dies, and clocks differ.
 constexpr absl::Duration kDeadlineAhead = absl::Seconds(15);
 
+// For a survey of a raylet that neither answers nor fails.
+constexpr absl::Duration kLongestWaitForSurvey = absl::Seconds(30);
+
 bool IsForced(const Node& node) {
   return node.record.drain_deadline || node.record.cause == RemovalCause::kPreempted ||
-         node.is_drained_busy;
+         node.is_drained_busy || LetsWorkFinish(node);
 }
 
 void Keep(Round& round, Node& node, std::string why) {
@@ -134,6 +137,36 @@ bool PutsOffDrain(Round& round, Node& node) {
   return false;
 }
 
+// As PutsOffDrain, for a node whose work may finish. A drained raylet would also exit under a
+// driver. Meanwhile the node is cordoned.
+bool WaitsForItsWork(Round& round, Node& node) {
+  const State& state = round.state;
+  const InstanceRecord& record = node.record;
+  if (!AwaitsDrain(state, node)) return false;
+  if (record.cause == RemovalCause::kSchedule && record.phase_since < round.now &&
+      MayStay(state, node)) {
+    Keep(round, node, "it no longer has to go, and its drain had not begun");
+    return true;
+  }
+  // A pending placement group could land between this snapshot and the drain.
+  const bool may_have_bundles = std::ranges::any_of(node.live, [&](size_t index) {
+    const RayNode& raylet = state.snapshot.nodes[index];
+    return !raylet.group_ids.empty() ||
+           (!raylet.is_cordoned && !state.snapshot.demand.groups.empty() &&
+            round.now - record.phase_since < kLongestWaitForSurvey);
+  });
+  const bool is_surveyed = node.occupancy.surveyed_at >= record.phase_since ||
+                           !state.survey_error.ok() ||
+                           round.now - record.phase_since > kLongestWaitForSurvey;
+  if ((may_have_bundles || !is_surveyed || node.occupancy.Has(OccupantKind::kDriver)) &&
+      round.now < record.drain_deadline.value_or(absl::InfiniteFuture())) {
+    return true;
+  }
+  // The waits for Ray's part count from here.
+  round.Enter(node, Phase::kDraining);
+  return false;
+}
+
 // The drain of a busy node that is being replaced has failed, and the node has taken other work
 // since. A repeat would be for work that nobody has checked.
 bool HasMissedItsDrain(const Round& round, const Node& node) {
@@ -141,17 +174,17 @@ bool HasMissedItsDrain(const Round& round, const Node& node) {
     return !entry.second.accepted && entry.second.attempts.IsDue(round.now);
   };
   return node.is_drained_busy && node.record.cause != RemovalCause::kPreempted &&
-         !node.record.drain_deadline && !round.state.HasDrainingRaylet(node) &&
-         std::ranges::any_of(node.drains, is_due_again) &&
+         !LetsWorkFinish(node) && !node.record.drain_deadline &&
+         !round.state.HasDrainingRaylet(node) && std::ranges::any_of(node.drains, is_due_again) &&
          (!node.occupancy.IsKnown() || !ObstacleToMove(round.state, node).empty());
 }
 
 void AdvanceDrain(Round& round, Node& node) {
   const InstanceRecord& record = node.record;
-  const absl::Duration age = round.seen_at() - record.phase_since;
+  const auto age = [&] { return round.seen_at() - record.phase_since; };
   if (node.live.empty()) {
     // Raylets that are merely absent may be reconnecting to a restarted GCS.
-    if (node.has_dead_raylet || AllAccepted(node) || age > round.timing().absent_grace) {
+    if (node.has_dead_raylet || AllAccepted(node) || age() > round.timing().absent_grace) {
       if (record.cause == RemovalCause::kPreempted && node.was_drained &&
           !node.instance.interruption) {
         node.record.reason = WithDeathReason(kDrainedByOthers, node);
@@ -160,7 +193,7 @@ void AdvanceDrain(Round& round, Node& node) {
     }
     return;
   }
-  if (PutsOffDrain(round, node)) return;
+  if (LetsWorkFinish(node) ? WaitsForItsWork(round, node) : PutsOffDrain(round, node)) return;
   if (HasMissedItsDrain(round, node))
     return Keep(round, node, "its work changed before Ray took the drain");
   if (HasNewRaylet(round.state, node)) {
@@ -169,7 +202,7 @@ void AdvanceDrain(Round& round, Node& node) {
       return;
     }
     // A drain cannot be undone, so the slice still goes. Restart the deadline for the new raylet.
-    SetDrainDeadline(round, node);
+    if (!LetsWorkFinish(node)) SetDrainDeadline(round, node);
   }
   SendDrains(round, node);
   if (!LiveRayletsAccepted(round.state, node)) return;
@@ -180,7 +213,7 @@ void AdvanceDrain(Round& round, Node& node) {
   }
   if (record.drain_deadline && round.now >= *record.drain_deadline + round.timing().kill_margin) {
     BeginTermination(round, node);
-  } else if (!record.drain_deadline && age > round.timing().idle_drain_timeout) {
+  } else if (!record.drain_deadline && age() > round.timing().idle_drain_timeout) {
     ResolveSlowIdleDrain(round, node);
   }
 }
@@ -206,7 +239,9 @@ void Apply(Round& round, DrainFinished input, Inventory& inventory) {
 
 void AdvanceDrains(Round& round, Inventory& inventory) {
   for (auto& [id, node] : inventory.nodes) {
-    if (node.record.phase == Phase::kDraining) AdvanceDrain(round, node);
+    if (node.record.phase == Phase::kDraining && !IsHeldByPause(round.state, node.record.cause)) {
+      AdvanceDrain(round, node);
+    }
   }
 }
 

@@ -106,7 +106,8 @@ std::optional<Due> DueOf(const State& state, const Node& node, absl::Time now) {
   if (const std::optional<Interruption>& notice = node.instance.interruption) {
     return Due{RemovalCause::kScheduledEvent,
                absl::StrCat(notice->reason, absl::FormatTime(" on %Y-%m-%d at %H:%M UTC",
-                                                             notice->at, absl::UTCTimeZone()))};
+                                                             notice->at + state.wall_clock_offset,
+                                                             absl::UTCTimeZone()))};
   }
   if (IsOutdated(state, node)) {
     return Due{RemovalCause::kOutdated, type->name + " has been edited since the launch"};
@@ -229,6 +230,15 @@ std::optional<OfferingRef> LikeForLike(const State& state, const Node& node) {
 
 bool IsAtLimit(const State& state, const Node& node) {
   return OfferingsWithRoom(state, node, /*only_first=*/true).empty();
+}
+
+bool LetsWorkFinish(const Node& node) {
+  return node.record.cause && RulesOf(*node.record.cause).lets_work_finish;
+}
+
+bool AwaitsDrain(const State& state, const Node& node) {
+  return node.record.phase == Phase::kDraining && node.drains.empty() &&
+         !state.HasDrainingRaylet(node);
 }
 
 int64_t DisruptionBudget(const State& state) {

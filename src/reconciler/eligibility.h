@@ -63,6 +63,11 @@ std::optional<OfferingRef> LikeForLike(const State& state, const Node& node);
 // Whether LikeForLike is unset.
 bool IsAtLimit(const State& state, const Node& node);
 
+// Whether the node is leaving for a cause with RemovalRules::lets_work_finish.
+bool LetsWorkFinish(const Node& node);
+// Whether the node is to be drained, and Ray has not been told yet.
+bool AwaitsDrain(const State& state, const Node& node);
+
 // How many busy nodes may be disrupted at once.
 int64_t DisruptionBudget(const State& state);
 

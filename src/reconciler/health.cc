@@ -87,12 +87,12 @@ void DisruptUnhealthy(Round& round, Inventory& inventory, Backoffs& backoffs) {
     if (state.HasDrainingRaylet(node)) {
       std::string reason = "something else is draining it";
       if (const std::optional<absl::Time> deadline = state.DeadlineInRay(node)) {
-        reason += absl::FormatTime(", until %H:%M:%S UTC on %b %d", *deadline, absl::UTCTimeZone());
+        reason += ", until " + state.WallTime(*deadline);
       }
       Disrupt(round, {RemovalCause::kPreempted, std::move(reason), {&node}});
       continue;
     }
-    if (!node.unhealthy_since) continue;
+    if (!node.unhealthy_since || state.pause) continue;
     const bool is_certain = node.has_dead_raylet || node.orphaned;
     const absl::Duration grace = node.record.held_by_breaker && !node.orphaned ? timing.breaker_hold
                                  : is_certain                                  ? timing.dead_grace

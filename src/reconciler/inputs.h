@@ -13,6 +13,7 @@
 #include "autoscaler/provider.h"
 #include "autoscaler/snapshot.h"
 #include "catalog/policy_in_force.h"
+#include "model/controls.h"
 #include "model/drain.h"
 #include "model/event.h"
 #include "model/survey.h"
@@ -32,6 +33,16 @@ struct PolicyLoaded {
 
 // The user has confirmed that the policy in force may end running work. Ends the edit hold.
 struct EditConfirmed {};
+
+// What the operator has ordered so far, all of it.
+struct ControlsChanged {
+  Controls controls;
+};
+
+// How far the system's clock, which schedules go by, is ahead of the reconciler's.
+struct WallClockSet {
+  absl::Duration offset;
+};
 
 // A view is only as fresh as the moment it was asked for. Snapshots must be taken one at a time:
 // of two calls that overlap, the later one may show the earlier state.
@@ -96,8 +107,9 @@ struct PlanFinished {
   std::vector<Event> events;
 };
 
-using Input = std::variant<PolicyLoaded, EditConfirmed, SnapshotTaken, SurveyTaken, ListingTaken,
-                           SaveFinished, SaveLost, LaunchFinished, SetupFinished, DrainFinished,
-                           RestartFinished, TerminateFinished, PlanFinished>;
+using Input =
+    std::variant<PolicyLoaded, EditConfirmed, SnapshotTaken, SurveyTaken, ListingTaken,
+                 SaveFinished, SaveLost, LaunchFinished, SetupFinished, DrainFinished,
+                 RestartFinished, TerminateFinished, PlanFinished, ControlsChanged, WallClockSet>;
 
 }  // namespace autoscaler::reconciler

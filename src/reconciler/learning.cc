@@ -138,6 +138,7 @@ bool HasShortNode(const State& state, const OfferingKey& offering, const Resourc
 
 void UpdatePolicy(Round& round, ConfigState& config) {
   config.policy = catalog::PolicyInForce(config.declared, config.facts, config.learned);
+  FollowSchedules(round, config);
   round.needs_save = true;
 }
 
@@ -154,7 +155,8 @@ void LearnResources(Round& round, Inventory& inventory, ConfigState& config) {
     node.measured = true;
     const OfferingRef offering = *FindOffering(state.policy, record.Key());
     // A head is often started with fewer resources than a worker of its type.
-    if (node.is_head && offering.type().max_workers > 0) continue;
+    if (node.is_head && (offering.type().max_workers > 0 || offering.type().lowered_limit))
+      continue;
 
     Resources live = LastingResources(state, node);
     // A node with nothing at all is still a known node.

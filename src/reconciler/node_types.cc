@@ -102,6 +102,7 @@ void Rename(Round& round, const Renames& renames, State& state) {
   RenameKeys(state.short_joins, renames);
   RenameKeys(state.learned, renames);
   RenameKeys(state.specs, renames);
+  RenameKeys(state.boot_times, renames);
   RenameKeys(state.limits.of_types, renames);
   for (const auto& [from, count] : nodes) {
     const std::string& to = renames.at(from);
@@ -222,6 +223,10 @@ void MatchToType(const State& state, Node& node) {
 }
 
 void Apply(Round& round, PolicyLoaded input, State& state) {
+  // An edit is judged by the limits that are declared, and not by those of the hour.
+  for (size_t index = 0; index < state.declared.node_types.size(); ++index) {
+    state.policy.node_types[index].max_workers = state.declared.node_types[index].max_workers;
+  }
   state.declared = std::move(input.policy);
   state.facts = std::move(input.facts);
   state.awaits_type_facts = input.awaits_type_facts;

@@ -176,11 +176,11 @@ std::vector<std::string> RayletsToSurvey(const State& state, absl::Time now) {
   std::vector<std::pair<absl::Time, const Node*>> due;
   for (const auto& [id, node] : state.nodes) {
     // An idle node may have a driver, which matters only once the node is meant to go.
-    const bool is_meant_to_go = node.wind_down.spare_since || !node.occupancy.occupants.empty() ||
-                                !node.occupancy.error.ok() || !state.survey_error.ok() ||
-                                FindReplacement(state.replacements, node) != nullptr ||
-                                FindReplacement(state.proposals, node) != nullptr ||
-                                DueOf(state, node, now);
+    const bool is_meant_to_go =
+        node.wind_down.spare_since || LetsWorkFinish(node) || !node.occupancy.occupants.empty() ||
+        !node.occupancy.error.ok() || !state.survey_error.ok() ||
+        FindReplacement(state.replacements, node) != nullptr ||
+        FindReplacement(state.proposals, node) != nullptr || DueOf(state, node, now);
     if (node.live.empty() || (node.occupancy.usage == 0 && !is_meant_to_go)) continue;
     const absl::Time due_at = node.occupancy.surveyed_at + SurveyInterval(state, node);
     if (due_at <= now) due.emplace_back(due_at, &node);

@@ -21,8 +21,10 @@ bool UpdateView(Round& round, View& view, absl::Time asked_at, const absl::Statu
                 absl::string_view source);
 // Whether the last call to the GCS worked, is recent, and reached this cluster's head.
 bool HasFreshSnapshot(const State& state, absl::Time now);
-// Why no node may be taken out now. Empty if the gate is open.
+// Why no node may be taken out now, whatever the cause. Empty if the gate is open.
 std::string RemovalGate(const State& state, absl::Time now);
+// Whether machines that have been bought may be set up. A pause does not stop that.
+bool MaySetUp(const State& state, absl::Time now);
 // Whether the records were lost, and a launch that they held may not be listed yet.
 bool AwaitsLostLaunches(const State& state);
 
@@ -61,6 +63,20 @@ std::optional<Policy> PolicyWithWithdrawnTypes(const Round& round, Fleet& fleet)
 void ExplainWithdrawnTypes(const Round& round, Plan& plan);
 // After the plan: sets `edit_is_held`, with a warning when a hold begins.
 void AnnounceHeldEdit(Round& round, EditHold& hold);
+
+// schedules.cc
+
+// Gives the policy in force the limits of the hour. Call it whenever that policy was made anew.
+void FollowSchedules(Round& round, ConfigState& config);
+
+// orders.cc: the operator's `pause` and `drain`.
+
+// Puts the ordered pause in force, or ends it.
+void FollowPause(Round& round, Orders& orders);
+// Whether the pause keeps a node from leaving for this cause.
+bool IsHeldByPause(const State& state, std::optional<RemovalCause> cause);
+// Disrupts the nodes that the operator has named, and follows a change of their deadlines.
+void DrainAsOrdered(Round& round, Inventory& inventory);
 
 // listing.cc: which instances exist.
 
@@ -295,6 +311,8 @@ struct Disruption {
 void Disrupt(Round& round, const Disruption& disruption);
 // After the plan: updates `needless_since` of each booting node and each launch.
 void MarkUnwanted(const Round& round, Inventory& inventory);
+// How many more busy nodes may be disrupted now.
+int64_t DisruptionsLeft(const Round& round);
 // Disrupts the nodes that the plan removes.
 void DisruptUnwanted(Round& round, Inventory& inventory);
 // Puts a node that was leaving back to running.

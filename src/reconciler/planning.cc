@@ -50,7 +50,8 @@ Fleet FleetOf(const State& state, absl::Time now) {
     if (now >= backoff.until) continue;
     fleet.unavailable_offerings[offering] =
         absl::StrCat(backoff.reason, "; the next try is in ", BriefDuration(backoff.until - now),
-                     absl::FormatTime(", at %H:%M:%S UTC", backoff.until, absl::UTCTimeZone()));
+                     absl::FormatTime(", at %H:%M:%S UTC", backoff.until + state.wall_clock_offset,
+                                      absl::UTCTimeZone()));
   }
   fleet.surcharges = SurchargesAt(state, now);
   for (const auto& [shape, waiting] : state.waiting_shapes) {

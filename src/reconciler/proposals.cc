@@ -205,7 +205,8 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
     if (!may_go || (!is_idle && !worker.work) || !MayRollOut(round, node, findings)) return;
     findings.due[record.id] = *due;
     if (is_idle && !worker.work) {
-      return ProposeForIdleNode(round, node, *due, is_needed, stand_in, findings);
+      return ProposeForIdleNode(round, node, *due, is_needed || type->spare_workers > 0, stand_in,
+                                findings);
     }
     worker.is_due = true;
     worker.is_needed = is_needed;

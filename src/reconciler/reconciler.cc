@@ -32,6 +32,8 @@ struct Passes {
 
   void operator()(PolicyLoaded& input) { Apply(round, std::move(input), state); }
   void operator()(EditConfirmed& input) { Apply(round, input, edit_hold); }
+  void operator()(ControlsChanged& input) { orders.controls = std::move(input.controls); }
+  void operator()(WallClockSet& input) { config.wall_clock_offset = input.offset; }
   void operator()(SnapshotTaken& input) {
     unplanned = Apply(round, std::move(input), views, decision, background);
   }
@@ -61,6 +63,8 @@ struct Passes {
   // Needs a fresh snapshot whose raylets have been matched.
   void Decide() {
     const bool may_remove = RemovalGate(state, round.now).empty();
+    // A pause leaves only what the cloud or the operator has asked for.
+    const bool may_choose = may_remove && !state.pause;
     RecordJoins(round, inventory, backoffs);
     CheckHealth(round, inventory);
     NoteSurvivors(round, backoffs);
@@ -69,34 +73,35 @@ struct Passes {
     for (SurveyTaken& survey : surveys) Apply(round, std::move(survey), inventory, consolidating);
     if (may_remove) {
       HeedInterruptions(round, inventory, backoffs);
-      GiveUpOnFailedBoots(round, inventory, backoffs);
+      if (may_choose) GiveUpOnFailedBoots(round, inventory, backoffs);
       DisruptUnhealthy(round, inventory, backoffs);
     }
 
     if (!state.plans_in_background) {
       TrimRequestOfRayData(state.policy, views.snapshot);
       MakeRoundPlan(round, /*supposed=*/{}, history, decision);
-      ActOnPlan(may_remove);
+      ActOnPlan(may_choose);
     } else if (finished_plan && AdoptPlan(round, *finished_plan, views, history, decision)) {
-      ActOnPlan(may_remove && state.doubt_of_plan.empty());
+      ActOnPlan(may_choose && state.doubt_of_plan.empty());
     }
-    if (may_remove) {
+    DrainAsOrdered(round, inventory);
+    if (may_choose) {
       Evacuate(round, inventory, consolidating.evacuation);
-      AdvanceDrains(round, inventory);
-      SendTerminations(round, inventory);
     } else if (auto& batch = consolidating.evacuation.batch; batch && !batch->sent_at) {
       // Its wait for the cordons would run out during the hold.
       batch.reset();
     }
-    if (MayLaunch()) {
-      SendLaunches(round, inventory);
-      StartSetups(round, inventory);
+    if (may_remove) {
+      AdvanceDrains(round, inventory);
+      SendTerminations(round, inventory);
     }
+    if (MayLaunch()) SendLaunches(round, inventory);
+    if (MaySetUp(state, round.now)) StartSetups(round, inventory);
     ChooseCordons(round, inventory, consolidating);
     if (unplanned) BeginBackgroundPlan(round, *std::move(unplanned), state);
   }
 
-  void ActOnPlan(bool may_remove) {
+  void ActOnPlan(bool may_choose) {
     TrackWaitingShapes(round, history);
     WatchQueues(round, history);
     WatchLanding(round, history.landing);
@@ -107,10 +112,10 @@ struct Passes {
     // Launches come first, since a disruption may have to wait for them.
     if (MayLaunch()) RequestPlannedLaunches(round, inventory, history, decision);
     DisruptUnwanted(round, inventory);
-    if (may_remove) AdvanceReplacements(round, inventory, consolidating);
+    if (may_choose) AdvanceReplacements(round, inventory, consolidating);
     if (IsSearchDue(round)) {
       ProposeReplacements(round, consolidating);
-      if (may_remove && MayLaunch()) BeginReplacements(round, inventory, consolidating);
+      if (may_choose && MayLaunch()) BeginReplacements(round, inventory, consolidating);
     }
   }
 
@@ -125,6 +130,7 @@ struct Passes {
   Decision& decision = state;
   BackgroundPlanning& background = state;
   Consolidating& consolidating = state;
+  Orders& orders = state;
   Saves& saves = state;
   std::vector<SurveyTaken> surveys;
   // The demand of this Step's snapshot, if it is to be planned in the background.
@@ -170,6 +176,8 @@ StepResult Reconciler::Step(std::vector<Input> inputs, absl::Time now) {
   NoteGap(round, passes.inventory);
   const bool plan_stands = !inputs.empty() && std::ranges::all_of(inputs, OnlyConfirms);
   for (Input& input : inputs) std::visit(passes, input);
+  FollowPause(round, passes.orders);
+  FollowSchedules(round, passes.config);
   SettleLaunches(round, passes.inventory, passes.backoffs);
   if (!plan_stands) {
     MatchRaylets(round, passes.views, passes.inventory);
@@ -190,6 +198,7 @@ void Replan(State& state, const Fleet& supposed, std::optional<PolicyLoaded> con
     passes(*config);
     Apply(passes.round, EditConfirmed{}, passes.edit_hold);
     state.edited_at.clear();
+    FollowSchedules(passes.round, passes.config);
   }
   MakeRoundPlan(passes.round, supposed, passes.history, passes.decision);
   ProposeReplacements(passes.round, passes.consolidating);

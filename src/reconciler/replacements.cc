@@ -33,10 +33,11 @@ const Node* FindNode(const State& state, const std::string& id) {
 }
 
 // An idle node that is about to go, and that can stand in for a launch of the offering.
-const Node* FindSpare(const Round& round, const OfferingKey& offering,
-                      const Replacement& replacement) {
+const Node* FindIdleStandIn(const Round& round, const OfferingKey& offering,
+                            const Replacement& replacement) {
   const State& state = round.state;
-  if (replacement.moves.empty() || state.policy.FindType(offering.node_type)->min_workers > 0 ||
+  const NodeType& type = *state.policy.FindType(offering.node_type);
+  if (replacement.moves.empty() || type.min_workers + type.spare_workers > 0 ||
       state.policy.min_workers > 0 || !state.snapshot.demand.floor.empty()) {
     return nullptr;
   }
@@ -58,7 +59,7 @@ bool Begin(Round& round, Replacement& replacement, Inventory& inventory) {
   Usage usage = UsageOf(state);
   std::map<OfferingKey, int64_t> launches;
   for (const OfferingKey& key : replacement.purchases) {
-    const Node* spare = FindSpare(round, key, replacement);
+    const Node* spare = FindIdleStandIn(round, key, replacement);
     replacement.new_nodes.push_back(spare ? spare->record.id : "");
     if (spare != nullptr) continue;
     const OfferingRef offering = *FindOffering(state.policy, key);
@@ -347,7 +348,8 @@ void KeepNewNodes(const State& state, Plan& plan) {
       // The plan would take a new node for one more than the minimum, and remove any other.
       const NodeType* type = state.policy.FindType(node->record.node_type);
       const bool has_minimum =
-          type->min_workers + state.policy.min_workers > 0 || !state.snapshot.demand.floor.empty();
+          type->min_workers + type->spare_workers + state.policy.min_workers > 0 ||
+          !state.snapshot.demand.floor.empty();
       return IsNewNode(state, *node) ||
              (has_minimum && removal.cause == RemovalCause::kIdle &&
               std::ranges::count(replacement.purchases, type->name, &OfferingKey::node_type) > 0);

@@ -14,6 +14,9 @@ Records RecordsOf(const State& state) {
                   .limits = state.limits,
                   .ray_session = state.ray_session,
                   .spend = state.spend};
+  for (const auto& [type, time] : state.boot_times) {
+    if (state.specs.contains(type)) records.boot_seconds[type] = absl::ToInt64Seconds(time);
+  }
   for (const auto& [id, launch] : state.launches) records.launches.push_back(launch.record);
   records.instances.reserve(state.nodes.size());
   for (const auto& [id, node] : state.nodes) {
@@ -46,6 +49,9 @@ void Restore(State& state, Records records, absl::Time now) {
   state.limits = std::move(records.limits);
   state.ray_session = std::move(records.ray_session);
   state.spend = records.spend;
+  for (const auto& [type, seconds] : records.boot_seconds) {
+    state.boot_times[type] = absl::Seconds(seconds);
+  }
   ResumeEditHold(state, now, state);
 }
 

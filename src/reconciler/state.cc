@@ -41,6 +41,10 @@ const Node* State::Head() const {
   return head;
 }
 
+std::string State::WallTime(absl::Time time) const {
+  return absl::FormatTime("%H:%M:%S UTC on %b %d", time + wall_clock_offset, absl::UTCTimeZone());
+}
+
 bool State::IsIdle(const Node& node) const {
   return std::ranges::all_of(
       node.live, [&](size_t raylet) { return snapshot.nodes[raylet].status == NodeStatus::kIdle; });

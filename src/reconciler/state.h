@@ -13,6 +13,7 @@
 #include "autoscaler/instance.h"
 #include "autoscaler/planner.h"
 #include "catalog/policy_in_force.h"
+#include "model/controls.h"
 #include "model/event.h"
 #include "model/records.h"
 #include "reconciler/consolidating.h"
@@ -192,7 +193,7 @@ inline bool IsDisplaced(DemandRef demand) {
 // The config in force, and what has been found out about its node types.
 struct ConfigState {
   Settings settings;
-  // `policy` is catalog::PolicyInForce(declared, facts, learned).
+  // `policy` is catalog::PolicyInForce(declared, facts, learned), with the limits of the hour.
   Policy policy;
   Policy declared;
   catalog::Facts facts;
@@ -203,6 +204,13 @@ struct ConfigState {
   std::map<std::string, absl::Time> edited_at;
   // How many nodes of each offering in a row joined with clearly less than expected.
   std::map<OfferingKey, int> short_joins;
+  // See WallClockSet.
+  absl::Duration wall_clock_offset;
+  // The schedules that were open at the last Step.
+  std::set<std::string> open_schedules;
+  // By node type: up to when the minimums of the schedules are met ahead of time. It never goes
+  // back, or a boot that was quicker than expected would lose the node that it gave.
+  std::map<std::string, absl::Time> ready_for;
 };
 
 // What Ray and the provider last said, and how far that can be believed.
@@ -326,6 +334,12 @@ struct BackgroundPlanning {
   bool plan_is_overtaken = false;
 };
 
+// The operator's orders. A pause that has ended is dropped from `pause`, but not from `controls`.
+struct Orders {
+  Controls controls;
+  std::optional<Pause> pause;
+};
+
 // How far the state file is behind.
 struct Saves {
   bool unsaved_changes = true;
@@ -345,11 +359,14 @@ struct State : ConfigState,
                Decision,
                BackgroundPlanning,
                Consolidating,
+               Orders,
                Saves {
   // The latest few failed launches, boots and updates, oldest first.
   std::deque<Event> failures;
 
   const Node* Head() const;
+  // For messages, which give times by the system's clock: "14:05:00 UTC on Mar 03".
+  std::string WallTime(absl::Time time) const;
   // Whether every live raylet of the node is idle. True if the node has none.
   bool IsIdle(const Node& node) const;
   bool HasDrainingRaylet(const Node& node) const;

@@ -43,6 +43,7 @@ void SendTerminations(Round& round, Inventory& inventory) {
       CancelRemoval(round, node);
       continue;
     }
+    if (IsHeldByPause(state, node.record.cause)) continue;
     attempts.answer_due = round.now + round.timing().provider_call;
     batch.instance_ids.push_back(id);
   }

@@ -33,6 +33,22 @@ std::string CommonHold(const State& state, absl::Time now) {
   return state.other_autoscaler;
 }
 
+std::string HoldOnLaunches(const State& state, absl::Time now) {
+  if (std::string hold = CommonHold(state, now); !hold.empty()) return hold;
+  if (!state.save_error.ok()) {
+    return absl::StrCat("launches cannot be recorded: ", state.save_error.message());
+  }
+  if (AwaitsLostLaunches(state)) {
+    return "the state file was lost; waiting until the provider lists any launch that it held";
+  }
+  return "";
+}
+
+std::string HoldOnRemovals(const State& state, absl::Time now) {
+  if (!state.listing_view.error.ok()) return ListingFailure(state.listing_view);
+  return CommonHold(state, now);
+}
+
 }  // namespace
 
 bool UpdateView(Round& round, View& view, absl::Time asked_at, const absl::Status& status,
@@ -57,25 +73,23 @@ bool AwaitsLostLaunches(const State& state) {
   return state.listing_view.asked_at.value_or(absl::InfinitePast()) < state.listing_complete_at;
 }
 
+bool MaySetUp(const State& state, absl::Time now) {
+  return !state.settings.observe_only && HoldOnLaunches(state, now).empty();
+}
+
 std::string LaunchHold(const State& state, absl::Time now) {
-  if (std::string hold = CommonHold(state, now); !hold.empty()) return hold;
-  if (!state.save_error.ok()) {
-    return absl::StrCat("launches cannot be recorded: ", state.save_error.message());
-  }
-  if (AwaitsLostLaunches(state)) {
-    return "the state file was lost; waiting until the provider lists any launch that it held";
-  }
-  return "";
+  std::string hold = HoldOnLaunches(state, now);
+  return hold.empty() && state.pause && !state.pause->removals_only ? kPausedHold : hold;
 }
 
 std::string RemovalGate(const State& state, absl::Time now) {
-  std::string hold = RemovalHold(state, now);
+  std::string hold = HoldOnRemovals(state, now);
   return hold.empty() && state.settings.observe_only ? "this daemon only watches" : hold;
 }
 
 std::string RemovalHold(const State& state, absl::Time now) {
-  if (!state.listing_view.error.ok()) return ListingFailure(state.listing_view);
-  return CommonHold(state, now);
+  std::string hold = HoldOnRemovals(state, now);
+  return hold.empty() && state.pause ? kPausedHold : hold;
 }
 
 }  // namespace autoscaler::reconciler

@@ -186,6 +186,18 @@ void OpenForWaitingWork(const Round& round, std::vector<Node*>& closed) {
   }
 }
 
+// Waiting work does not open these: a node that kept getting placement groups would never go.
+void CordonNodesThatAwaitDrain(const State& state, std::set<std::string>& cordons) {
+  for (const auto& [id, node] : state.nodes) {
+    if (!LetsWorkFinish(node) || !AwaitsDrain(state, node)) continue;
+    for (const size_t index : node.live) {
+      const RayNode& raylet = state.snapshot.nodes[index];
+      const bool has_cpus = !raylet.total.Get("CPU").IsZero();
+      if (has_cpus && cordons.size() < 2 * kMostCordons) cordons.insert(raylet.node_id);
+    }
+  }
+}
+
 absl::Duration ChoiceInterval(const State& state) {
   absl::Duration shortest = absl::InfiniteDuration();
   for (const NodeType& type : state.policy.node_types) {
@@ -236,6 +248,7 @@ void ChooseCordons(const Round& round, Inventory& inventory, Consolidating& cons
   });
   consolidating.cordons.clear();
   for (const Node* node : closed) consolidating.cordons.insert(state.OnlyRaylet(*node)->node_id);
+  CordonNodesThatAwaitDrain(state, consolidating.cordons);
 }
 
 }  // namespace autoscaler::reconciler

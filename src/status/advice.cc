@@ -37,17 +37,25 @@ absl::string_view UsualAdvice(RemovalCause cause) { return RulesOf(cause).advice
 
 absl::string_view UsualAdvice(NodeCause cause) {
   switch (cause) {
-    case NodeCause::kBusy:
-      return "End that work; a detached actor or placement group outlives its job.";
     case NodeCause::kNotIdleLongEnough:
       return "Lower idle_timeout_minutes, or the type's idle_timeout_s.";
     case NodeCause::kMinimum:
       return "Lower min_workers.";
+    case NodeCause::kSpare:
+      return "Lower spare_workers.";
     case NodeCause::kFloor:
       return "Clear the request: `autoscaler request CONFIG --clear`.";
     default:
       return "";
   }
+}
+
+absl::string_view AdviceOnWork(std::optional<OccupantKind> kind) {
+  if (kind == OccupantKind::kObjects) {
+    return "Drop the references to those objects, or end the job that holds them.";
+  }
+  if (kind == OccupantKind::kTask) return "Wait for those tasks, or cancel them.";
+  return "End that work; a detached actor or placement group outlives its job.";
 }
 
 std::string Worded(const Status& status, absl::string_view topic, absl::string_view usual) {
@@ -68,6 +76,13 @@ std::string AdviceOn(const Status& status, const DemandReason& reason) {
 }
 
 std::string AdviceOn(const Status& status, const NodeStatus& node) {
+  if (node.cause == NodeCause::kBusy) {
+    return std::string(AdviceOnWork(node.work ? node.work->kept_by_kind : std::nullopt));
+  }
+  if (node.cause == NodeCause::kDraining && node.work && !node.drain_deadline && node.removal &&
+      RulesOf(*node.removal).lets_work_finish) {
+    return "End that work, or give it a time: `autoscaler drain CONFIG NODE --deadline 10m`.";
+  }
   // Advice on how to prevent a voluntary removal is given only until the removal begins.
   const bool is_about_removal =
       node.removal && (node.cause == NodeCause::kHeld || !RulesOf(*node.removal).is_voluntary);

@@ -1,5 +1,8 @@
 #include "status/status.h"
 
+#include <algorithm>
+
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 namespace autoscaler::status {
@@ -34,6 +37,8 @@ absl::string_view Name(NodeCause cause) {
       return "not_idle_long_enough";
     case NodeCause::kMinimum:
       return "minimum";
+    case NodeCause::kSpare:
+      return "spare";
     case NodeCause::kFloor:
       return "floor";
     case NodeCause::kDemand:
@@ -87,6 +92,16 @@ absl::string_view Name(Source source) {
 std::string NodeTitle(const NodeStatus& node) {
   return absl::StrCat(node.instance_id, " (", node.node_type,
                       node.instance_type.empty() ? "" : ": " + node.offering, ")");
+}
+
+bool IsNamed(const NodeStatus& node, absl::string_view name) {
+  constexpr size_t kShortestRayId = 8;
+  const auto is_ray_id = [&](const std::string& id) {
+    return name.size() >= kShortestRayId && absl::StartsWithIgnoreCase(id, name);
+  };
+  return !name.empty() && (node.instance_id == name || node.ip == name ||
+                           std::ranges::count(node.other_ips, name) > 0 ||
+                           std::ranges::any_of(node.ray_node_ids, is_ray_id));
 }
 
 }  // namespace autoscaler::status

@@ -10,8 +10,10 @@
 #include "absl/time/time.h"
 #include "autoscaler/resources.h"
 #include "model/causes.h"
+#include "model/controls.h"
 #include "model/event.h"
 #include "model/records.h"
+#include "model/survey.h"
 
 namespace autoscaler::status {
 
@@ -29,6 +31,7 @@ enum class NodeCause : uint8_t {
   kBusy,
   kNotIdleLongEnough,
   kMinimum,
+  kSpare,
   kFloor,
   kDemand,
   kDrainRefused,
@@ -82,6 +85,7 @@ struct TypeStatus {
   std::string name;
   int64_t min_workers = 0;
   int64_t max_workers = 0;
+  int64_t spare_workers = 0;
   int64_t hosts_per_replica = 1;
   Resources resources;
   Resources learned_resources;
@@ -169,6 +173,8 @@ struct WorkStatus {
   std::string description;
   // The tasks, actors, placement groups, drivers and objects there, by name.
   std::string kept_by;
+  // The kind among them that lasts longest, if any is known.
+  std::optional<OccupantKind> kept_by_kind;
   // Set if it is wasteful: its share of what the busy workers cost above the ideal.
   std::optional<double> wasted_per_hour;
   // Why its work is not moved, if it is wasteful or due to be replaced.
@@ -187,6 +193,9 @@ struct NodeStatus {
   Phase state = Phase::kBooting;
   absl::Time since;
   std::string ip;
+  // Its other addresses, and the ids of its live raylets.
+  std::vector<std::string> other_ips;
+  std::vector<std::string> ray_node_ids;
   std::optional<double> price_per_hour;
   // Set if it is busy.
   std::optional<WorkStatus> work;
@@ -194,6 +203,8 @@ struct NodeStatus {
   std::string reason;
   // Set if it is leaving, or due to.
   std::optional<RemovalCause> removal;
+  // If it is draining: when its work is ended.
+  std::optional<absl::Time> drain_deadline;
   // New work is kept off it.
   bool cordoned = false;
   bool outdated = false;
@@ -204,6 +215,10 @@ struct NodeStatus {
 
 // "i-123 (cpu)", or for a family's node "i-123 (cpu: m6i.large/us-west-2a/spot)".
 std::string NodeTitle(const NodeStatus& node);
+
+// Whether `name` is the node's instance id, one of its addresses, or the id of one of its raylets,
+// of which the first 8 digits are enough.
+bool IsNamed(const NodeStatus& node, absl::string_view name);
 
 // Nodes whose work goes elsewhere.
 struct ReplacementStatus {
@@ -230,12 +245,22 @@ struct AutostopStatus {
   bool has_begun = false;
 };
 
+struct ScheduleStatus {
+  std::string name;
+  bool in_force = false;
+  // When it next opens or closes. Unset if it is always open.
+  std::optional<absl::Time> changes_at;
+  std::string description;
+};
+
 // A daemon whose loop has not reported for this long is frozen.
 inline constexpr absl::Duration kLongestSilence = absl::Minutes(1);
 
 struct Status {
   std::string cluster_name;
   std::string provider;
+  // The provider launches and removes nothing.
+  bool read_only = false;
   absl::Time updated_at;
   // Set by a command whose status is not of the present: how many seconds old it is.
   std::optional<double> age_s;
@@ -244,6 +269,8 @@ struct Status {
   // Why the config on disk is not the one in force.
   std::string config_error;
   std::optional<HeldEditStatus> held_edit;
+  std::optional<Pause> pause;
+  std::vector<ScheduleStatus> schedules;
   // Why nothing is launched, or removed. Empty if nothing is in the way.
   std::string launch_hold;
   std::string removal_hold;

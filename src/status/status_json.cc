@@ -54,6 +54,16 @@ struct StatusFormat {
     field("reason", edit.reason);
     field("busy_nodes", edit.busy_nodes);
   }
+  static void Fields(Pause& pause, auto field) {
+    field("removals_only", pause.removals_only);
+    field("until", pause.until);
+  }
+  static void Fields(ScheduleStatus& schedule, auto field) {
+    field("name", schedule.name);
+    field("in_force", schedule.in_force);
+    field("changes_at", schedule.changes_at);
+    field("description", schedule.description);
+  }
   static void Fields(BackoffStatus& backoff, auto field) {
     field("until", backoff.until);
     field("reason", backoff.reason);
@@ -62,6 +72,7 @@ struct StatusFormat {
     field("name", type.name);
     field("min_workers", type.min_workers);
     field("max_workers", type.max_workers);
+    field("spare_workers", type.spare_workers, kOmit);
     field("hosts_per_replica", type.hosts_per_replica);
     field("resources", type.resources);
     field("learned_resources", type.learned_resources);
@@ -125,6 +136,7 @@ struct StatusFormat {
     field("load", work.load);
     field("description", work.description);
     field("kept_by", work.kept_by, kOmit);
+    field("kept_by_kind", work.kept_by_kind, kOmit);
     field("wasted_per_hour", work.wasted_per_hour, kOmit);
     field("obstacle", work.obstacle, kOmit);
   }
@@ -139,11 +151,14 @@ struct StatusFormat {
     field("state", node.state);
     field("since", node.since);
     field("ip", node.ip, kNull);
+    field("other_ips", node.other_ips, kOmit);
+    field("ray_node_ids", node.ray_node_ids, kOmit);
     field("price_per_hour", node.price_per_hour);
     field("work", node.work);
     field("cause", node.cause);
     field("reason", node.reason);
     field("removal", node.removal, kOmit);
+    field("drain_deadline", node.drain_deadline, kOmit);
     field("cordoned", node.cordoned, kOmit);
     field("outdated", node.outdated, kOmit);
     field("spec", node.spec, kOmit);
@@ -176,12 +191,15 @@ struct StatusFormat {
     field("version", version);
     field("cluster_name", status.cluster_name);
     field("provider", status.provider);
+    field("read_only", status.read_only, kOmit);
     field("updated_at", status.updated_at);
     field("age_s", status.age_s, IfEmpty::kOmit);
     field("daemon", status.daemon);
     field("gcs", status.gcs);
     field("config_error", status.config_error, kNull);
     field("held_edit", status.held_edit);
+    field("pause", status.pause, kOmit);
+    field("schedules", status.schedules, kOmit);
     field("launch_hold", status.launch_hold, kNull);
     field("removal_hold", status.removal_hold, kNull);
     field("slow_plan", status.slow_plan, kOmit);
@@ -218,6 +236,8 @@ Value ToValue(const DemandStatus& demand) { return StatusCodec::Encode(demand); 
 Value ToValue(const RequestStatus& request) { return StatusCodec::Encode(request); }
 Value ToValue(const ReplacementStatus& replacement) { return StatusCodec::Encode(replacement); }
 Value ToValue(const AutostopStatus& autostop) { return StatusCodec::Encode(autostop); }
+Value ToValue(const Pause& pause) { return StatusCodec::Encode(pause); }
+Value ToValue(const ScheduleStatus& schedule) { return StatusCodec::Encode(schedule); }
 Value ToValue(const Event& event) { return StatusCodec::Encode(event); }
 
 Status StatusFromValue(const Value& value) {

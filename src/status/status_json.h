@@ -18,6 +18,8 @@ Value ToValue(const DemandStatus& demand);
 Value ToValue(const RequestStatus& request);
 Value ToValue(const ReplacementStatus& replacement);
 Value ToValue(const AutostopStatus& autostop);
+Value ToValue(const Pause& pause);
+Value ToValue(const ScheduleStatus& schedule);
 Value ToValue(const Event& event);
 
 }  // namespace autoscaler::status

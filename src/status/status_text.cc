@@ -96,10 +96,11 @@ std::string StatusText(const Status& status, absl::Time now) {
     text += Paragraph("", autostop);
   }
   const std::string request = status.request ? RequestSentence(*status.request, now) : "";
-  return absl::StrCat(
-      text, "\n", FigureTable(NodeTypeTable(status)), TableSection(OfferingTable(status)),
-      TableSection(UsageTable(status)), DemandSection(status.demand), WasteSection(status),
-      request.empty() ? "" : "\n" + Paragraph("", request), FailureSection(status.failures, now));
+  return absl::StrCat(text, "\n", FigureTable(NodeTypeTable(status)),
+                      TableSection(OfferingTable(status)), TableSection(UsageTable(status)),
+                      DemandSection(status.demand), WasteSection(status),
+                      request.empty() ? "" : "\n" + Paragraph("", request), ScheduleLines(status),
+                      FailureSection(status.failures, now));
 }
 
 }  // namespace autoscaler::status

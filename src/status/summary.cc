@@ -43,14 +43,18 @@ std::vector<std::string> Problems(const Status& status) {
                      ". Draining begins in ", BriefDuration(edit.until - status.updated_at),
                      ". Undo the edit to keep that work, or confirm it with `autoscaler up`."));
   }
+  if (status.pause) problems.push_back(PauseSentence(*status.pause, status.updated_at));
+  const auto add_hold = [&](absl::string_view lead, const std::string& hold) {
+    if (hold != kPausedHold) add(lead, hold);
+  };
   add("Messages do not reach the webhook: ", status.notify_error);
   if (status.autostop && status.autostop->has_begun) {
     add("Nothing is launched: ", "autostop is taking the cluster down");
   } else if (status.launch_hold == status.removal_hold) {
-    add("Nothing is launched or removed: ", status.launch_hold);
+    add_hold("Nothing is launched or removed: ", status.launch_hold);
   } else {
-    add("Nothing is launched: ", status.launch_hold);
-    add("Nothing is removed: ", status.removal_hold);
+    add_hold("Nothing is launched: ", status.launch_hold);
+    add_hold("Nothing is removed: ", status.removal_hold);
   }
   add("", status.slow_plan);
   const auto add_backoff = [&](const std::string& name, const BackoffStatus& backoff) {
@@ -85,6 +89,8 @@ TableRows NodeTypeTable(const Status& status) {
   const std::vector<TypeStatus>& types = status.node_types;
   const bool has_prices = HasPrices(status);
   TableRows rows = {{"Node type", "Running", "Idle", "Pending", "Leaving", "Min-max"}};
+  const bool has_spares = std::ranges::any_of(types, &TypeStatus::spare_workers);
+  if (has_spares) rows[0].emplace_back("Spare");
   if (has_prices) rows[0].emplace_back("Per hour");
   for (const TypeStatus& type : types) {
     const int64_t running = type.running;
@@ -95,6 +101,7 @@ TableRows NodeTypeTable(const Status& status) {
     rows.push_back({type.name, absl::StrCat(running), absl::StrCat(type.idle),
                     absl::StrCat(pending), absl::StrCat(leaving),
                     max_workers == 0 ? "-" : absl::StrCat(type.min_workers, "-", max_workers)});
+    if (has_spares) rows.back().push_back(absl::StrCat(type.spare_workers));
     if (has_prices) rows.back().push_back(PriceOfType(status, type));
   }
   return rows;
@@ -142,6 +149,28 @@ std::string RequestSentence(const RequestStatus& request, absl::Time now) {
   return absl::StrCat("`autoscaler request` keeps room for ",
                       absl::StrJoin(request.bundles, " + ", append), " ",
                       ExpiryPhrase(request.expires_at, now), ".");
+}
+
+std::string PauseSentence(const Pause& pause, absl::Time now) {
+  return absl::StrCat(pause.removals_only ? "Removals are paused" : "Scaling is paused",
+                      pause.until ? " " + ExpiryPhrase(pause.until, now) : "",
+                      pause.removals_only ? ": nodes are launched, but none is removed."
+                                          : ": no node is launched or removed.",
+                      " `autoscaler resume` ends the pause.");
+}
+
+std::string ScheduleLines(const Status& status) {
+  std::string text;
+  for (const ScheduleStatus& schedule : status.schedules) {
+    const std::string left =
+        BriefDuration(schedule.changes_at.value_or(status.updated_at) - status.updated_at);
+    const std::string when = !schedule.changes_at ? "is always in force"
+                             : schedule.in_force  ? "is in force for another " + left
+                                                  : "begins in " + left;
+    text += Paragraph("", absl::StrCat("The schedule ", schedule.name, " ", when, ": ",
+                                       schedule.description, "."));
+  }
+  return text.empty() ? "" : "\n" + text;
 }
 
 std::string ExpiryPhrase(std::optional<absl::Time> end, absl::Time now) {

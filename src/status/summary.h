@@ -31,4 +31,8 @@ std::string RequestSentence(const RequestStatus& request, absl::Time now);
 // "for another 2h, until 2026-01-31 14:00:00 UTC"
 std::string ExpiryPhrase(std::optional<absl::Time> end, absl::Time now);
 
+std::string PauseSentence(const Pause& pause, absl::Time now);
+// A blank line and a paragraph for each schedule, or nothing.
+std::string ScheduleLines(const Status& status);
+
 }  // namespace autoscaler::status

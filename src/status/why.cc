@@ -25,6 +25,8 @@ absl::string_view TitleFor(NodeCause cause) {
       return "idle, but not for long enough";
     case NodeCause::kMinimum:
       return "kept for a minimum";
+    case NodeCause::kSpare:
+      return "kept as spare";
     case NodeCause::kFloor:
       return "kept for a request";
     case NodeCause::kDemand:
@@ -37,7 +39,7 @@ absl::string_view TitleFor(NodeCause cause) {
 }
 
 bool IsSelected(const NodeStatus& listed, const std::string& node) {
-  return node.empty() || listed.instance_id == node || listed.ip == node;
+  return node.empty() || IsNamed(listed, node);
 }
 
 Value WithAdvice(Value entry, const std::string& advice) {
@@ -79,14 +81,17 @@ std::string ItemsAsText(absl::string_view heading, const std::vector<WhyItem>& i
 absl::Status CheckHasNode(const Status& status, const std::string& node) {
   const auto is_selected = [&](const NodeStatus& listed) { return IsSelected(listed, node); };
   if (node.empty() || std::ranges::any_of(status.nodes, is_selected)) return absl::OkStatus();
-  return absl::NotFoundError(absl::StrCat("no node has the instance id or address '", node,
-                                          "'; `autoscaler status --json` lists them"));
+  return absl::NotFoundError(absl::StrCat("no node has the instance id, address or Ray node id '",
+                                          node, "'; `autoscaler status --json` lists them"));
 }
 
 Value WhyValue(const Status& status, const std::string& node) {
   const std::vector<std::string> problems = Problems(status);
   Value why = Value::Map{{"problems", Value::List(problems.begin(), problems.end())}};
   if (status.age_s) why.Set("age_s", *status.age_s);
+  if (status.pause) why.Set("pause", ToValue(*status.pause));
+  for (const ScheduleStatus& schedule : status.schedules)
+    why.Edit("schedules").Append(ToValue(schedule));
   Value::List demand;
   for (const DemandStatus& entry : status.demand) {
     Value& value = demand.emplace_back(ToValue(entry));
@@ -205,7 +210,7 @@ std::string WhyText(const Status& status, const std::string& node) {
   if (const std::string autostop = AutostopSentence(status); !autostop.empty()) {
     absl::StrAppend(&text, "\n", Paragraph("", autostop));
   }
-  absl::StrAppend(&text, ItemsAsText("Pending demand", demand),
+  absl::StrAppend(&text, ScheduleLines(status), ItemsAsText("Pending demand", demand),
                   ItemsAsText("Nodes", NodeItems(status, node)),
                   ItemsAsText("Cost and replacements", CostItems(status, node)));
   return text.starts_with('\n') ? text.substr(1) : text;

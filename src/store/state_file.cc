@@ -116,6 +116,7 @@ struct StateFormat {
     field("instances", records.instances);
     field("specs", records.specs);
     field("limits", records.limits);
+    field("boot_seconds", records.boot_seconds, kOmit);
   }
 };
 

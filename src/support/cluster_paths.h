@@ -17,6 +17,8 @@ class ClusterPaths {
   static std::filesystem::path Root();
 
   const std::filesystem::path& dir() const { return dir_; }
+  // What the operator has ordered with `pause` and `drain`.
+  std::filesystem::path Controls() const { return dir_ / "controls.json"; }
   // A ProcessLock that the daemon holds while it runs.
   std::filesystem::path DaemonLock() const { return dir_ / "daemon.lock"; }
   std::filesystem::path DaemonLog() const { return dir_ / "daemon.log"; }

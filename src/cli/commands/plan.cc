@@ -21,6 +21,7 @@
 #include "launcher/site.h"
 #include "launcher/type_facts.h"
 #include "model/resource_kinds.h"
+#include "model/schedule.h"
 #include "model/status_macros.h"
 #include "store/request_file.h"
 #include "support/clock.h"
@@ -167,7 +168,7 @@ class PlanCommand final : public Command {
   }
 
   // Plans without a daemon. Sizes are learned only from a real snapshot, not from HeadAlone's.
-  absl::StatusOr<int> Report(Policy declared, const catalog::Facts& facts, Snapshot snapshot,
+  absl::StatusOr<int> Report(const Policy& declared, const catalog::Facts& facts, Snapshot snapshot,
                              bool is_real) const {
     Fleet supposed;
     RETURN_IF_ERROR(what_if_.AddDemand(snapshot.demand));
@@ -176,7 +177,8 @@ class PlanCommand final : public Command {
 
     const absl::Time start = SteadyNow();
     const Learned learned = is_real ? catalog::LearnedFromSnapshot(declared, snapshot) : Learned();
-    const Policy policy = catalog::PolicyInForce(std::move(declared), facts, learned);
+    Policy policy = catalog::PolicyInForce(declared, facts, learned);
+    ApplySchedules(declared, WallNow(), {}, policy);
     Fleet fleet = FleetFromSnapshot(policy, snapshot);
     std::ranges::move(supposed.replicas, std::back_inserter(fleet.replicas));
     fleet.unavailable_types = std::move(supposed.unavailable_types);

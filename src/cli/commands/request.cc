@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 #include <map>
 
@@ -65,6 +66,30 @@ std::string BundleLines(const std::vector<Request>& bundles) {
   return text;
 }
 
+// Only the daemon knows the sizes, prices and other demand that decide what the limits allow.
+void WarnOfUnmetRequest(const ClusterPaths& paths, const OperatorRequest& request) {
+  const absl::Time saved_at = SteadyNow();
+  const auto is_same = [](const status::Bundles& shown, const Request& wanted) {
+    return shown.resources == wanted.shape.resources && shown.count == wanted.count;
+  };
+  const auto shown = launcher::AwaitDaemonStatus(paths, [&](const status::Status& status) {
+    return status.updated_at > saved_at &&
+           (!status.gcs.connected || !request.IsInForce(status.updated_at) ||
+            (status.request &&
+             std::ranges::equal(status.request->bundles, request.bundles, is_same)));
+  });
+  if (!shown) return;
+  for (const status::DemandStatus& entry : shown->demand) {
+    if (entry.source != status::Source::kOperator) continue;
+    for (const status::DemandReason& reason : entry.why) {
+      if (!std::holds_alternative<UnplacedCause>(reason.cause)) continue;
+      launcher::PrintNote(
+          Escaped(absl::StrCat("warning: no room is kept for ", reason.count, " of the ",
+                               entry.count, " x ", entry.shape, ": ", reason.text)));
+    }
+  }
+}
+
 class RequestCommand : public Command {
  public:
   std::vector<Argument> Arguments() override {
@@ -82,7 +107,7 @@ class RequestCommand : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(OperatorRequest wanted, Wanted());
+    ASSIGN_OR_RETURN(const OperatorRequest wanted, Wanted());
     ASSIGN_OR_RETURN(const config::ClusterConfig config, launcher::LoadInForce(arguments_));
     const ClusterPaths paths = config.Paths();
     const bool has_daemon = ProcessLock::Holder(paths.DaemonLock()).has_value();
@@ -103,7 +128,8 @@ class RequestCommand : public Command {
         address = gcs::AddressOf(head, cluster.config.resolved);
       }
     }
-    RETURN_IF_ERROR(RunOnFile(paths.Request(), std::move(wanted), address));
+    RETURN_IF_ERROR(RunOnFile(paths.Request(), wanted, address));
+    if (has_daemon && !wanted.bundles.empty()) WarnOfUnmetRequest(paths, wanted);
     if (!has_daemon && AsksForRoom())
       launcher::PrintNote("warning: no daemon is running to act on it yet");
     return 0;

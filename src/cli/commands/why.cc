@@ -16,7 +16,8 @@ class WhyCommand final : public Command {
   std::vector<Argument> Arguments() override {
     return WithClusterFile(
         cluster_, {
-                      {"--node", &node_, "Explain only the node with this instance id or address"},
+                      {"--node", &node_,
+                       "Explain only the node with this instance id, address or Ray node id"},
                       {"--json", &json_, "Print JSON"},
                   });
   }

@@ -8,6 +8,7 @@
 #include "config/provider_descriptor.h"
 #include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
+#include "config/steps/schedules.h"
 #include "config/steps/spot.h"
 #include "model/causes.h"
 #include "model/enum_names.h"
@@ -40,6 +41,7 @@ NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duratio
                      provider.fills_in_resources(entry["node_config"]),
   };
   type.family = ReadFamily(entry);
+  type.spare_workers = entry["spare_workers"].AsInt();
   type.undescribed |= type.family.has_value();
   for (const auto& [key, label] : entry["labels"].AsMap()) type.labels[key] = label.AsString();
   if (entry.Has("idle_timeout_s")) {
@@ -95,6 +97,7 @@ Policy MakePolicy(const Value& config) {
   }
   std::sort(policy.node_types.begin(), policy.node_types.end(),
             [](const NodeType& a, const NodeType& b) { return a.name < b.name; });
+  AddSchedules(config, policy);
   return policy;
 }
 

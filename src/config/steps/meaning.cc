@@ -12,6 +12,7 @@
 #include "config/provider_descriptor.h"
 #include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
+#include "config/steps/schedules.h"
 #include "config/steps/spelling.h"
 #include "config/steps/start_resources.h"
 
@@ -216,6 +217,7 @@ void CheckMeaning(const Value& config, const ProviderDescriptor& provider, Probl
   CheckDocker(config["docker"], problems);
   CheckFamilies(config, provider, problems);
   CheckPriceCap(config, provider, problems);
+  CheckSparesAndSchedules(config, problems);
   WarnOfUnusedSwitches(config, provider, problems);
   WarnOfRemovedRayFlags(config, problems);
   CheckStartResources(config, provider, problems);

@@ -65,6 +65,23 @@ const std::vector<Key>& NotifyKeys() {
   return keys;
 }
 
+const std::vector<Key>& ScheduleKeys() {
+  static const std::vector<Key> limits = {
+      {"min_workers", kInteger, "Replaces the type's during the window", kOurs},
+      {"max_workers", kInteger, "Replaces the type's during the window", kOurs},
+      {"spare_workers", kInteger, "Replaces the type's during the window", kOurs},
+  };
+  static const std::vector<Key> keys = {
+      {"time_zone", kString, "A name such as Europe/Berlin, or UTC", kOurs},
+      {"days", kAny, "The days on which the window opens, such as mon-fri", kOurs},
+      {"from", kString, "When it opens, such as 08:00", kOurs},
+      {"to", kString, "When it closes, on the next day if that is not later", kOurs},
+      {"max_workers", kInteger, "Replaces the cluster's during the window", kOurs},
+      {"node_types", kNamedSections, "The limits of node types during the window", kOurs, &limits},
+  };
+  return keys;
+}
+
 const std::vector<Key>& NodeTypeKeys() {
   static const std::vector<Key> docker = {*FindKey(DockerKeys(), "worker_image"),
                                           *FindKey(DockerKeys(), "worker_run_options"),
@@ -75,6 +92,7 @@ const std::vector<Key>& NodeTypeKeys() {
       {"labels", kStringMap, "Ray labels of each host"},
       {"min_workers", kInteger, "Replicas kept even when idle"},
       {"max_workers", kInteger, "The most replicas of this type"},
+      {"spare_workers", kInteger, "Idle replicas kept on top of those in use", kOurs},
       {"idle_timeout_s", kNumber, "Replaces idle_timeout_minutes for this type"},
       {"initialization_commands", kStrings, "Replace the cluster's for this type"},
       {"worker_setup_commands", kStrings, "Replace the cluster's for this type"},
@@ -122,6 +140,8 @@ const std::vector<Key>& ClusterKeys() {
        &NotifyKeys()},
       {"available_node_types", kNamedSections, "The kinds of machine", kRay, &NodeTypeKeys()},
       {"head_node_type", kString, "The node type of the head"},
+      {"schedules", kNamedSections, "Other limits for some hours of the week", kOurs,
+       &ScheduleKeys()},
       {"auth", kSection, "How to log in to hosts", kRay, &AuthKeys()},
       {"docker", kSection, "Runs Ray in a container", kRay, &DockerKeys()},
       {"file_mounts", kStringMap, "Remote paths, each with the local path that is copied there"},

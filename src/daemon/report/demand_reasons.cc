@@ -1,10 +1,14 @@
 #include "daemon/report/demand_reasons.h"
 
+#include <algorithm>
 #include <map>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/operator_request.h"
+#include "model/resource_kinds.h"
 #include "reconciler/reconciler.h"
 
 namespace autoscaler::daemon {
@@ -120,6 +124,16 @@ DemandStatus GroupEntry(const Group& group) {
   return entry;
 }
 
+// Whether the shape only repeats a placement group: it is to run inside one that is still pending,
+// or asks for nothing but a place in one, as the task behind `PlacementGroup.ready()` does.
+bool RepeatsGroup(const Shape& shape, const absl::flat_hash_set<absl::string_view>& pending) {
+  return !shape.resources.empty() && std::ranges::all_of(shape.resources, [&](const auto& entry) {
+    const absl::string_view name = entry.first.text();
+    return IsGroupResource(name) && (absl::StartsWith(name, "bundle_group_") ||
+                                     pending.contains(name.substr(name.rfind('_') + 1)));
+  });
+}
+
 }  // namespace
 
 void AddDemand(const reconciler::State& state, const std::vector<Request>& covered,
@@ -136,7 +150,10 @@ void AddDemand(const reconciler::State& state, const std::vector<Request>& cover
                                     : OnRunningNodes(state, demand, type, share));
     }
   }
+  absl::flat_hash_set<absl::string_view> pending_groups;
+  for (const Group& group : state.snapshot.demand.groups) pending_groups.insert(group.id);
   for (const Unplaced& unplaced : state.plan.unplaced) {
+    if (RepeatsGroup(unplaced.shape, pending_groups)) continue;
     reasons[unplaced.demand].push_back({unplaced.count, unplaced.cause, unplaced.reason,
                                         unplaced.node_type, unplaced.lacks_price});
     status.unplaced.push_back({EntryKindOf(unplaced.demand.kind), unplaced.shape.resources,
@@ -154,8 +171,10 @@ void AddDemand(const reconciler::State& state, const std::vector<Request>& cover
     status.demand.push_back(std::move(entry));
   };
   const Demand& demand = state.snapshot.demand;
-  for (const Request& request : demand.requests)
+  for (const Request& request : demand.requests) {
+    if (RepeatsGroup(request.shape, pending_groups)) continue;
     add(RequestEntry(request), {DemandKind::kRequest, request.index});
+  }
   for (const auto& [raylet, work] : state.displaced) {
     add(RequestEntry(work.request, status::Source::kPreemption),
         {DemandKind::kRequest, work.request.index});

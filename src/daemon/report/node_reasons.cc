@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "daemon/report/status_report.h"
@@ -81,6 +82,8 @@ Reason OfKept(const State& state, const Node& node, KeepCause cause) {
     }
     case KeepCause::kMinimum:
       return {NodeCause::kMinimum, idle() + ", but min_workers keeps it"};
+    case KeepCause::kSpare:
+      return {NodeCause::kSpare, idle() + ", but spare_workers keeps it"};
     case KeepCause::kFloor:
       return {NodeCause::kFloor,
               absl::StrCat(idle(), ", but ", NameRequesters(state), " keeps it")};
@@ -128,6 +131,23 @@ Reason OfRunning(const State& state, const Node& node, std::optional<KeepCause> 
                                          hold.empty() ? node.passed_over->obstacle : hold)};
 }
 
+constexpr char kUntilResumed[] = "; it stays until the pause ends";
+
+bool IsPaused(const State& state, const Node& node) {
+  return state.pause && node.record.cause && !RulesOf(*node.record.cause).ignores_pause;
+}
+
+std::string DrainProgress(const State& state, const Node& node, absl::Time now) {
+  if (IsPaused(state, node)) return kUntilResumed;
+  if (const std::optional<absl::Time> deadline = node.record.drain_deadline) {
+    return "; its work has another " + BriefDuration(*deadline - now);
+  }
+  if (!LetsWorkFinish(node)) return "";
+  return node.occupancy.Has(OccupantKind::kDriver)
+             ? "; it goes once the job of its driver has ended"
+             : "; it goes once its work has ended";
+}
+
 Reason ReasonOf(const State& state, const Node& node, std::optional<KeepCause> kept,
                 const status::Status& status) {
   const InstanceRecord& record = node.record;
@@ -142,17 +162,37 @@ Reason ReasonOf(const State& state, const Node& node, std::optional<KeepCause> k
       return OfRunning(state, node, kept, status);
     case Phase::kDraining:
       return {NodeCause::kDraining,
-              absl::StrCat("draining: ", record.reason,
-                           record.drain_deadline ? "; its work has another " +
-                                                       BriefDuration(*record.drain_deadline - now)
-                                                 : "")};
+              absl::StrCat("draining: ", record.reason, DrainProgress(state, node, now))};
     case Phase::kTerminating:
       break;
   }
-  return {NodeCause::kTerminating,
-          absl::StrCat(node.termination.failures > 0 ? "the provider has failed to terminate it: "
-                                                     : "terminating: ",
-                       record.reason)};
+  return {
+      NodeCause::kTerminating,
+      absl::StrCat(node.termination.failures > 0 ? "the provider has failed to terminate it: "
+                                                 : "terminating: ",
+                   record.reason, !node.released && IsPaused(state, node) ? kUntilResumed : "")};
+}
+
+// The kinds are declared in the order in which they outlast each other.
+std::optional<OccupantKind> LongestLastingKind(const State& state, const Node& node) {
+  const std::vector<Occupant>& occupants = node.occupancy.occupants;
+  if (!occupants.empty()) return std::ranges::min_element(occupants, {}, &Occupant::kind)->kind;
+  const bool has_only_objects = std::ranges::all_of(node.live, [&](size_t index) {
+    const RayNode& raylet = state.snapshot.nodes[index];
+    return HeldByWork(raylet).empty() && LoadOf(raylet) > 0;
+  });
+  return has_only_objects ? std::optional(OccupantKind::kObjects) : std::nullopt;
+}
+
+void AddOtherNames(const State& state, const Node& node, status::NodeStatus& listed) {
+  for (const Host& host : node.instance.hosts) {
+    for (const std::string& ip : {host.internal_ip, host.external_ip}) {
+      if (!ip.empty() && ip != listed.ip) listed.other_ips.push_back(ip);
+    }
+  }
+  for (const size_t raylet : node.live) {
+    listed.ray_node_ids.push_back(absl::BytesToHexString(state.snapshot.nodes[raylet].node_id));
+  }
 }
 
 std::optional<status::WorkStatus> WorkOf(const State& state, const Node& node,
@@ -161,8 +201,9 @@ std::optional<status::WorkStatus> WorkOf(const State& state, const Node& node,
   double load = 0;
   for (const size_t raylet : node.live) load += LoadOf(state.snapshot.nodes[raylet]);
   return status::WorkStatus{
-      ToMillionths(load / static_cast<double>(node.live.size())),
-      reason.cause == NodeCause::kBusy ? reason.text : DescribeWork(state, node)};
+      .load = ToMillionths(load / static_cast<double>(node.live.size())),
+      .description = reason.cause == NodeCause::kBusy ? reason.text : DescribeWork(state, node),
+      .kept_by_kind = LongestLastingKind(state, node)};
 }
 
 }  // namespace
@@ -208,10 +249,12 @@ void AddNodes(const State& state, status::Status& status) {
          .cause = reason.cause,
          .reason = reason.text,
          .removal = removal,
+         .drain_deadline = record.drain_deadline,
          .cordoned = raylet != nullptr && raylet->is_cordoned,
          .outdated = is_outdated,
          .spec = is_outdated ? record.launched_as.spec_hash : "",
          .image = is_outdated ? record.launched_as.image_hash : ""});
+    AddOtherNames(state, node, status.nodes.back());
   }
 }
 

@@ -8,6 +8,7 @@
 #include "model/brief_duration.h"
 #include "model/known_price.h"
 #include "model/resource_kinds.h"
+#include "model/schedule.h"
 #include "reconciler/eligibility.h"
 #include "support/millionths.h"
 
@@ -30,6 +31,19 @@ std::optional<status::HeldEditStatus> HeldEditOf(const State& state, absl::Time 
   status::HeldEditStatus edit{held->until, held->busy.front()->reason};
   for (const Removal* removal : held->busy) edit.busy_nodes.push_back(removal->instance_id);
   return edit;
+}
+
+std::vector<status::ScheduleStatus> SchedulesOf(const State& state, absl::Time now) {
+  std::vector<status::ScheduleStatus> schedules;
+  const absl::Time wall_now = now + state.wall_clock_offset;
+  for (const Schedule& schedule : state.policy.schedules) {
+    if (schedule.name.empty()) continue;
+    std::optional<absl::Time> change = NextChange(schedule, wall_now);
+    if (change) *change -= state.wall_clock_offset;
+    schedules.push_back(
+        {schedule.name, IsOpen(schedule, wall_now), change, DescribeSchedule(schedule)});
+  }
+  return schedules;
 }
 
 void DescribeFamily(const State& state, const NodeType& type, TypeStatus& status) {
@@ -63,6 +77,7 @@ std::vector<TypeStatus> TypesOf(const State& state, absl::Time now) {
   for (const NodeType& type : state.policy.node_types) {
     types[type.name] = {.min_workers = type.min_workers,
                         .max_workers = type.max_workers,
+                        .spare_workers = type.spare_workers,
                         .hosts_per_replica = type.hosts_per_replica,
                         .resources = type.HostResources(),
                         .learned_resources = type.learned_resources,
@@ -182,6 +197,7 @@ status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl
   status::Status status{
       .cluster_name = state.settings.cluster_name,
       .provider = state.settings.provider.name,
+      .read_only = state.settings.provider.read_only,
       .updated_at = now,
       .daemon = {.running = true,
                  .started_at = facts.started_at,
@@ -191,6 +207,8 @@ status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl
               .connected = state.snapshot_view.asked_at && state.snapshot_view.error.ok()},
       .config_error = facts.config_error,
       .held_edit = HeldEditOf(state, now),
+      .pause = state.pause,
+      .schedules = SchedulesOf(state, now),
       .launch_hold = LaunchHold(state, now),
       .removal_hold = RemovalHold(state, now),
       .slow_plan = DescribeSlowPlan(state, now),

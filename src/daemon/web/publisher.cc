@@ -34,7 +34,9 @@ WebServer::Reply Health(const status::Status& status) {
 
 // The cause is left to `status`, since this port may be open to the network.
 WebServer::Reply Readiness(const status::Status& status) {
-  if (status.launch_hold.empty() && status.removal_hold.empty()) return Health(status);
+  // A Pod that is not ready leaves its Service, which no operator means by a pause.
+  const auto is_fine = [](const std::string& hold) { return hold.empty() || hold == kPausedHold; };
+  if (is_fine(status.launch_hold) && is_fine(status.removal_hold)) return Health(status);
   return {.code = 503, .body = "scaling is held back; see `autoscaler why`\n"};
 }
 

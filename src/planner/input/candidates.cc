@@ -16,8 +16,8 @@ std::vector<Candidate> CandidatesFor(const ClusterState& cluster, const Workload
   for (int offering = 0; offering < std::ssize(cluster.offerings); ++offering) {
     const OfferingInfo& info = cluster.offerings[offering];
     const NodeType& type = info.type();
-    if (info.limit == 0 && (type.name == cluster.policy.head_node_type || info.IsUnlisted()))
-      continue;
+    const bool is_only_head = type.name == cluster.policy.head_node_type && !type.lowered_limit;
+    if (info.limit == 0 && (is_only_head || info.IsUnlisted())) continue;
     const bool holds = workload.OfferingHolds(offering, item);
     const int rank =
         holds ? MatchRank(item, workload.profiles[offering]) : workload.RankAtBest(offering, item);

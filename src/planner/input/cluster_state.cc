@@ -63,6 +63,15 @@ void Evict(ClusterState& cluster, size_t replica, RemovalCause cause, std::strin
       {cluster.fleet.replicas[replica].instance_id, cause, std::move(reason)});
 }
 
+// `workers` counts the replica. Only what an edit has put above every maximum may lose its work.
+void EvictAbove(ClusterState& cluster, size_t replica, absl::string_view whose, int64_t workers,
+                int64_t limit, const std::optional<LoweredLimit>& lowered) {
+  const bool is_scheduled = lowered && workers <= lowered->highest;
+  Evict(cluster, replica, is_scheduled ? RemovalCause::kSchedule : RemovalCause::kOverLimit,
+        absl::StrCat(whose, " is above its max_workers of ", limit,
+                     is_scheduled ? " " + lowered->when : ""));
+}
+
 void EnforceMaximums(ClusterState& cluster) {
   const auto type_of = [&](const ReplicaInfo& member) -> const OfferingInfo& {
     return cluster.offerings[member.offering];
@@ -81,19 +90,17 @@ void EnforceMaximums(ClusterState& cluster) {
   for (const size_t replica : order) {
     const OfferingInfo& info = type_of(cluster.members[replica]);
     if (by_type[info.type_index] <= info.type().max_workers) continue;
-    --by_type[info.type_index];
     --total;
-    Evict(cluster, replica, RemovalCause::kOverLimit,
-          absl::StrCat(info.type().name, " is above its max_workers of ", info.type().max_workers));
+    EvictAbove(cluster, replica, info.type().name, by_type[info.type_index]--,
+               info.type().max_workers, info.type().lowered_limit);
   }
   for (const size_t replica : order) {
     const ReplicaInfo& member = cluster.members[replica];
     if (total <= cluster.policy.max_workers || member.state == NodeState::kGone) continue;
     if (by_type[type_of(member).type_index] <= type_of(member).type().min_workers) continue;
     --by_type[type_of(member).type_index];
-    --total;
-    Evict(cluster, replica, RemovalCause::kOverLimit,
-          absl::StrCat("the cluster is above its max_workers of ", cluster.policy.max_workers));
+    EvictAbove(cluster, replica, "the cluster", total--, cluster.policy.max_workers,
+               cluster.policy.lowered_limit);
   }
 }
 

@@ -8,6 +8,14 @@
 
 namespace autoscaler::planner {
 
+namespace {
+
+std::string QuoteLimit(int64_t limit, const std::optional<LoweredLimit>& lowered) {
+  return absl::StrCat("(max_workers: ", limit, lowered ? " " + lowered->when : "", ")");
+}
+
+}  // namespace
+
 Obstacles ObstaclesTo(const ClusterState& cluster, const PendingCounts& counts, int offering) {
   const OfferingInfo& info = cluster.offerings[offering];
   const std::string& name = info.Name();
@@ -22,12 +30,12 @@ Obstacles ObstaclesTo(const ClusterState& cluster, const PendingCounts& counts, 
     limits.push_back(absl::StrCat("the ", info.limit, " that can be had"));
   } else if (Headroom(cluster, counts, offering) == 0 ||
              Launchable(cluster, counts, offering) > 0) {
-    limits.push_back(
-        absl::StrCat("that type's limit (max_workers: ", info.type().max_workers, ")"));
+    limits.push_back("that type's limit " +
+                     QuoteLimit(info.type().max_workers, info.type().lowered_limit));
   }
   if (OverallHeadroom(cluster, counts) == 0) {
-    limits.push_back(
-        absl::StrCat("the cluster's limit (max_workers: ", cluster.policy.max_workers, ")"));
+    limits.push_back("the cluster's limit " +
+                     QuoteLimit(cluster.policy.max_workers, cluster.policy.lowered_limit));
   }
   const bool is_at_maximum = !limits.empty();
   const std::string budget = absl::StrCat(

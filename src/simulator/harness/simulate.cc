@@ -57,7 +57,8 @@ RigOptions OptionsFor(const Workload& workload) {
                 .minimum_billed_time = workload.minimum_billed_time},
       .driver = {.provider = {.name = "simulated",
                               .listing_interval = absl::Seconds(30),
-                              .minimum_billed_time = workload.minimum_billed_time}},
+                              .minimum_billed_time = workload.minimum_billed_time},
+                 .starts_at = workload.starts_at},
       .hardware = [&workload](const NodeType& type) { return *HardwareIn(workload, type); }};
   for (const auto& [name, traits] : workload.node_types) {
     if (traits.capacity) options.capacity[name] = *traits.capacity;

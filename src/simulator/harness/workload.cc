@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "model/status_macros.h"
 #include "simulator/world/cloud.h"
 #include "simulator/world/fields.h"
@@ -107,6 +109,27 @@ absl::Status ReadNodeTypes(const Value& types, const std::vector<Policy>& polici
   return absl::OkStatus();
 }
 
+// A time without an offset is in the time zone of the first schedule, and the default is a Monday.
+absl::StatusOr<absl::Time> ReadStart(const Value& text, const std::vector<Policy>& policies) {
+  absl::TimeZone zone;
+  for (const Policy& policy : std::views::reverse(policies)) {
+    const auto first = std::ranges::find_if(
+        policy.schedules, [](const Schedule& schedule) { return !schedule.name.empty(); });
+    if (first != policy.schedules.end()) zone = first->time_zone;
+  }
+  if (text.IsNull()) return absl::FromCivil(absl::CivilDay(2024, 1, 1), zone);
+  const std::string typed = absl::StrReplaceAll(text.AsString(), {{" ", "T"}});
+  for (const char* format :
+       {"%Y-%m-%d", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S", absl::RFC3339_full}) {
+    absl::Time time;
+    if (absl::ParseTime(format, typed, zone, &time, nullptr) && time >= absl::UnixEpoch() &&
+        time != absl::InfiniteFuture()) {
+      return time;
+    }
+  }
+  return absl::InvalidArgumentError("starts_at must be a date and time, such as 2027-03-26 07:30");
+}
+
 absl::Status CheckSize(const std::vector<Arrival>& arrivals) {
   if (arrivals.empty()) {
     return absl::InvalidArgumentError("there is no work: list some tasks, actors or groups");
@@ -127,7 +150,7 @@ absl::Status CheckSize(const std::vector<Arrival>& arrivals) {
 absl::StatusOr<Workload> ReadWorkload(const Value& file, const std::vector<Policy>& policies) {
   RETURN_IF_ERROR(
       world::CheckKeys(file, {"work", "faults", "boot_seconds", "minimum_billed_seconds",
-                              "node_types", "until_seconds", "seed"}));
+                              "node_types", "until_seconds", "seed", "starts_at"}));
   Workload workload;
   RETURN_IF_ERROR(ReadList(file, "work", ReadArrival, workload.arrivals));
   RETURN_IF_ERROR(CheckSize(workload.arrivals));
@@ -143,6 +166,7 @@ absl::StatusOr<Workload> ReadWorkload(const Value& file, const std::vector<Polic
   ASSIGN_OR_RETURN(const auto seed,
                    world::ReadCount(file, "seed", std::numeric_limits<int64_t>::max()));
   workload.seed = seed.value_or(1);
+  ASSIGN_OR_RETURN(workload.starts_at, ReadStart(file["starts_at"], policies));
   return workload;
 }
 

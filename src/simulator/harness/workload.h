@@ -42,6 +42,8 @@ struct Workload {
   std::map<std::string, TypeTraits> node_types;
   std::optional<absl::Duration> until;
   uint64_t seed = 1;
+  // The date and time at which it begins, for `schedules`.
+  absl::Time starts_at = absl::UnixEpoch();
 };
 
 // InvalidArgument names the entry and the key at fault. Any node type that it mentions must be in

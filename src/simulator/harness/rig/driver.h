@@ -18,6 +18,8 @@ struct DriverOptions {
   absl::Duration poll_interval = absl::Seconds(1);
   // If set, every plan is made in the background, and takes up to this long.
   std::optional<absl::Duration> plan_time;
+  // What the system's clock shows when virtual time begins. Schedules go by it.
+  absl::Time starts_at = absl::UnixEpoch();
 };
 
 // The daemon's process in virtual time. It runs the shipped loop, and carries the loop's calls to
@@ -44,6 +46,7 @@ class Driver final : private loop::Environment {
 
  private:
   absl::Time Now() const override { return stage_.now(); }
+  absl::Duration WallClockOffset() const override { return options_.starts_at - absl::UnixEpoch(); }
   void Submit(loop::Lane lane, Call call) override;
   absl::StatusOr<std::shared_ptr<loop::Gcs>> Connect(const Instance* head,
                                                      const config::ClusterConfig& config) override;
