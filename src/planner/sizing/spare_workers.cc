@@ -90,12 +90,16 @@ class SpareKeeper {
     const Plan spares = plan_at_rest(minimums, FleetAfterPlan());
     for (const auto& [name, more] : spares.launch) {
       LaunchTarget& target = plan_.launch[name];
-      absl::StrAppend(&target.reason, target.count == 0 ? "for " : ", and ",
-                      target.count == 0 ? "" : absl::StrCat(more.count, " for "), "spare_workers");
+      // The next plan would give work to these spares and add others, far ahead of upscaling_speed.
+      const bool is_paced = target.count > target.unpaced;
+      target.reason = target.count == 0
+                          ? "for spare_workers"
+                          : absl::StrCat(target.reason, ", and ", more.count, " for spare_workers");
       target.count += more.count;
-      target.unpaced += more.count;
       for (const auto& [id, count] : more.offerings) {
         target.offerings[id] += count;
+        if (is_paced) continue;
+        target.unpaced += count;
         target.unpaced_offerings[id] += count;
       }
     }

@@ -34,7 +34,7 @@ TEST_F(Spares, AreReplacedAsSoonAsWorkIsToTakeThem) {
   LetAllIdle();
   Run(absl::Seconds(5));
   Demand({{"CPU", 4}}, 3);
-  Run(absl::Minutes(1));
+  Run(absl::Seconds(20));
   EXPECT_EQ(Workers(), 5);
   EXPECT_THAT(terminated_, IsEmpty());
 }
@@ -52,7 +52,7 @@ TEST_F(Spares, CountTowardTheMinimumAndStayWithinTheLimits) {
 
 TEST_F(Spares, DoNotLiftTheUpscalingSpeed) {
   Demand({{"CPU", 4}}, 50);
-  Run();
+  Run(absl::Seconds(20));
   EXPECT_EQ(Workers(), 5);
 }
 
