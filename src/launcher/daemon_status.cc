@@ -42,7 +42,7 @@ absl::StatusOr<status::Status> ReadStatusFile(const config::ClusterConfig& confi
 
 absl::StatusOr<int> RunBesideDaemon(
     const ClusterFile& arguments, const std::string& command, const std::vector<std::string>& flags,
-    const std::function<absl::StatusOr<int>(const config::ClusterConfig&)>& here) {
+    const std::function<absl::StatusOr<int>(const config::ClusterConfig&)>& here, bool asks) {
   const absl::StatusOr<Cluster> cluster = Cluster::OpenAsRunning(arguments);
   if (!cluster.ok()) {
     // The provider may be a plugin that no longer starts. A daemon here can still answer.
@@ -50,7 +50,7 @@ absl::StatusOr<int> RunBesideDaemon(
     if (!ProcessLock::Holder(config.Paths().DaemonLock())) return cluster.status();
     return here(config);
   }
-  if (!OpenSite(*cluster)->IsHere()) return RunOnHead(*cluster, command, flags);
+  if (!OpenSite(*cluster)->IsHere()) return RunOnHead(*cluster, command, flags, asks);
   const std::string& name = cluster->config.cluster_name;
   absl::StatusOr<int> outcome = here(cluster->config);
   if (outcome.status() == NoDaemonError(name))

@@ -12,10 +12,11 @@
 namespace autoscaler::launcher {
 
 // Runs a command on the machine that has the daemon's files: calls `here` with the config in force
-// if that is this machine, and otherwise runs `command` with `flags` on the head.
+// if that is this machine, and otherwise runs `command` with `flags` on the head; see RunOnHead.
 absl::StatusOr<int> RunBesideDaemon(
     const ClusterFile& arguments, const std::string& command, const std::vector<std::string>& flags,
-    const std::function<absl::StatusOr<int>(const config::ClusterConfig&)>& here);
+    const std::function<absl::StatusOr<int>(const config::ClusterConfig&)>& here,
+    bool asks = false);
 
 // A NotFound error that says how to start a daemon.
 absl::Status NoDaemonError(absl::string_view cluster_name);

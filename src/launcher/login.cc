@@ -36,14 +36,14 @@ absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster) {
 }
 
 absl::StatusOr<int> RunOnHead(const Cluster& cluster, const std::string& command,
-                              const std::vector<std::string>& arguments) {
+                              const std::vector<std::string>& arguments, bool asks) {
   ASSIGN_OR_RETURN(node_setup::RemoteHost head, OpenHead(cluster));
   std::vector<std::string> words = {"--cluster-name=" + cluster.config.cluster_name};
   words.insert(words.end(), arguments.begin(), arguments.end());
   // With a terminal, Ctrl-C reaches the command. Without one, its output is fit for a pipe.
   const bool terminal = isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
   std::vector<std::string> ssh_options;
-  if (!terminal) ssh_options.emplace_back("-n");
+  if (!terminal && !asks) ssh_options.emplace_back("-n");
   ASSIGN_OR_RETURN(
       const ProcessResult result,
       head.Exec(node_setup::HeadCommand(command, words), node_setup::Place::kRay,

@@ -20,8 +20,9 @@ absl::StatusOr<Instance> RunningHead(const Cluster& cluster);
 absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster);
 
 // Runs `autoscaler COMMAND CONFIG ARGUMENTS...` on the head, with our terminal, and returns its
-// exit status. Commands forward themselves this way unless Site::IsHere.
+// exit status. Commands forward themselves this way unless Site::IsHere. Without a terminal, only a
+// command that `asks` gets our input.
 absl::StatusOr<int> RunOnHead(const Cluster& cluster, const std::string& command,
-                              const std::vector<std::string>& arguments);
+                              const std::vector<std::string>& arguments, bool asks = false);
 
 }  // namespace autoscaler::launcher

@@ -40,7 +40,7 @@ def test_drain_names_the_work_asks_and_waits_for_it(tmp_path):
         assert f"{node['instance_id']} (cpu): runs actor of job" in refused
         assert cluster.joined_workers()
 
-        done = said(cluster, "drain", node["ray_node_ids"][0][:12], stdin="y\n")
+        done = said(cluster, "drain", node["ray_node_ids"][0], stdin="y\n")
         assert "draining: the operator asked; it goes once its work has ended" in done
         kill_daemon(cluster)
         wait_for("the advice", lambda: "--deadline 10m" in said(cluster, "why"))

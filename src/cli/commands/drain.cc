@@ -79,7 +79,7 @@ class DrainCommand final : public Command {
     if (json_) flags.emplace_back("--json");
     flags.insert(flags.end(), names_.begin(), names_.end());
     return launcher::RunBesideDaemon(cluster_, "drain", flags,
-                                     std::bind_front(&DrainCommand::Drain, this));
+                                     std::bind_front(&DrainCommand::Drain, this), /*asks=*/!yes_);
   }
 
  private:
