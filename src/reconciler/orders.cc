@@ -51,7 +51,7 @@ std::string ObstacleToTurn(const Round& round, const Node& node, int64_t turns_l
 
 }  // namespace
 
-void FollowPause(Round& round, Orders& orders) {
+void FollowPause(Round& round, OperatorOrders& orders) {
   std::optional<Pause> pause = orders.controls.pause;
   if (pause && !pause->IsInForce(round.now)) pause.reset();
   if (std::exchange(orders.pause, pause) == pause) return;

@@ -72,7 +72,7 @@ void FollowSchedules(Round& round, ConfigState& config);
 // orders.cc: the operator's `pause` and `drain`.
 
 // Puts the ordered pause in force, or ends it.
-void FollowPause(Round& round, Orders& orders);
+void FollowPause(Round& round, OperatorOrders& orders);
 // Whether the pause keeps a node from leaving for this cause.
 bool IsHeldByPause(const State& state, std::optional<RemovalCause> cause);
 // Disrupts the nodes that the operator has named, and follows a change of their deadlines.

@@ -130,7 +130,7 @@ struct Passes {
   Decision& decision = state;
   BackgroundPlanning& background = state;
   Consolidating& consolidating = state;
-  Orders& orders = state;
+  OperatorOrders& orders = state;
   Saves& saves = state;
   std::vector<SurveyTaken> surveys;
   // The demand of this Step's snapshot, if it is to be planned in the background.

@@ -335,7 +335,7 @@ struct BackgroundPlanning {
 };
 
 // The operator's orders. A pause that has ended is dropped from `pause`, but not from `controls`.
-struct Orders {
+struct OperatorOrders {
   Controls controls;
   std::optional<Pause> pause;
 };
@@ -359,7 +359,7 @@ struct State : ConfigState,
                Decision,
                BackgroundPlanning,
                Consolidating,
-               Orders,
+               OperatorOrders,
                Saves {
   // The latest few failed launches, boots and updates, oldest first.
   std::deque<Event> failures;
