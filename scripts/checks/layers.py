@@ -26,6 +26,7 @@ LIBRARIES = {
     "proto": "Protobuf",
     "pugixml.hpp": "pugixml",
     "spdlog": "spdlog",
+    "sqlite3.h": "SQLite",
     "yaml-cpp": "yaml-cpp",
 }
 # The simulator can replay the pure parts only as long as they use no I/O, clock or thread.

@@ -9,6 +9,8 @@
 
 #include "config/provider_descriptor.h"
 #include "daemon/caretaker.h"
+#include "daemon/cost/bookkeeper.h"
+#include "daemon/cost/ledger_request.h"
 #include "daemon/plan/plan_request.h"
 #include "daemon/presence.h"
 #include "daemon/real_environment.h"
@@ -168,7 +170,8 @@ absl::Status Run(const Options& options) {
   }
 
   Inbox inbox;
-  Publisher publisher(paths.Status());
+  Bookkeeper bookkeeper(lock ? std::optional(paths.Ledger()) : std::nullopt, records);
+  Publisher publisher(paths.Status(), bookkeeper);
   Reporter reporter(options, paths, publisher, inbox);
   Caretaker caretaker(options, paths, inbox, reporter, publisher);
   RealEnvironment environment(options, paths, inbox,
@@ -193,6 +196,9 @@ absl::Status Run(const Options& options) {
   if (lock) {
     presence.emplace(paths, *lock, [&](const std::string& body) {
       if (IsStatusRequest(body)) return AnswerWithStatus(publisher);
+      if (IsLedgerRequest(body)) {
+        return WebServer::Reply{.body = AnswerLedgerRequest(bookkeeper.LiveRun())};
+      }
       const std::optional<std::string> taken = environment.controls().Answer(body);
       return taken ? WebServer::Reply{.body = *taken} : AnswerWithPlan(body, loop, inbox);
     });
@@ -201,12 +207,13 @@ absl::Status Run(const Options& options) {
                  caretaker);
   const bool is_down = caretaker.HasStoppedCluster();
   if (!is_down) spdlog::info("Stopping; the nodes keep running");
+  const bool has_billed = bookkeeper.Stop(SteadyNow() + kStopPatience);
   // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.
   const absl::Time deadline = SteadyNow() + kStopPatience;
   loop.Cancel();
   const bool has_stopped = environment.Stop(deadline) && caretaker.Stop(deadline);
   if (loop.MayHaveCordons() && !is_down) OpenCordons(environment.GcsAddress());
-  if (!has_stopped || !reporter.Stop(deadline)) std::quick_exit(EXIT_SUCCESS);
+  if (!has_stopped || !reporter.Stop(deadline) || !has_billed) std::quick_exit(EXIT_SUCCESS);
   return absl::OkStatus();
 }
 

@@ -11,6 +11,7 @@
 #include "launcher/last_good_config.h"
 #include "launcher/machines.h"
 #include "launcher/site.h"
+#include "launcher/spending.h"
 #include "launcher/state_folder.h"
 #include "launcher/sweep.h"
 #include "model/family.h"
@@ -75,6 +76,7 @@ class ClusterRemover {
     ASSIGN_OR_RETURN(std::vector<Instance> doomed, cluster.ListWithInterrupted());
     if (doomed.empty()) RETURN_IF_ERROR(CheckNotRenamed(cluster));
     if (request_.keep_min_workers) kept_ = MinimumWorkers(doomed, cluster.config.policy);
+    listed_ = doomed;
     std::erase_if(doomed, [&](const Instance& instance) { return !IsDoomed(instance); });
     RETURN_IF_ERROR(Ask(cluster, doomed));
     return Remove(cluster, doomed);
@@ -140,7 +142,13 @@ class ClusterRemover {
         (AbandonHeadLaunch(cluster) || std::ranges::any_of(doomed, &Instance::IsHead));
     const absl::Time settled =
         SteadyNow() + (may_have_launched ? info.listing_lag : absl::Seconds(0));
+    std::optional<Spending> spending;
+    if (!request_.workers_only) {
+      spending.emplace(cluster.arguments, cluster.config);
+      if (!head_is_out_of_reach_) spending->BringHome(cluster);
+    }
     trouble.Update(site->StopRayBeforeRemoval(doomed, TakesEverything()));
+    const absl::Time removed_at = SteadyNow();
     // A sweep would only wait for the hosts that have just failed.
     if (VisitsHosts(cluster)) RETURN_IF_ERROR(trouble);
     const auto select = [&](const Instance& instance) {
@@ -159,10 +167,27 @@ class ClusterRemover {
     DownOutcome outcome = {.removed = VisitsHosts(cluster) ? doomed : swept.removed,
                            .kept = kept_,
                            .has_failed = !swept.status.ok()};
+    if (spending) outcome.cost = SettleCost(swept, removed_at, *spending);
     AddBilled(cluster, swept, outcome);
     report_(cluster, outcome);
     if (TakesEverything() && swept.status.ok() && trouble.ok()) ReleaseStateFolder(cluster.config);
     return swept.status.ok() ? trouble : swept.status;
+  }
+
+  std::optional<status::CostReport> SettleCost(const Swept& swept, absl::Time removed_at,
+                                               Spending& spending) const {
+    std::vector<Instance> left = swept.left;
+    std::ranges::copy_if(listed_, std::back_inserter(left),
+                         [&](const Instance& instance) { return kept_.contains(instance.id); });
+    std::vector<Instance> were = listed_;
+    were.insert(were.end(), swept.removed.begin(), swept.removed.end());
+    were.insert(were.end(), left.begin(), left.end());
+    const bool was_open = spending.Settle(were, left, removed_at);
+    const std::optional<status::CostReport> report = was_open ? spending.Report() : std::nullopt;
+    for (const std::string& warning : report ? report->warnings : spending.warnings()) {
+      PrintNote("warning: " + warning);
+    }
+    return report;
   }
 
   bool IsDoomed(const Instance& instance) const {
@@ -185,6 +210,7 @@ class ClusterRemover {
     if (stopped.ok() || site.IsHere()) return stopped;
     // The daemon will die with the head, but may launch nodes until then.
     daemon_outlived_stop_ = true;
+    head_is_out_of_reach_ = node_setup::IsFailedLogin(stopped) || absl::IsDeadlineExceeded(stopped);
     PrintNote(absl::StrCat("warning: cannot stop the daemon first: ", stopped.message()));
     return absl::OkStatus();
   }
@@ -192,6 +218,9 @@ class ClusterRemover {
   DownRequest request_;
   const DownReport report_;
   bool daemon_outlived_stop_ = false;
+  bool head_is_out_of_reach_ = false;
+  // All machines, before anything was stopped.
+  std::vector<Instance> listed_;
   std::set<std::string> kept_;
 };
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 
 #include "launcher/cluster.h"
+#include "status/cost.h"
 
 namespace autoscaler::launcher {
 
@@ -24,6 +26,8 @@ struct DownOutcome {
   // What still costs money, and whether the provider has checked that there is nothing else.
   std::vector<config::BilledThing> billed;
   bool billed_is_complete = false;
+  // Set if this `down` stopped the daemon, or found that it had stopped, and there is a ledger.
+  std::optional<status::CostReport> cost;
 };
 
 using DownReport = std::function<void(const Cluster&, const DownOutcome&)>;

@@ -28,22 +28,6 @@ constexpr int kNamesakesProbed = 9;
 // What a folder's files say of a cluster, from the weakest tie to the strongest.
 enum class Tie : uint8_t { kOfAnother, kOtherPlace, kFree, kSameProvider, kSamePlace, kSameFile };
 
-// The keys of the `provider` section that say where the cluster is.
-Value PlaceOf(const Value& resolved) {
-  const auto& listed = config::ProviderOf(resolved).place_keys;
-  const auto is_place = [&](const std::string& key) {
-    if (std::ranges::count(listed, config::kAnyKey) == 0)
-      return std::ranges::count(listed, key) > 0;
-    return key != config::kHangTimeoutKey.name && key != config::kListingLagKey.name &&
-           std::ranges::count(config::CommonProviderKeys(), key, &config::Key::name) == 0;
-  };
-  Value place = Value::Map{};
-  for (const auto& [key, value] : resolved["provider"].AsMap()) {
-    if (is_place(key)) place.Set(key, value);
-  }
-  return place;
-}
-
 Value OwnerRecord(const std::string& path, const Value& resolved) {
   return Value::Map{{"version", kOwnerVersion},
                     {"cluster_name", resolved["cluster_name"]},
@@ -124,14 +108,34 @@ Tie TieOf(const ClusterPaths& paths, const Value& wanted, const config::ClusterC
 
 }  // namespace
 
-std::string FindStateFolder(const ClusterFile& file, const config::ClusterConfig& config) {
-  const std::string& name = config.cluster_name;
+Value PlaceOf(const Value& resolved) {
+  const auto& listed = config::ProviderOf(resolved).place_keys;
+  const auto is_place = [&](const std::string& key) {
+    if (std::ranges::count(listed, config::kAnyKey) == 0)
+      return std::ranges::count(listed, key) > 0;
+    return key != config::kHangTimeoutKey.name && key != config::kListingLagKey.name &&
+           std::ranges::count(config::CommonProviderKeys(), key, &config::Key::name) == 0;
+  };
+  Value place = Value::Map{};
+  for (const auto& [key, value] : resolved["provider"].AsMap()) {
+    if (is_place(key)) place.Set(key, value);
+  }
+  return place;
+}
+
+std::set<std::string> FoldersOfName(const std::string& name) {
   std::set<std::string> folders = {name};
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(ClusterPaths::Root(), ignored)) {
     const std::string folder = entry.path().filename();
     if (folder.starts_with(name + "@")) folders.insert(folder);
   }
+  return folders;
+}
+
+std::string FindStateFolder(const ClusterFile& file, const config::ClusterConfig& config) {
+  const std::string& name = config.cluster_name;
+  std::set<std::string> folders = FoldersOfName(name);
   for (int number = 2; number <= kNamesakesProbed; ++number) {
     const std::string folder = absl::StrCat(name, "@", number);
     if (ProcessLock::Holder(ClusterPaths(folder).DaemonLock())) folders.insert(folder);

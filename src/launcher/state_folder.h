@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "launcher/cluster_file.h"
@@ -20,6 +21,12 @@ bool IsSameCluster(const config::ClusterConfig& one, const config::ClusterConfig
 
 // The `cluster_name`, `provider` and `path` of the cluster that has the folder. Null if none has.
 Value OwnerOf(const ClusterPaths& paths);
+
+// The folders that a cluster of this name may have had.
+std::set<std::string> FoldersOfName(const std::string& name);
+
+// The keys of the `provider` section that say where the cluster is.
+Value PlaceOf(const Value& resolved);
 
 // Marks `config.state_folder` as this cluster's, until it is released.
 absl::Status ClaimStateFolder(const ClusterFile& file, const config::ClusterConfig& config);

@@ -17,6 +17,7 @@
 #include "launcher/console.h"
 #include "launcher/daemon_status.h"
 #include "launcher/last_good_config.h"
+#include "ledger/ledger_file.h"
 #include "model/status_macros.h"
 #include "support/clock.h"
 #include "support/files.h"
@@ -189,6 +190,7 @@ void Supervision::Forget() const {
   unlink(paths_.Controls().c_str());
   unlink(paths_.Status().c_str());
   unlink((paths_.dir() / "notify.json").c_str());
+  ledger::EndResumableRuns(paths_.Ledger()).IgnoreError();
 }
 
 absl::Status Supervision::Supervise(const ClusterFile& arguments,

@@ -16,11 +16,13 @@
 #include "launcher/machines.h"
 #include "launcher/note_use.h"
 #include "launcher/site.h"
+#include "launcher/spending.h"
 #include "launcher/state_folder.h"
 #include "launcher/sweep.h"
 #include "launcher/type_facts.h"
 #include "launcher/up_prices.h"
 #include "model/status_macros.h"
+#include "node_setup/recipe.h"
 #include "support/terminal_text.h"
 
 namespace autoscaler::launcher {
@@ -192,6 +194,11 @@ class ClusterStarter {
     }
     if (plan.head) NoteUse(cluster);
     if (plan.head) RETURN_IF_ERROR(AdoptHead(cluster, *plan.head));
+    // The ledger is in the head's container, which these steps may replace.
+    if (plan.head && !preview.steps.empty() &&
+        node_setup::HeadRecipe(cluster.config.resolved).container) {
+      Spending(cluster.arguments, cluster.config).AddHeadsLedger(cluster);
+    }
     if (!plan.head) PrintNote("Launching the head");
     if (!plan.head) NoteNewHead(cluster.config.Paths());
     ASSIGN_OR_RETURN(const std::string id, plan.head ? plan.head->id : LaunchHead(cluster));
@@ -209,6 +216,8 @@ class ClusterStarter {
     PrintNote("Removing the head " + id);
     if (const absl::Status stopped = OpenSite(cluster)->StopDaemon(); !stopped.ok()) {
       PrintNote(absl::StrCat("warning: ", stopped.message()));
+    } else {
+      Spending(cluster.arguments, cluster.config).BringHome(cluster);
     }
     return Sweep(cluster, [&](const Instance& instance) { return instance.id == id; }).status;
   }

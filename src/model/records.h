@@ -121,7 +121,7 @@ struct Records {
   std::string ray_session;
   // By node type: how long its last node took to join.
   std::map<std::string, int64_t> boot_seconds;
-  // What the machines have cost while a daemon watched them.
+  // Only read: the dollars that a release without a ledger had counted.
   double spend = 0;
 
   void ShiftTimes(absl::Duration by);

@@ -8,13 +8,6 @@
 namespace autoscaler::reconciler {
 namespace {
 
-void AddSpend(const Round& round, Inventory& inventory) {
-  const std::optional<absl::Time> since = std::exchange(inventory.spend_counted_to, round.now);
-  if (since && round.now > *since) {
-    inventory.spend += round.state.PricePerHour() * absl::ToDoubleHours(round.now - *since);
-  }
-}
-
 void KeepFailures(const std::vector<Event>& events, std::deque<Event>& failures) {
   constexpr size_t kFailuresKept = 20;
   for (const Event& event : events) {
@@ -172,7 +165,6 @@ Reconciler::Reconciler(Settings settings, PolicyLoaded config, std::optional<Rec
 StepResult Reconciler::Step(std::vector<Input> inputs, absl::Time now) {
   Passes passes(state_, now);
   Round& round = passes.round;
-  AddSpend(round, passes.inventory);
   NoteGap(round, passes.inventory);
   const bool plan_stands = !inputs.empty() && std::ranges::all_of(inputs, OnlyConfirms);
   for (Input& input : inputs) std::visit(passes, input);

@@ -4,16 +4,15 @@
 namespace autoscaler::reconciler {
 namespace {
 
-// The spend changes all the time, and is not worth a save of its own more often than this.
-constexpr absl::Duration kSpendSaveInterval = absl::Minutes(1);
+// For changes that are not worth a save of their own, and to mend a file that was damaged.
+constexpr absl::Duration kLongestSavePause = absl::Minutes(1);
 
 Records RecordsOf(const State& state) {
   Records records{.backoffs = state.backoffs,
                   .learned = state.learned,
                   .specs = state.specs,
                   .limits = state.limits,
-                  .ray_session = state.ray_session,
-                  .spend = state.spend};
+                  .ray_session = state.ray_session};
   for (const auto& [type, time] : state.boot_times) {
     if (state.specs.contains(type)) records.boot_seconds[type] = absl::ToInt64Seconds(time);
   }
@@ -48,7 +47,6 @@ void Restore(State& state, Records records, absl::Time now) {
   state.specs = std::move(records.specs);
   state.limits = std::move(records.limits);
   state.ray_session = std::move(records.ray_session);
-  state.spend = records.spend;
   for (const auto& [type, seconds] : records.boot_seconds) {
     state.boot_times[type] = absl::Seconds(seconds);
   }
@@ -78,7 +76,7 @@ void SaveIfChanged(Round& round, Saves& saves, Inventory& inventory) {
   saves.unsaved_changes |= round.needs_save;
   // A file written now would tell the next run that nothing was lost.
   if (AwaitsLostLaunches(state)) return;
-  const bool wanted = saves.unsaved_changes || round.now - saves.last_save_at > kSpendSaveInterval;
+  const bool wanted = saves.unsaved_changes || round.now - saves.last_save_at > kLongestSavePause;
   if (!wanted || !saves.saving.IsDue(round.now)) return;
   saves.unsaved_changes = false;
   saves.last_save_at = round.now;

@@ -248,9 +248,6 @@ struct Inventory {
   // The last Step, and since when the Steps have come without a gap.
   absl::Time stepped_at = absl::InfinitePast();
   absl::Time watching_since = absl::InfinitePast();
-  // Dollars, up to `spend_counted_to`.
-  double spend = 0;
-  std::optional<absl::Time> spend_counted_to;
 };
 
 // What has lately gone wrong with a family's launches. See family_backoff.cc.

@@ -1,5 +1,7 @@
 #include "status/history.h"
 
+#include <algorithm>
+
 #include "status/summary.h"
 
 namespace autoscaler::status {
@@ -22,13 +24,19 @@ History::Sample History::SampleOf(const Status& status) {
 void History::Add(const Status& status) {
   constexpr size_t kMostSamples = 1000;
   const absl::Time now = status.updated_at;
-  if (!samples_.empty() && now - samples_.back().at < spacing_) return;
+  // Samples from the future are from before the clock was set back.
+  std::erase_if(samples_, [&](const Sample& sample) {
+    return sample.at > now || now - sample.at > absl::Hours(24);
+  });
+  // Twice as far apart as the most samples would be, so that thinning leaves room for more.
+  const absl::Duration spacing =
+      samples_.empty() ? absl::ZeroDuration() : (now - samples_.front().at) / (kMostSamples / 2);
+  if (!samples_.empty() && now - samples_.back().at < std::max(spacing, absl::Seconds(1))) return;
   samples_.push_back(SampleOf(status));
-  std::erase_if(samples_, [&](const Sample& sample) { return now - sample.at > absl::Hours(24); });
   if (samples_.size() <= kMostSamples) return;
-  for (size_t i = 0; 2 * i < samples_.size(); ++i) samples_[i] = samples_[2 * i];
-  samples_.resize((samples_.size() + 1) / 2);
-  spacing_ *= 2;
+  const auto close = std::ranges::unique(
+      samples_, {}, [&](const Sample& sample) { return (now - sample.at) / spacing; });
+  samples_.erase(close.begin(), close.end());
 }
 
 }  // namespace autoscaler::status

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -20,6 +21,10 @@ class History {
     double price_per_hour = 0;
   };
 
+  History() = default;
+  // Goes on from the samples of an earlier daemon.
+  explicit History(std::vector<Sample> samples) : samples_(std::move(samples)) {}
+
   static Sample SampleOf(const Status& status);
 
   void Add(const Status& status);
@@ -28,7 +33,6 @@ class History {
 
  private:
   std::vector<Sample> samples_;
-  absl::Duration spacing_ = absl::Seconds(1);
 };
 
 }  // namespace autoscaler::status

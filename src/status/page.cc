@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
+#include "status/page_markup.h"
 #include "status/prices.h"
 #include "status/summary.h"
 #include "status/why.h"
@@ -11,6 +12,7 @@
 #include "support/clock.h"
 #include "support/html.h"
 #include "support/terminal_text.h"
+#include "status/waste.h"
 
 namespace autoscaler::status {
 namespace {
@@ -39,13 +41,14 @@ dd.advice::before { content: "To change it: "; }
 .events td { text-align: left; white-space: pre-wrap; vertical-align: top; }
 .events td:first-child { white-space: nowrap; width: 1%; color: var(--faint); }
 .events .warning td:last-child { color: var(--series-1); }
+.wide { overflow-x: auto; }
+.busy { --use: var(--series-0); }
+.idle { --use: var(--series-1); }
+.boot { --use: var(--series-3); }
+.head { --use: var(--series-2); }
+.unwatched { --use: var(--faint); }
 </style>
 )";
-
-std::string Element(absl::string_view tag, absl::string_view text, absl::string_view style = "") {
-  return absl::StrCat("<", tag, style.empty() ? "" : absl::StrCat(" class=\"", style, "\""), ">",
-                      EscapeHtml(text), "</", tag, ">");
-}
 
 std::string Section(absl::string_view heading, absl::string_view markup) {
   return absl::StrCat("<section>", Element("h2", heading), markup, "</section>\n");
@@ -110,11 +113,29 @@ std::string ItemList(const std::vector<WhyItem>& items) {
   return absl::StrCat("<dl>", list, "</dl>");
 }
 
-std::string Events(const Status& status) {
-  constexpr int kEventsShown = 20;
+std::string Tables(const Status& status) {
+  const TableRows offerings = OfferingTable(status);
+  return absl::StrCat(
+      Section("Nodes by type", TableToHtml(NodeTypeTable(status))),
+      offerings.size() > 1 ? Section("Nodes by offering", TableToHtml(offerings)) : "",
+      Section("Usage", TableToHtml(UsageTable(status))));
+}
+
+std::string Reasons(const Status& status) {
+  std::vector<WhyItem> nodes = NodeItems(status);
+  // The list of all nodes has each one's reason.
+  for (WhyItem& item : nodes) item.reasons.clear();
+  std::vector<WhyItem> waste = CostItems(status);
+  std::erase_if(waste, [&](const WhyItem& item) { return item.title == IdealSentence(status); });
+  return absl::StrCat(Section("Why demand waits", ItemList(DemandItems(status))),
+                      Section("Why nodes stay", ItemList(nodes)),
+                      waste.empty() ? "" : Section("Waste and replacements", ItemList(waste)));
+}
+
+std::string Events(const std::vector<Event>& events, int most, absl::Time now) {
   std::string rows;
-  for (const Event& event : status.events | std::views::reverse | std::views::take(kEventsShown)) {
-    const absl::Duration age = status.updated_at - event.at;
+  for (const Event& event : events | std::views::reverse | std::views::take(most)) {
+    const absl::Duration age = now - event.at;
     absl::StrAppend(&rows, IsTrouble(event.kind) ? "<tr class=\"warning\">" : "<tr>",
                     Element("td", BriefDuration(age) + " ago"), Element("td", event.message),
                     "</tr>\n");
@@ -125,7 +146,10 @@ std::string Events(const Status& status) {
 
 }  // namespace
 
-std::string PageHtml(const Status& status, const History& history) {
+std::string PageHtml(const Status& status, const Past& past) {
+  constexpr int kFailuresOnPage = 5;
+  constexpr int kEventsOnPage = 12;
+  constexpr size_t kFewNodes = 20;
   const std::string& name = status.cluster_name;
   const absl::Time updated_at = status.updated_at;
   std::string body = absl::StrCat(
@@ -137,15 +161,18 @@ std::string PageHtml(const Status& status, const History& history) {
   for (const std::string& problem : Problems(status)) {
     body += Element("p", problem, "problem");
   }
-  const TableRows offerings = OfferingTable(status);
-  absl::StrAppend(&body, Tiles(status), Charts(status, history), "<div class=\"pair\">",
-                  Section("Nodes by type", TableToHtml(NodeTypeTable(status))),
-                  Section("Usage", TableToHtml(UsageTable(status))),
-                  offerings.size() > 1 ? Section("Nodes by offering", TableToHtml(offerings)) : "",
-                  Section("Why demand waits", ItemList(DemandItems(status))),
-                  Section("Why nodes stay", ItemList(NodeItems(status))), "</div>\n",
-                  Section("Cost and replacements", ItemList(CostItems(status))),
-                  Section("Recent events", Events(status)));
+  // A long list would bury what follows it.
+  const bool has_few_nodes = status.nodes.size() <= kFewNodes;
+  const std::string nodes =
+      Section(absl::StrCat("All nodes (", status.nodes.size(), ")"), NodeListHtml(status));
+  absl::StrAppend(&body, Tiles(status), Charts(status, past.history), "<div class=\"pair\"><div>",
+                  Tables(status), "</div><div>", Reasons(status), "</div></div>\n",
+                  has_few_nodes ? nodes : "", Section("Cost by day", CostByDayHtml(past.cost)));
+  if (!status.failures.empty()) {
+    body += Section("Recent failures", Events(status.failures, kFailuresOnPage, updated_at));
+  }
+  absl::StrAppend(&body, Section("Recent events", Events(past.events, kEventsOnPage, updated_at)),
+                  has_few_nodes ? "" : nodes);
   return HtmlPage(name + " - autoscaler", body);
 }
 

@@ -28,6 +28,8 @@ class ClusterPaths {
   std::filesystem::path Events() const { return dir_ / "events.jsonl"; }
   // The config that the daemon runs on. Only a daemon that did not stop cleanly leaves it.
   std::filesystem::path LastGoodConfig() const { return dir_ / "last-good-config.json"; }
+  // The machines, and what they have cost. It outlives `down`.
+  std::filesystem::path Ledger() const { return dir_ / "ledger.db"; }
   // The provider and the place of the cluster that has this folder.
   std::filesystem::path Owner() const { return dir_ / "owner.json"; }
   // What `autoscaler request` has asked for.

@@ -1,5 +1,6 @@
 """The scenarios of KubeRay's own autoscaler tests, on simulated nodes."""
 
+import json
 import re
 
 import pytest
@@ -112,6 +113,9 @@ def check_that_the_sidecar_shows_a_full_group(cluster):
     cluster.wait_until_joined("cpu")
     cluster.wait("the reason", lambda: "type's limit" in cluster.ask_sidecar("why").stdout)
     assert "at least $3.00 an hour (1 node unpriced)" in cluster.ask_sidecar("status").stdout
+    cost = json.loads(cluster.ask_sidecar("cost", "--json").stdout)
+    assert cost["by_type"][0]["node_type"] == "cpu"
+    assert cost["total"] == pytest.approx(1.5 * cost["by_type"][0]["hours"]["total"], abs=1e-5)
 
     # Prometheus reaches it by the Pod's address.
     assert cluster.status()["daemon"]["metrics_address"] == "0.0.0.0:44217"

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from html.parser import HTMLParser
 
@@ -51,6 +52,40 @@ def test_the_page_shows_the_cluster_and_hostile_names_stay_text(make_cluster, tm
     assert page.tags.count("svg") == 3
     assert {"script", "img", "link"}.isdisjoint(page.tags)
     assert {"src", "href", "onerror"}.isdisjoint(page.attributes)
+
+
+def test_it_lists_every_node_and_keeps_the_past_across_a_restart(make_cluster):
+    cluster = make_cluster(
+        cpu=node_type({"CPU": 1}, max_workers=8, price_per_hour=36),
+        gpu=node_type({"GPU": 1}, max_workers=1, price_per_hour=1),
+    )
+    cluster.run("sandbox market", "--type", "gpu", "--capacity", 0)
+    job = cluster.json("sandbox submit", "--actors", 1, "--resources", '{"GPU": 1}')["job"]
+    failures = wait_for("a failure", lambda: cluster.status()["failures"])
+    cluster.run("sandbox cancel", "--job", job)
+    cluster.run("sandbox submit", "--actors", 8, "--wait")
+
+    def page():
+        return fetch(cluster.status()["daemon"]["page_address"], "/")[1]
+
+    def node_rows():
+        return page().partition("All nodes (9)")[2].partition("</table>")[0].split("<tr>")[2:]
+
+    wait_for("the work's names", lambda: sum("of job" in row for row in node_rows()) == 8)
+    for node, row in zip(cluster.status()["nodes"], node_rows(), strict=True):
+        assert node["instance_id"] in row and node["ip"] in row
+
+    def points_of_the_nodes_chart():
+        return re.search(r'<path [^>]* d="([^"]*)"', page())[1].count("V")
+
+    assert points_of_the_nodes_chart() > 0
+    cluster.run("stop-daemon")
+    cluster.up()
+    assert points_of_the_nodes_chart() > 0
+    assert cluster.status()["failures"][0] == failures[0]
+    text = Document(page()).text
+    assert failures[0]["message"] in text.partition("Recent failures")[2]
+    assert cluster.json("cost")["by_day"][0]["day"] in text.partition("Cost by day")[2]
 
 
 def test_it_is_read_only_on_loopback_and_refuses_foreign_hosts(make_cluster):

@@ -45,6 +45,7 @@ def test_why_is_of_the_present_on_a_full_disk_and_down_works(tmp_path, disk):
 
         wait_for("`why` to name the disk", names_the_disk)
         assert "age_s" not in cluster.json("why")
+        assert cluster.json("cost")["hours"]["busy"] > 0
         assert "the head and" in cluster.run("down", "-y").stdout
         assert pids_of("daemon") == []
 

@@ -121,6 +121,8 @@ def assert_nodes_are_as_left(site, sample):
     """Every node is in the state that it was in, and Ray drains only the one that was draining."""
     nodes = {node["instance_id"]: node for node in site.status()["nodes"]}
     left = sample.read("state/status.json")["nodes"]
+    counted = sample.read("state/state.json")["records"]["spend_millionths"] / 1e6
+    assert sum(day["total"] for day in site.json("cost")["by_day"] if not day["day"]) == counted
     for was in left:
         node = nodes[was["instance_id"]]
         assert (node["state"], node["cause"], node["ip"]) == (was["state"], was["cause"], was["ip"])

@@ -36,6 +36,12 @@ class DownCommand : public Command {
   }
 
  private:
+  static Value CostOf(const launcher::DownOutcome& outcome) {
+    if (!outcome.cost) return {};
+    return Value::Map{{"total", outcome.cost->whole.Total().KnownDollars()},
+                      {"since_up", outcome.cost->last_run.KnownDollars()}};
+  }
+
   void Report(const launcher::Cluster& cluster, const launcher::DownOutcome& outcome) const {
     const std::vector<Instance>& removed = outcome.removed;
     const std::set<std::string>& kept = outcome.kept;
@@ -51,6 +57,7 @@ class DownCommand : public Command {
                                            {"action", stopped ? "stopped" : "terminated"},
                                            {"removed", machines},
                                            {"kept", Value::List(kept.begin(), kept.end())},
+                                           {"cost", CostOf(outcome)},
                                            {"billed", billed},
                                            {"billed_is_complete", outcome.billed_is_complete}})
                 << '\n';
@@ -66,6 +73,8 @@ class DownCommand : public Command {
                 << ".\n";
     }
     if (!kept.empty()) std::cout << "Workers still running: " << kept.size() << ".\n";
+    const std::string cost = outcome.cost ? status::CostSentence(*outcome.cost) : "";
+    if (!cost.empty()) std::cout << Paragraph("", cost);
     if (!outcome.billed.empty()) {
       std::cout << "Still billed:\n";
     } else if (outcome.billed_is_complete) {

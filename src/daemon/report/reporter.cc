@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "config/provider_descriptor.h"
+#include "daemon/cost/reading.h"
 #include "daemon/ray/ray_report.h"
 #include "daemon/report/replacement_report.h"
 #include "daemon/report/status_report.h"
@@ -50,7 +51,7 @@ void Reporter::OnInput(const reconciler::Input& input) {
 void Reporter::OnEvent(const Event& event) { events_.push_back(event); }
 
 void Reporter::OnCommand(const reconciler::Command& command) {
-  // The spend is saved every minute, whatever happens.
+  // The state is saved every minute, whatever happens.
   has_news_ |= !std::holds_alternative<reconciler::Save>(command) &&
                !std::holds_alternative<reconciler::PlanInBackground>(command);
 }
@@ -117,12 +118,13 @@ void Reporter::PublishStatus(const loop::Loop& loop, const std::string& gcs_addr
   status.events = journal_.Recent();
   amend_(status);
   status.advice = loop.active()->config->provider().advice;
-  writer_.Submit(
-      [this, status = std::move(status), has_news = std::exchange(has_news_, false)]() mutable {
-        publisher_.Publish(std::move(status));
-        WriteFileIfDue(*publisher_.Latest(), has_news);
-        inbox_.Post([this] { published_at_ = SteadyNow(); });
-      });
+  std::optional<ledger::Reading> reading = ReadMachines(loop.reconciler().state(), status);
+  writer_.Submit([this, status = std::move(status), reading = std::move(reading),
+                  has_news = std::exchange(has_news_, false)]() mutable {
+    publisher_.Publish(std::move(status), std::move(reading));
+    WriteFileIfDue(*publisher_.Latest(), has_news);
+    inbox_.Post([this] { published_at_ = SteadyNow(); });
+  });
 }
 
 void Reporter::WriteFileIfDue(const status::Status& status, bool has_news) {

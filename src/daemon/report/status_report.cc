@@ -215,7 +215,6 @@ status::Status MakeStatus(const State& state, const loop::LoopFacts& facts, absl
       .price_per_hour = KnownPrice(ToMillionths(state.PricePerHour()), unpriced),
       .unpriced_nodes = unpriced,
       .max_price_per_hour = state.policy.max_price_per_hour,
-      .spend = KnownPrice(ToMillionths(state.spend), unpriced),
       .node_types = TypesOf(state, now),
       .quota_backoffs = QuotaBackoffsOf(state, now),
       .usage = UsageOf(state.snapshot),

@@ -31,6 +31,14 @@ absl::string_view ReasonPhrase(int code) {
   }
 }
 
+// A page of many nodes takes the browser a while, and its reader too.
+std::string RefreshHeader(const HttpReply& reply) {
+  constexpr size_t kBytesPerSecond = 20'000;
+  if (!reply.content_type.starts_with("text/html")) return "";
+  return absl::StrCat("\r\nRefresh: ",
+                      std::clamp<size_t>(reply.body.size() / kBytesPerSecond, 5, 60));
+}
+
 }  // namespace
 
 bool HasWholeHead(absl::string_view bytes, size_t fresh) {
@@ -61,7 +69,7 @@ std::string FormatReply(const HttpReply& reply, bool with_body) {
   return absl::StrCat(
       "HTTP/1.1 ", reply.code, " ", ReasonPhrase(reply.code),
       "\r\nContent-Type: ", reply.content_type, "\r\nContent-Length: ", reply.body.size(),
-      reply.content_type.starts_with("text/html") ? "\r\nRefresh: 5" : "",
+      RefreshHeader(reply),
       "\r\nContent-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; "
       "frame-ancestors 'none'"
       "\r\nX-Content-Type-Options: nosniff\r\nCache-Control: no-store\r\nConnection: close\r\n\r\n",

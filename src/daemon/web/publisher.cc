@@ -73,15 +73,13 @@ absl::Status Publisher::Listen(const Options& options, bool on_cluster) {
   return absl::OkStatus();
 }
 
-void Publisher::Publish(status::Status status) {
+void Publisher::Publish(status::Status status, std::optional<ledger::Reading> reading) {
+  bookkeeper_.Note(std::move(reading), status);
   if (metrics_server_) status.daemon.metrics_address = metrics_server_->address().ToString();
   if (page_server_) status.daemon.page_address = page_server_->address().ToString();
   const auto latest = std::make_shared<const status::Status>(std::move(status));
-  {
-    const std::scoped_lock lock(mutex_);
-    history_.Add(*latest);
-    latest_ = latest;
-  }
+  const std::scoped_lock lock(mutex_);
+  latest_ = latest;
 }
 
 void Publisher::WriteFile() const {
@@ -115,10 +113,8 @@ std::function<WebServer::Reply()> Publisher::Route(
 }
 
 WebServer::Reply Publisher::Page(const status::Status& status) const {
-  std::unique_lock lock(mutex_);
-  const status::History history = history_;
-  lock.unlock();
-  return {.content_type = "text/html; charset=utf-8", .body = status::PageHtml(status, history)};
+  return {.content_type = "text/html; charset=utf-8",
+          .body = status::PageHtml(status, bookkeeper_.Past())};
 }
 
 }  // namespace autoscaler::daemon

@@ -6,10 +6,10 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "daemon/cost/bookkeeper.h"
 #include "daemon/daemon.h"
 #include "daemon/web/metrics.h"
 #include "daemon/web/web_server.h"
-#include "status/history.h"
 
 namespace autoscaler::daemon {
 
@@ -17,13 +17,15 @@ namespace autoscaler::daemon {
 // routes and as the page. Safe to use from several threads once it listens.
 class Publisher {
  public:
-  explicit Publisher(std::filesystem::path status_file) : status_file_(std::move(status_file)) {}
+  Publisher(std::filesystem::path status_file, Bookkeeper& bookkeeper)
+      : status_file_(std::move(status_file)), bookkeeper_(bookkeeper) {}
 
   // Fails only on a malformed address; one that cannot be bound is a warning. With `on_cluster`,
   // metrics are by default open to the cluster's network, as Ray's are.
   absl::Status Listen(const Options& options, bool on_cluster);
 
-  void Publish(status::Status status);
+  // Passes both to the bookkeeper first, which completes the status.
+  void Publish(status::Status status, std::optional<ledger::Reading> reading);
   // Writes the latest status, if there is one, to the file.
   void WriteFile() const;
   // Null until the first Publish.
@@ -40,10 +42,10 @@ class Publisher {
   WebServer::Reply Page(const status::Status& status) const;
 
   const std::filesystem::path status_file_;
+  Bookkeeper& bookkeeper_;
   Metrics metrics_;
   mutable std::mutex mutex_;
   std::shared_ptr<const status::Status> latest_;
-  status::History history_;
   std::unique_ptr<WebServer> metrics_server_;
   std::unique_ptr<WebServer> page_server_;
 };

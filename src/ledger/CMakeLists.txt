@@ -1,0 +1,2 @@
+autoscaler_library(ledger autoscaler_status)
+target_link_libraries(autoscaler_ledger PRIVATE SQLite::SQLite3)

@@ -1,0 +1,1 @@
+autoscaler_gtest(ledger unit autoscaler_ledger)
