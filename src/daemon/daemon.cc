@@ -208,6 +208,11 @@ absl::Status Run(const Options& options) {
   const bool is_down = caretaker.HasStoppedCluster();
   if (!is_down) spdlog::info("Stopping; the nodes keep running");
   const bool has_billed = bookkeeper.Stop(SteadyNow() + kStopPatience);
+  // A head that removes itself may be shut down before the provider has answered.
+  if (lock && has_billed &&
+      (is_down || LoadAutostopRecord(paths).stage == AutostopRecord::Stage::kRemovingHead)) {
+    ledger::EndResumableRuns(paths.Ledger()).IgnoreError();
+  }
   // It is safe to exit during a hung call: a launch is saved first, and the next run picks it up.
   const absl::Time deadline = SteadyNow() + kStopPatience;
   loop.Cancel();

@@ -82,6 +82,10 @@ std::string Spending::AddHeadsLedger(const Cluster& cluster) {
     is_live_ = fetched->is_live;
     for (ledger::Run& run : fetched->runs) {
       Claim(run);
+      // A daemon that was killed went on from its file, which may have been behind our copy.
+      if (is_live_ && !run.ended_at) {
+        std::erase_if(runs_, [&](const ledger::Run& copy) { return copy.id == run.id; });
+      }
       if (!ledger::Merge(run, runs_)) continue;
       Save(run);
       has_news = true;

@@ -80,7 +80,8 @@ TableRows LineTable(std::string heading, std::span<const CostLine> lines,
   rows[0].emplace_back("Total");
   if (has_ideal) rows[0].emplace_back("Ideal");
   for (const CostLine& line : lines) {
-    std::vector<std::string>& row = rows.emplace_back(1, line.name.empty() ? "earlier" : line.name);
+    const char* unnamed = line.ideal ? "earlier" : "unknown";
+    std::vector<std::string>& row = rows.emplace_back(1, line.name.empty() ? unnamed : line.name);
     if (in_dollars) row.push_back(figures.Hours(line.Total().hours));
     for (const Use use : uses) row.push_back(figures.Of(line[use]));
     row.push_back(figures.Of(line.Total()));
@@ -113,7 +114,8 @@ std::string DearestJobs(const CostReport& report) {
   TableRows rows = {{"Ray job", "First seen", "Hours", "Busy"}};
   for (const JobCost& job : jobs) {
     rows.push_back({job.job.empty() ? "not named" : absl::StrCat(job.job, " ", job.runs),
-                    job.first_seen_at ? Minute(*job.first_seen_at) : "", figures.Hours(job.spend.hours), figures.Of(job.spend)});
+                    job.first_seen_at ? Minute(*job.first_seen_at) : "",
+                    figures.Hours(job.spend.hours), figures.Of(job.spend)});
   }
   for (auto& row : rows) row.resize(IsPriced(report) ? 4 : 3);
   return "\n" + FigureTable(rows);

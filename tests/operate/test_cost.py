@@ -1,5 +1,6 @@
 """`cost`, the ledger, and the total that `down` prints."""
 
+import json
 import os
 import signal
 import sqlite3
@@ -7,8 +8,8 @@ import time
 from contextlib import closing
 
 import pytest
-from support.cluster import node_type
-from support.program import wait_for
+from support.cluster import node_type, running_processes
+from support.program import autoscaler, wait_for
 from support.sandbox import Sandbox, sandbox_config
 
 DOLLAR_A_SECOND = 3600
@@ -117,8 +118,25 @@ def test_down_prints_the_total_and_a_second_up_adds_to_it(tmp_path):
         assert cost["total"] == pytest.approx(first["total"] + cost["since_up"], abs=0.001)
         assert cluster.json("cost")["total"] == cost["total"]
 
-    namesake = Sandbox(tmp_path / "other", {"cluster_name": "test", "provider": {"type": "process"}})
+    namesake = Sandbox(
+        tmp_path / "other", {"cluster_name": "test", "provider": {"type": "process"}}
+    )
     assert "no spend" in namesake.run("cost", env=cluster.env, expect=1).stderr
+
+
+def test_autostop_ends_the_spend(tmp_path):
+    config = only_the_head_costs() | {"autostop_minutes": 0.02}
+    with Sandbox(tmp_path, config) as cluster:
+        wait_for(
+            "the end", lambda: not any(str(tmp_path) in p for p in running_processes().values())
+        )
+        assert rows(cluster, "SELECT count(*), count(ended_at) FROM machines") == [(1, 1)]
+        cost = cluster.json("cost")
+        assert cost["total"] > 1
+        cluster.path.rename(tmp_path / "moved")
+        by_name = autoscaler("cost", "test", "--json", env=cluster.env)
+        (tmp_path / "moved").rename(cluster.path)
+        assert json.loads(by_name.stdout) == cost
 
 
 def test_a_damaged_or_deleted_ledger_stops_nothing(tmp_path):
