@@ -57,6 +57,7 @@ def test_a_drain_waits_for_a_placement_group_and_ends_an_actor_by_a_deadline(tmp
         assert (cluster.head.home / "finished").exists()
         wait_for("the first drain", lambda: not set(before) & set(raylets(small)))
 
+        wait_for("a survey", lambda: "Stays" in cluster.run("why").stdout, interval=0.5)
         before = raylets(large)
         asked = cluster.run("drain", large.ip, "--deadline", "1s", "-y")
         assert "runs actor Stays 'stays'" in " ".join(asked.stderr.split())

@@ -1,5 +1,7 @@
 #include "daemon/report/replacement_report.h"
 
+#include <algorithm>
+
 #include "support/millionths.h"
 
 namespace autoscaler::daemon {
@@ -28,8 +30,10 @@ std::vector<status::ReplacementStatus> ReplacementsOf(const reconciler::State& s
 std::vector<std::string> CordonedNodes(const reconciler::State& state) {
   std::vector<std::string> ids;
   for (const auto& [id, node] : state.nodes) {
-    const RayNode* raylet = state.OnlyRaylet(node);
-    if (raylet != nullptr && state.cordons.contains(raylet->node_id)) ids.push_back(id);
+    const auto is_cordoned = [&](size_t raylet) {
+      return state.cordons.contains(state.snapshot.nodes[raylet].node_id);
+    };
+    if (std::ranges::any_of(node.live, is_cordoned)) ids.push_back(id);
   }
   return ids;
 }
