@@ -7,12 +7,12 @@
 #include "status/page_markup.h"
 #include "status/prices.h"
 #include "status/summary.h"
+#include "status/waste.h"
 #include "status/why.h"
 #include "support/chart.h"
 #include "support/clock.h"
 #include "support/html.h"
 #include "support/terminal_text.h"
-#include "status/waste.h"
 
 namespace autoscaler::status {
 namespace {

@@ -33,8 +33,8 @@ class LedgerFile : public ::testing::Test {
     const absl::Time start = Minute(first_day * 24 * 60);
     ledger::Run run = {.id = id, .began_at = start, .billed_to = start, .ended_at = start};
     for (size_t i = 0; i < 400 + kMostEndedMachines; ++i) {
-      run.ended.push_back({absl::StrCat("i-0123456789ab", i), RandomHex(12), "workers", "m6i.xlarge",
-                           "us-west-2a", "spot", 0.19, start, start});
+      run.ended.push_back({absl::StrCat("i-0123456789ab", i), RandomHex(12), "workers",
+                           "m6i.xlarge", "us-west-2a", "spot", 0.19, start, start});
     }
     for (size_t i = 0; i < 400 + kMostJobs; ++i) {
       run.jobs.push_back({.session = "session_2027-01-01_00-00-00_123456_1234",
