@@ -2,3 +2,4 @@ autoscaler_library(daemon autoscaler_gcs autoscaler_http autoscaler_loop autosca
                    autoscaler_store spdlog::spdlog)
 target_link_libraries(autoscaler_daemon PRIVATE PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
 target_link_libraries(autoscaler_daemon PUBLIC autoscaler_ledger)
+target_link_libraries(autoscaler_daemon PUBLIC autoscaler_history)

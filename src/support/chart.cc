@@ -89,8 +89,13 @@ std::string Colour(const Chart::Series& series) {
 void DrawSeries(const Axes& axes, const Chart::Series& series, std::string& html) {
   if (series.points.empty()) return;
   double level = series.points.front().level;
-  absl::StrAppendFormat(&html, R"(<path style="stroke:%s"%s d="M%.1f %.1f)", Colour(series),
-                        series.dashed ? R"( stroke-dasharray="4 3")" : "",
+  const std::string width =
+      series.lines_above == 0
+          ? ""
+          : absl::StrFormat(";stroke-width:%g;opacity:%.2f", 1.8 + 3.6 * series.lines_above,
+                            0.55 / series.lines_above);
+  absl::StrAppendFormat(&html, R"(<path style="stroke:%s%s"%s d="M%.1f %.1f)", Colour(series),
+                        width, series.dashed ? R"( stroke-dasharray="4 3")" : "",
                         axes.X(series.points.front().at), axes.Y(level));
   for (const Chart::Point& point : series.points) {
     if (point.level == level) continue;

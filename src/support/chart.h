@@ -19,6 +19,8 @@ struct Chart {
     // An index, 0 to 3, into the page's palette.
     int colour = 0;
     bool dashed = false;
+    // How many later series may lie on top of it. It is drawn wider and paler, to show beside them.
+    int lines_above = 0;
     // In order of time.
     std::vector<Point> points;
   };

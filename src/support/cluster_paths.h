@@ -26,6 +26,8 @@ class ClusterPaths {
   std::filesystem::path EditConfirmation() const { return dir_ / "confirmed-edit.json"; }
   // One JSON line for each launch, drain, termination and failure.
   std::filesystem::path Events() const { return dir_ / "events.jsonl"; }
+  // The work that ran and the price of the machines, for `simulate --history`.
+  std::filesystem::path History() const { return dir_ / "history.jsonl"; }
   // The config that the daemon runs on. Only a daemon that did not stop cleanly leaves it.
   std::filesystem::path LastGoodConfig() const { return dir_ / "last-good-config.json"; }
   // The machines, and what they have cost. It outlives `down`.

@@ -1,6 +1,7 @@
 from support.fetch import fetch
 from support.hosts import Hosts
 from support.program import wait_for
+from support.replay import history_of, replay
 from support.ssh_cluster import SshCluster, install_stand_ins
 
 
@@ -18,3 +19,15 @@ def test_why_the_page_and_the_metrics_are_within_reach(tmp_path):
         with cluster.background("dashboard", "--port", 9200):
             wait_for("the page", lambda: "Why nodes stay" in fetch("127.0.0.1:9200", "/")[1])
         wait_for("the forwarding to end", lambda: fetch("127.0.0.1:9200", "/")[0] is None)
+
+
+def test_the_history_is_replayed_from_the_head(tmp_path):
+    with Hosts() as network:
+        head = network.start()
+        install_stand_ins(head)
+        cluster = SshCluster(tmp_path, network, [head])
+        cluster.up()
+        wait_for("the head", lambda: cluster.json("why")["nodes"])
+        cluster.run("stop-daemon")
+        assert not history_of(cluster)
+        assert replay(cluster)["simulated_seconds"] > 0

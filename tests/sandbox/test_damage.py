@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from support.cluster import Cluster, cluster_config, node_type, running_processes
 from support.program import wait_for
+from support.replay import history_of, replay, wait_until_recorded
 from support.sandbox import Sandbox, sandbox_config
 
 
@@ -31,6 +32,23 @@ def disk(tmp_path):
 def fill(disk):
     with pytest.raises(OSError, match="No space"), (disk / "filler").open("ab") as filler:
         filler.write(bytes(2 << 20))
+
+
+def test_a_full_disk_leaves_only_a_gap_in_the_history(tmp_path, disk):
+    output = tmp_path / "daemon.txt"
+    config = sandbox_config(cpu=node_type({"CPU": 1000}))
+    with Sandbox(tmp_path, config) as cluster, output.open("w") as stderr:
+        cluster.submit("--wait", actors=1)
+        cluster.run("stop-daemon")
+        with cluster.background("daemon", stderr=stderr):
+            wait_for("the actor", lambda: history_of(cluster).count('"history"') == 2)
+            fill(disk)
+            # Its line is longer than what is left of the file's last block.
+            cluster.submit("--wait", groups=1, bundles=[{"CPU": 1}] * 900)
+            wait_for("a warning", lambda: fill(disk) or "will have a gap" in output.read_text())
+            (disk / "filler").unlink()
+            wait_until_recorded(cluster, '"group"')
+        assert replay(cluster)["recorded"]["work"]["running"] == 2
 
 
 def test_why_is_of_the_present_on_a_full_disk_and_down_works(tmp_path, disk):

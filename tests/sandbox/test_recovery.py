@@ -108,14 +108,17 @@ def test_a_dry_run_says_what_it_would_do_and_does_none_of_it(tmp_path):
         cluster.run("sandbox cancel")
         cluster.submit(actors=2, resources={"GPU": 1})
         world = cluster.world()
-        files = {path: path.read_bytes() for path in cluster.state_dir.iterdir() if path.is_file()}
+
+        def files():
+            paths = set(cluster.state_dir.iterdir()) - {cluster.state_dir / "history.jsonl"}
+            return {path: path.read_bytes() for path in paths if path.is_file()}
+
+        before = files()
         with cluster.background("daemon", "--dry-run", stderr=stderr):
             for intent in ("Would launch 2 gpu", "Would remove sim-000002"):
                 wait_for(intent, lambda text=intent: text in output.read_text())
         assert cluster.world() == world
-        assert {
-            path: path.read_bytes() for path in cluster.state_dir.iterdir() if path.is_file()
-        } == files
+        assert files() == before
 
 
 def test_the_daemon_follows_a_new_head_with_a_new_cluster_id(tmp_path):

@@ -1,6 +1,7 @@
 """`autoscaler simulate`, on cases whose answers can be worked out by hand."""
 
 import json
+import re
 
 import pytest
 from support.cluster import node_type
@@ -126,3 +127,15 @@ def test_a_bad_workload_is_refused_with_its_place(simulate, workload, message):
     assert "work.yaml: " in refusal.stderr
     assert message in refusal.stderr
     assert refusal.stdout == ""
+
+
+def test_shares_differ_by_points_and_equal_lines_both_show(simulate, tmp_path):
+    configs = [sandbox_config(cpu=node_type({"CPU": cpus}, price_per_hour=1)) for cpus in (4, 8)]
+    workload = {"work": [{"actors": 4}], "boot_seconds": 0, "until_seconds": 3600}
+    text = simulate(workload, *configs, args=["--html", tmp_path / "report.html"]).stdout
+    assert re.search(r"CPU utilisation +100% +50% +-50 points", text)
+    workers = (tmp_path / "report.html").read_text().partition("</figure>")[0]
+    below, above = re.findall(r'<path style="([^"]*)" d="([^"]*)"', workers)
+    assert below[1] == above[1]
+    assert "stroke-width" in below[0]
+    assert "stroke-width" not in above[0]

@@ -39,7 +39,7 @@ std::vector<CommandEntry> AllCommands() {
       {"migrate", kCheck, "Print the modern form of a legacy cluster file", MakeMigrate},
       {"offerings", kCheck, "List the machines that each node type may become, with prices", MakeOfferings},
       {"plan", kCheck, "Show what would be launched and removed, and why", MakePlanCommand},
-      {"simulate", kCheck, "Run a workload in virtual time: cost, waits and utilisation", MakeSimulate},
+      {"simulate", kCheck, "Run a workload, or replay past work, in virtual time", MakeSimulate},
       {"sandbox submit", kTry, "Submit simulated tasks, actors or placement groups", MakeSandboxSubmit},
       {"sandbox cancel", kTry, "Cancel simulated work", MakeSandboxCancel},
       {"sandbox inspect", kTry, "Show the simulated machines and work", MakeSandboxInspect},
@@ -59,6 +59,7 @@ std::vector<CommandEntry> AllCommands() {
       {"supervise", kHidden, "Run the daemon, and restart it when it fails", MakeSupervise},
       {"after-reboot", kHidden, "On the head: remove the workers that a reboot left without Ray", MakeAfterReboot},
       {"look-at", kHidden, "For `list`: print one cluster's state as JSON", MakeLookAt},
+      {"print-history", kHidden, "On the head: print the history that `simulate` replays", MakePrintHistory},
       {"bundle", kHidden, "Write a self-contained copy of this program", MakeBundle},
   };
   // clang-format on

@@ -44,6 +44,7 @@ std::unique_ptr<Command> MakeSandboxRemoveNode();
 std::unique_ptr<Command> MakeSandboxServe();
 std::unique_ptr<Command> MakeSandboxSubmit();
 std::unique_ptr<Command> MakeSchema();
+std::unique_ptr<Command> MakePrintHistory();
 std::unique_ptr<Command> MakeSimulate();
 std::unique_ptr<Command> MakeStartDaemon();
 std::unique_ptr<Command> MakeStatus();

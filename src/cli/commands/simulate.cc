@@ -10,8 +10,11 @@
 #include "cli/missing_units.h"
 #include "cli/shared_arguments.h"
 #include "config/yaml.h"
+#include "history/format.h"
+#include "launcher/recorded_history.h"
 #include "launcher/type_facts.h"
 #include "model/status_macros.h"
+#include "simulator/harness/replay.h"
 #include "simulator/harness/report/report.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -51,7 +54,9 @@ class SimulateCommand final : public Command {
         cluster_,
         {
             {"OTHER_CONFIG", &other_path_, "A second cluster file, to compare with the first"},
-            {"--workload", &workload_path_, "The work that arrives, and any faults", true},
+            {"--workload", &workload_path_, "The work that arrives and any faults, or a history"},
+            {"--history", &replays_, "Replay the work that CONFIG's daemon has recorded"},
+            {"--days", &days_, "How many of a history's last days to replay (default: 7)"},
             {"--json", &json_, "Print the results as JSON"},
             {"--html", &html_path_, "Also write a report with charts to this file"},
             CatalogArgument(catalog_),
@@ -59,6 +64,7 @@ class SimulateCommand final : public Command {
   }
 
   absl::StatusOr<int> Run() override {
+    RETURN_IF_ERROR(CheckFlags());
     std::vector<std::string> paths = {cluster_.path};
     if (!other_path_.empty()) paths.push_back(other_path_);
     std::vector<Policy> policies;
@@ -68,32 +74,75 @@ class SimulateCommand final : public Command {
       ASSIGN_OR_RETURN(const catalog::Facts facts, launcher::LookUpTypesAndWarn(config, catalog_));
       policies.push_back(catalog::PolicyInForce(config.policy, facts));
     }
-    ASSIGN_OR_RETURN(const Value file, config::ReadYamlFile(workload_path_, kMaxWorkloadBytes));
-    const absl::StatusOr<harness::Workload> workload = harness::ReadWorkload(file, policies);
-    RETURN_IF_ERROR(WithContext(workload.status(), workload_path_));
-    WarnOfMissingUnits(workload_path_, file);
+    ASSIGN_OR_RETURN(const std::optional<history::History> recorded, LoadHistory());
+    if (recorded) {
+      for (Policy& policy : policies) harness::AddSeenResources(*recorded, policy);
+    }
+    ASSIGN_OR_RETURN(const harness::Workload workload,
+                     recorded ? harness::WorkloadOf(*recorded, policies) : LoadWorkload(policies));
 
     for (size_t i = 0; i < paths.size(); ++i) {
-      RETURN_IF_ERROR(WithContext(CheckSizesAreKnown(policies[i], *workload), paths[i]));
+      RETURN_IF_ERROR(WithContext(CheckSizesAreKnown(policies[i], workload), paths[i]));
     }
-    ASSIGN_OR_RETURN(auto outcomes, harness::Simulate(policies, *workload));
-    for (size_t i = 0; i < paths.size(); ++i) outcomes[i].name = paths[i];
-    std::cout << (json_ ? ToPrettyJson(harness::ReportAsValue(outcomes)) + "\n"
-                        : Printable(harness::ReportAsText(outcomes)));
+    harness::Results results;
+    ASSIGN_OR_RETURN(results.outcomes, harness::Simulate(policies, workload));
+    for (size_t i = 0; i < paths.size(); ++i) results.outcomes[i].name = paths[i];
+    if (recorded) harness::AddRecorded(*recorded, workload, results);
+    std::cout << (json_ ? ToPrettyJson(harness::ReportAsValue(results)) + "\n"
+                        : Printable(harness::ReportAsText(results)));
     if (html_path_.empty()) return 0;
     std::ofstream page(html_path_);
-    if (!(page << harness::ReportAsHtml(outcomes, workload_path_) << std::flush)) {
+    const std::string& subject = recorded ? recorded->cluster_name : workload_path_;
+    if (!(page << harness::ReportAsHtml(results, subject) << std::flush)) {
       return FileError("write", html_path_);
     }
     return 0;
   }
 
  private:
+  absl::Status CheckFlags() const {
+    if (replays_ != workload_path_.empty()) {
+      return absl::InvalidArgumentError(
+          "give either --workload FILE, or --history to replay the cluster's own work");
+    }
+    if (!days_ || (*days_ > 0 && absl::Hours(24) * *days_ <= harness::kLongestSimulation)) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError("--days must be above 0, and at most 31");
+  }
+
+  // Unset if the work is that of a workload file.
+  absl::StatusOr<std::optional<history::History>> LoadHistory() const {
+    std::string text;
+    if (replays_) {
+      ASSIGN_OR_RETURN(text, launcher::FetchHistory(cluster_));
+    } else if (std::error_code ignored; std::filesystem::is_regular_file(workload_path_, ignored)) {
+      text = ReadFile(workload_path_, 4 * history::kMostBytes).value_or("");
+    }
+    if (!replays_ && !history::LooksLikeHistory(text)) {
+      if (days_) return absl::InvalidArgumentError("--days goes with a history, not a workload");
+      return std::nullopt;
+    }
+    ASSIGN_OR_RETURN(history::History recorded,
+                     history::ReadHistory(text, absl::Hours(24) * days_.value_or(7)));
+    return recorded;
+  }
+
+  absl::StatusOr<harness::Workload> LoadWorkload(const std::vector<Policy>& policies) const {
+    ASSIGN_OR_RETURN(const Value file, config::ReadYamlFile(workload_path_, kMaxWorkloadBytes));
+    absl::StatusOr<harness::Workload> workload = harness::ReadWorkload(file, policies);
+    RETURN_IF_ERROR(WithContext(workload.status(), workload_path_));
+    WarnOfMissingUnits(workload_path_, file);
+    return workload;
+  }
+
   launcher::ClusterFile cluster_;
   std::string other_path_;
   std::string workload_path_;
   std::string html_path_;
   std::optional<std::string> catalog_;
+  std::optional<double> days_;
+  bool replays_ = false;
   bool json_ = false;
 };
 

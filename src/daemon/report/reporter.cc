@@ -40,6 +40,7 @@ Reporter::Reporter(const Options& options, const ClusterPaths& paths, Publisher&
       publisher_(publisher),
       inbox_(inbox),
       journal_(options.dry_run || options.stateless ? std::nullopt : std::optional(paths.Events())),
+      history_keeper_(paths, options.dry_run),
       file_{paths.Status()} {}
 
 void Reporter::OnInput(const reconciler::Input& input) {
@@ -73,6 +74,7 @@ void Reporter::OnStep(const reconciler::State& state, absl::Time began_at) {
   if (state.snapshot_view.asked_at && !std::exchange(has_seen_ray_, true)) has_news_ = true;
   if (dry_run_ && RemovalHold(state, began_at).empty()) intent_log_.Update(state);
   if (!dry_run_) LogCordons(state, began_at);
+  history_keeper_.Observe(state, began_at);
 }
 
 // Cordons may come and go every few seconds, so they are summed up.
@@ -145,6 +147,7 @@ void Reporter::WriteFileIfDue(const status::Status& status, bool has_news) {
 }
 
 bool Reporter::Stop(absl::Time deadline) {
+  if (!history_keeper_.Stop(deadline)) return false;
   const auto written = std::make_shared<std::promise<void>>();
   writer_.Submit([this, written] {
     publisher_.WriteFile();

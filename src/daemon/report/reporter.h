@@ -2,6 +2,7 @@
 
 #include "daemon/executor.h"
 #include "daemon/ray/gcs_link.h"
+#include "daemon/report/history_keeper.h"
 #include "daemon/report/intent_log.h"
 #include "daemon/report/journal.h"
 #include "daemon/report/waste_meter.h"
@@ -61,6 +62,7 @@ class Reporter final : public loop::Observer {
   Inbox& inbox_;
   Journal journal_;
   std::function<void(status::Status&)> amend_ = [](status::Status&) {};
+  HistoryKeeper history_keeper_;
   DriverLines driver_lines_;
   IntentLog intent_log_;
   std::set<std::string> logged_cordons_;

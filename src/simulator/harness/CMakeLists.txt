@@ -1,1 +1,1 @@
-autoscaler_library(harness autoscaler_loop autoscaler_world autoscaler_support)
+autoscaler_library(harness autoscaler_history autoscaler_loop autoscaler_world autoscaler_support)

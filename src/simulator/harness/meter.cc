@@ -48,9 +48,9 @@ Outcome Meter::Read() const {
   const Levels last = CurrentLevels();
   Outcome outcome{.duration = stage_.elapsed(),
                   .final_price_per_hour = KnownPrice(last.price_per_hour, last.unpriced),
-                  .median_wait = WaitAtQuantile(0.5),
-                  .p95_wait = WaitAtQuantile(0.95),
-                  .longest_wait = WaitAtQuantile(1),
+                  .median_wait = WaitAtQuantile(count_by_wait_, 0.5),
+                  .p95_wait = WaitAtQuantile(count_by_wait_, 0.95),
+                  .longest_wait = WaitAtQuantile(count_by_wait_, 1),
                   .cpu_utilisation = Share(totals_.used_cpus, totals_.cpus),
                   .gpu_utilisation = Share(totals_.used_gpus, totals_.gpus),
                   .peak_workers = static_cast<int64_t>(peak_workers_),
@@ -99,11 +99,12 @@ void Meter::AddSamples(const Levels& levels, absl::Duration end) {
   }
 }
 
-std::optional<absl::Duration> Meter::WaitAtQuantile(double quantile) const {
+std::optional<absl::Duration> WaitAtQuantile(const std::map<absl::Duration, int64_t>& count_by_wait,
+                                             double quantile) {
   double total = 0;
-  for (const auto& [waited, count] : count_by_wait_) total += static_cast<double>(count);
+  for (const auto& [waited, count] : count_by_wait) total += static_cast<double>(count);
   double so_far = 0;
-  for (const auto& [waited, count] : count_by_wait_) {
+  for (const auto& [waited, count] : count_by_wait) {
     so_far += static_cast<double>(count);
     if (so_far >= quantile * total) return waited;
   }

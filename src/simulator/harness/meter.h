@@ -11,6 +11,10 @@
 
 namespace autoscaler::harness {
 
+// Unset if nothing has waited.
+std::optional<absl::Duration> WaitAtQuantile(const std::map<absl::Duration, int64_t>& count_by_wait,
+                                             double quantile);
+
 // Adds up the cost, usage and waits of a simulation, exactly and not by sampling.
 class Meter {
  public:
@@ -26,7 +30,6 @@ class Meter {
  private:
   Levels CurrentLevels() const;
   void AddSamples(const Levels& levels, absl::Duration end);
-  std::optional<absl::Duration> WaitAtQuantile(double quantile) const;
 
   const Stage& stage_;
   std::map<std::string, TypeUsage> types_;

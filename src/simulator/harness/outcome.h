@@ -73,4 +73,23 @@ struct Outcome {
   std::vector<std::string> notes;
 };
 
+// What `simulate` reports.
+struct Results {
+  // One, or two to compare.
+  std::vector<Outcome> outcomes;
+  // Of a replay: what really happened, as far as the history tells, and when. Its notes say what
+  // the replay cannot know.
+  std::optional<Outcome> recorded;
+  absl::Time recorded_from;
+  absl::Time recorded_to;
+
+  // `recorded`, if any, and then the outcomes.
+  std::vector<const Outcome*> Columns() const {
+    std::vector<const Outcome*> columns;
+    if (recorded) columns.push_back(&*recorded);
+    for (const Outcome& outcome : outcomes) columns.push_back(&outcome);
+    return columns;
+  }
+};
+
 }  // namespace autoscaler::harness

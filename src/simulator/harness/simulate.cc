@@ -58,6 +58,7 @@ RigOptions OptionsFor(const Workload& workload) {
       .driver = {.provider = {.name = "simulated",
                               .listing_interval = absl::Seconds(30),
                               .minimum_billed_time = workload.minimum_billed_time},
+                 .poll_interval = workload.poll_interval,
                  .starts_at = workload.starts_at},
       .hardware = [&workload](const NodeType& type) { return *HardwareIn(workload, type); }};
   for (const auto& [name, traits] : workload.node_types) {
@@ -69,8 +70,10 @@ RigOptions OptionsFor(const Workload& workload) {
 // One cluster file under the workload.
 class Trial final : public Observer {
  public:
-  Trial(const Policy& policy, const Workload& workload, const RigOptions& options)
-      : stage_(options.cloud),
+  Trial(const Policy& policy, const Workload& workload, const RigOptions& options,
+        const StepListener& on_step)
+      : on_step_(on_step),
+        stage_(options.cloud),
         rig_(stage_, policy, options, *this),
         meter_(stage_),
         ideal_(policy, options.hardware) {
@@ -80,6 +83,10 @@ class Trial final : public Observer {
     for (const Arrival& arrival : workload.arrivals) {
       stage_.agenda.After(arrival.at, [this, &arrival] { Submit(arrival, arrival.times); });
       busy_until_ = std::max(busy_until_, arrival.Last());
+    }
+    for (const ResourceRequest& request : workload.requests) {
+      stage_.agenda.After(request.at,
+                          [this, &request] { stage_.ray.RequestResources(request.bundles); });
     }
     for (const Fault& fault : workload.faults) {
       rig_.Schedule(fault);
@@ -131,6 +138,10 @@ class Trial final : public Observer {
     meter_.CountLaunch(request, count);
   }
 
+  void OnStep(const reconciler::State& state, absl::Time began_at) override {
+    if (on_step_) on_step_(state, began_at);
+  }
+
   void OnEvent(const Event& event) override {
     if (event.kind == EventKind::kLaunchFailed || event.kind == EventKind::kBootFailed) {
       last_failure_ = event.message;
@@ -174,6 +185,7 @@ class Trial final : public Observer {
            has_cause(state.plan.unplaced, UnplacedCause::kBackOff);
   }
 
+  const StepListener& on_step_;
   Stage stage_;
   Rig rig_;
   Meter meter_;
@@ -186,12 +198,13 @@ class Trial final : public Observer {
 }  // namespace
 
 absl::StatusOr<std::vector<Outcome>> Simulate(const std::vector<Policy>& policies,
-                                              const Workload& workload) {
+                                              const Workload& workload,
+                                              const StepListener& on_step) {
   std::deque<Trial> trials;
   std::vector<std::vector<std::string>> notes;
   for (const Policy& policy : policies) {
     ASSIGN_OR_RETURN(notes.emplace_back(), NotesOnHardware(policy, workload));
-    trials.emplace_back(policy, workload, OptionsFor(workload));
+    trials.emplace_back(policy, workload, OptionsFor(workload), on_step);
   }
   absl::Duration end = workload.until.value_or(absl::ZeroDuration());
   if (!workload.until) {

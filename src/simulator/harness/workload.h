@@ -25,6 +25,12 @@ struct Arrival {
   absl::Duration Last() const { return at + every * (times - 1); }
 };
 
+// A call of `request_resources`, which replaces the one before.
+struct ResourceRequest {
+  absl::Duration at;
+  std::vector<Request> bundles;
+};
+
 // What the cloud is like for one node type.
 struct TypeTraits {
   std::optional<absl::Duration> boot_time;
@@ -37,6 +43,7 @@ struct TypeTraits {
 struct Workload {
   std::vector<Arrival> arrivals;
   std::vector<Fault> faults;
+  std::vector<ResourceRequest> requests;
   absl::Duration boot_time = absl::Seconds(60);
   absl::Duration minimum_billed_time = absl::Seconds(60);
   std::map<std::string, TypeTraits> node_types;
@@ -44,6 +51,8 @@ struct Workload {
   uint64_t seed = 1;
   // The date and time at which it begins, for `schedules`.
   absl::Time starts_at = absl::UnixEpoch();
+  // See DriverOptions.
+  absl::Duration poll_interval = absl::Seconds(1);
 };
 
 // InvalidArgument names the entry and the key at fault. Any node type that it mentions must be in

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "model/brief_duration.h"
 #include "simulator/harness/report/report.h"
 #include "simulator/harness/report/tables.h"
 #include "support/chart.h"
@@ -20,18 +19,27 @@ Chart::Series SeriesOf(const Outcome& outcome, Level level, Chart::Series series
 }
 
 // A line for each outcome, and a dashed one for the part that is `used`. Empty if `level` stays 0.
-std::string LevelChart(const std::vector<Outcome>& outcomes, std::string title, Level level,
+std::string LevelChart(const Results& results, std::string title, Level level,
                        Level used = nullptr) {
-  Chart chart{.title = std::move(title), .length = outcomes.front().duration};
+  const std::vector<const Outcome*> columns = results.Columns();
+  const int count = static_cast<int>(columns.size());
+  const int first_outcome = results.recorded ? 1 : 0;
+  const bool is_recorded = level == &Levels::workers || level == &Levels::price_per_hour;
+  Chart chart{.title = std::move(title), .length = columns.front()->duration};
   bool has_any = false;
-  for (int i = 0; i < std::ssize(outcomes); ++i) {
-    const Outcome& outcome = outcomes[i];
-    const std::string name = outcomes.size() > 1 ? outcome.name : used != nullptr ? "paid for" : "";
-    chart.series.push_back(SeriesOf(outcome, level, {.name = name, .colour = i}));
+  for (int i = is_recorded ? 0 : first_outcome; i < count; ++i) {
+    const Outcome& outcome = *columns[i];
+    const std::string name = count > 1 ? outcome.name : used != nullptr ? "paid for" : "";
+    const int colour = i < first_outcome ? 2 : i - first_outcome;
+    const int above = count - 1 - i;
+    chart.series.push_back(
+        SeriesOf(outcome, level, {.name = name, .colour = colour, .lines_above = above}));
     if (used != nullptr) {
-      const int colour = outcomes.size() > 1 ? i : 1;
-      chart.series.push_back(
-          SeriesOf(outcome, used, {.name = "used", .colour = colour, .dashed = true}));
+      chart.series.push_back(SeriesOf(outcome, used,
+                                      {.name = "used",
+                                       .colour = count > 1 ? colour : 1,
+                                       .dashed = true,
+                                       .lines_above = above}));
     }
     has_any = has_any || std::ranges::any_of(outcome.timeline, [&](const Sample& sample) {
                 return sample.levels.*level > 0;
@@ -40,29 +48,37 @@ std::string LevelChart(const std::vector<Outcome>& outcomes, std::string title, 
   return has_any ? ChartToHtml(chart) : "";
 }
 
+std::string NotesToHtml(const Outcome& outcome) {
+  std::string html;
+  for (const std::string& note : outcome.notes) {
+    absl::StrAppend(&html, "<p>", EscapeHtml(note), "</p>\n");
+  }
+  return html;
+}
+
 }  // namespace
 
-std::string ReportAsHtml(const std::vector<Outcome>& outcomes, absl::string_view workload_name) {
-  const std::string title = absl::StrCat("Simulation of ", workload_name);
-  std::string body = absl::StrCat(
-      "<h1>", EscapeHtml(title), "</h1>\n<p>", BriefDuration(outcomes.front().duration),
-      " of simulated time. A machine is paid for from its launch.</p>\n",
-      TableToHtml(SummaryRows(outcomes)));
-  const bool has_unpriced = outcomes.front().unpriced_nodes + outcomes.back().unpriced_nodes > 0;
+std::string ReportAsHtml(const Results& results, absl::string_view workload_name) {
+  const std::string title =
+      absl::StrCat(results.recorded ? "Replay of " : "Simulation of ", workload_name);
+  std::string body = absl::StrCat("<h1>", EscapeHtml(title), "</h1>\n<p>", Headline(results),
+                                  " A machine is paid for from its launch.</p>\n",
+                                  TableToHtml(SummaryRows(results)));
+  const bool has_unpriced = std::ranges::any_of(results.Columns(), &Outcome::unpriced_nodes);
   absl::StrAppend(
-      &body, "<div class=\"charts\">\n", LevelChart(outcomes, "Workers", &Levels::workers),
-      LevelChart(outcomes, has_unpriced ? "Dollars an hour, at least" : "Dollars an hour",
+      &body, "<div class=\"charts\">\n", LevelChart(results, "Workers", &Levels::workers),
+      LevelChart(results, has_unpriced ? "Dollars an hour, at least" : "Dollars an hour",
                  &Levels::price_per_hour),
-      LevelChart(outcomes, "Work waiting", &Levels::waiting),
-      LevelChart(outcomes, "Work running", &Levels::running),
-      LevelChart(outcomes, "CPUs", &Levels::cpus, &Levels::used_cpus),
-      LevelChart(outcomes, "GPUs", &Levels::gpus, &Levels::used_gpus), "</div>\n");
-  for (const Outcome& outcome : outcomes) {
+      LevelChart(results, "Work waiting", &Levels::waiting),
+      LevelChart(results, "Work running", &Levels::running),
+      LevelChart(results, "CPUs", &Levels::cpus, &Levels::used_cpus),
+      LevelChart(results, "GPUs", &Levels::gpus, &Levels::used_gpus), "</div>\n");
+  for (const Outcome& outcome : results.outcomes) {
     absl::StrAppend(&body, "<h2>", EscapeHtml(outcome.name), "</h2>\n",
-                    TableToHtml(NodeTypeRows(outcome)));
-    for (const std::string& note : outcome.notes) {
-      absl::StrAppend(&body, "<p>", EscapeHtml(note), "</p>\n");
-    }
+                    TableToHtml(NodeTypeRows(outcome)), NotesToHtml(outcome));
+  }
+  if (results.recorded) {
+    absl::StrAppend(&body, "<h2>About the replay</h2>\n", NotesToHtml(*results.recorded));
   }
   return HtmlPage(title, body);
 }

@@ -41,15 +41,32 @@ Value TimelineAsValue(const Outcome& outcome) {
   return timeline;
 }
 
+Value WaitsAsValue(const Outcome& outcome) {
+  return Value::Map{{"median", SecondsOrNull(outcome.median_wait)},
+                    {"p95", SecondsOrNull(outcome.p95_wait)},
+                    {"longest", SecondsOrNull(outcome.longest_wait)}};
+}
+
+Value RecordedAsValue(const Results& results) {
+  const Outcome& outcome = *results.recorded;
+  return Value::Map{
+      {"from", absl::ToUnixSeconds(results.recorded_from)},
+      {"to", absl::ToUnixSeconds(results.recorded_to)},
+      {"cost", outcome.cost},
+      {"unpriced_nodes", outcome.unpriced_nodes},
+      {"wait_seconds", WaitsAsValue(outcome)},
+      {"workers", Value::Map{{"peak", outcome.peak_workers}, {"mean", outcome.mean_workers}}},
+      {"work", Value::Map{{"running", outcome.work.running}, {"finished", outcome.work.finished}}},
+      {"notes", Value::List(outcome.notes.begin(), outcome.notes.end())}};
+}
+
 Value OutcomeAsValue(const Outcome& outcome) {
   return Value::Map{{"config", outcome.name},
                     {"cost", outcome.cost},
                     {"ideal_cost", outcome.ideal_cost},
                     {"final_price_per_hour", outcome.final_price_per_hour},
                     {"unpriced_nodes", outcome.unpriced_nodes},
-                    {"wait_seconds", Value::Map{{"median", SecondsOrNull(outcome.median_wait)},
-                                                {"p95", SecondsOrNull(outcome.p95_wait)},
-                                                {"longest", SecondsOrNull(outcome.longest_wait)}}},
+                    {"wait_seconds", WaitsAsValue(outcome)},
                     {"utilisation", Value::Map{{"CPU", outcome.cpu_utilisation},
                                                {"GPU", outcome.gpu_utilisation}}},
                     {"workers", Value::Map{{"peak", outcome.peak_workers},
@@ -63,12 +80,14 @@ Value OutcomeAsValue(const Outcome& outcome) {
 
 }  // namespace
 
-Value ReportAsValue(const std::vector<Outcome>& outcomes) {
-  Value::List results;
-  for (const Outcome& outcome : outcomes) results.push_back(OutcomeAsValue(outcome));
-  return Value::Map{{"version", 1},
-                    {"simulated_seconds", SecondsOrNull(outcomes.front().duration)},
-                    {"results", std::move(results)}};
+Value ReportAsValue(const Results& results) {
+  Value report = Value::Map{
+      {"version", 1}, {"simulated_seconds", SecondsOrNull(results.outcomes.front().duration)}};
+  if (results.recorded) report.Set("recorded", RecordedAsValue(results));
+  for (const Outcome& outcome : results.outcomes) {
+    report.Edit("results").Append(OutcomeAsValue(outcome));
+  }
+  return report;
 }
 
 }  // namespace autoscaler::harness

@@ -10,8 +10,8 @@
 // One outcome, or two side by side, for people and for programs.
 namespace autoscaler::harness {
 
-std::string ReportAsText(const std::vector<Outcome>& outcomes);
-Value ReportAsValue(const std::vector<Outcome>& outcomes);
-std::string ReportAsHtml(const std::vector<Outcome>& outcomes, absl::string_view workload_name);
+std::string ReportAsText(const Results& results);
+Value ReportAsValue(const Results& results);
+std::string ReportAsHtml(const Results& results, absl::string_view workload_name);
 
 }  // namespace autoscaler::harness

@@ -1,5 +1,7 @@
 #include "simulator/harness/report/tables.h"
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 #include <optional>
 
@@ -17,6 +19,8 @@ struct Measure {
   std::string name;
   std::function<Figure(const Outcome&)> figure;
   std::string (*format)(double);
+  // A history tells it.
+  bool is_recorded = false;
 };
 
 std::string AsWait(double seconds) { return BriefDuration(absl::Seconds(seconds)); }
@@ -34,16 +38,16 @@ std::vector<Measure> Measures() {
   };
   return {
       {"Ideal cost", &Outcome::ideal_cost, Dollars},
-      {"Wait, median", [](const Outcome& o) { return InSeconds(o.median_wait); }, AsWait},
-      {"Wait, p95", [](const Outcome& o) { return InSeconds(o.p95_wait); }, AsWait},
-      {"Wait, longest", [](const Outcome& o) { return InSeconds(o.longest_wait); }, AsWait},
+      {"Wait, median", [](const Outcome& o) { return InSeconds(o.median_wait); }, AsWait, true},
+      {"Wait, p95", [](const Outcome& o) { return InSeconds(o.p95_wait); }, AsWait, true},
+      {"Wait, longest", [](const Outcome& o) { return InSeconds(o.longest_wait); }, AsWait, true},
       {"CPU utilisation", &Outcome::cpu_utilisation, AsShare},
       {"GPU utilisation", &Outcome::gpu_utilisation, AsShare},
-      {"Workers, peak", &Outcome::peak_workers, AsCount},
-      {"Workers, mean", &Outcome::mean_workers, AsMean},
+      {"Workers, peak", &Outcome::peak_workers, AsCount, true},
+      {"Workers, mean", &Outcome::mean_workers, AsMean, true},
       {"Workers launched", &Outcome::workers_launched, AsCount},
-      {"Work finished", of_work(&world::Progress::finished), AsCount},
-      {"Work still running", of_work(&world::Progress::running), AsCount},
+      {"Work finished", of_work(&world::Progress::finished), AsCount, true},
+      {"Work still running", of_work(&world::Progress::running), AsCount, true},
       {"Work still waiting", of_work(&world::Progress::waiting), AsCount},
       {"Work interrupted", of_work(&world::Progress::interrupted), AsCount},
       {"Actors moved", of_work(&world::Progress::moved), AsCount},
@@ -52,41 +56,68 @@ std::vector<Measure> Measures() {
 
 std::string Change(Figure before, Figure after) {
   if (!before || !after || *before == 0 || before == after) return "";
-  return absl::StrFormat("%+.1f%%", 100 * (*after / *before - 1));
+  const double percent = 100 * (*after / *before - 1);
+  return std::abs(percent) < 0.05 ? "" : absl::StrFormat("%+.1f%%", percent);
 }
 
-// Adds no row if no outcome has a known cost.
-void AddCostRow(const std::vector<Outcome>& outcomes, TableRows& rows) {
-  if (!outcomes.front().cost && !outcomes.back().cost) return;
+// The difference of two shares, as they are shown.
+std::string ChangeOfShare(Figure before, Figure after) {
+  if (!before || !after) return "";
+  const double points = std::nearbyint(100 * *after) - std::nearbyint(100 * *before);
+  if (points == 0) return "";
+  return absl::StrFormat("%+.0f %s", points, std::abs(points) == 1 ? "point" : "points");
+}
+
+// Adds no row if no column has a known cost.
+void AddCostRow(const std::vector<const Outcome*>& columns, TableRows& rows) {
+  if (std::ranges::none_of(columns, [](const Outcome* one) { return one->cost.has_value(); }))
+    return;
   std::vector<std::string>& row = rows.emplace_back(1, "Cost");
+  for (const Outcome* one : columns) {
+    row.push_back(DollarsOrMore(one->cost.value_or(0), one->unpriced_nodes == 0));
+  }
+  if (columns.size() < 2) return;
+  const Outcome& before = *columns[columns.size() - 2];
+  const Outcome& after = *columns.back();
   // An unpriced head, which both sides have, does not spoil the comparison.
-  bool is_comparable = true;
-  for (const Outcome& outcome : outcomes) {
-    row.push_back(DollarsOrMore(outcome.cost.value_or(0), outcome.unpriced_nodes == 0));
-    for (const auto& [name, usage] : outcome.node_types) {
+  bool is_comparable = before.unpriced_nodes <= after.unpriced_nodes || !before.node_types.empty();
+  for (const Outcome* one : {&before, &after}) {
+    for (const auto& [name, usage] : one->node_types) {
       is_comparable &= !usage.has_unpriced || usage.launched == 0;
     }
   }
-  if (outcomes.size() < 2) return;
-  row.push_back(is_comparable ? Change(outcomes.front().cost, outcomes.back().cost) : "");
+  row.push_back(is_comparable ? Change(before.cost, after.cost) : "");
 }
 
 }  // namespace
 
-TableRows SummaryRows(const std::vector<Outcome>& outcomes) {
-  const bool compares = outcomes.size() == 2;
+std::string Headline(const Results& results) {
+  const std::string length = BriefDuration(results.outcomes.front().duration);
+  if (!results.recorded) return absl::StrCat("Simulated ", length, ".");
+  const auto minute = [](absl::Time time) {
+    return absl::FormatTime("%F %H:%M", time, absl::UTCTimeZone());
+  };
+  return absl::StrCat("Replayed ", length, " of history, from ", minute(results.recorded_from),
+                      " to ", minute(results.recorded_to), " UTC.");
+}
+
+TableRows SummaryRows(const Results& results) {
+  const std::vector<const Outcome*> columns = results.Columns();
   TableRows rows = {{""}};
-  for (const Outcome& outcome : outcomes) rows.front().push_back(outcome.name);
-  if (compares) rows.front().emplace_back("Change");
-  AddCostRow(outcomes, rows);
+  for (const Outcome* one : columns) rows.front().push_back(one->name);
+  if (columns.size() > 1) rows.front().emplace_back("Change");
+  AddCostRow(columns, rows);
   for (const Measure& measure : Measures()) {
-    const Figure first = measure.figure(outcomes.front());
-    const Figure last = measure.figure(outcomes.back());
-    if (!first && !last) continue;
-    rows.push_back({measure.name, first ? measure.format(*first) : "-"});
-    if (!compares) continue;
-    rows.back().push_back(last ? measure.format(*last) : "-");
-    rows.back().push_back(Change(first, last));
+    std::vector<Figure> figures;
+    figures.reserve(columns.size());
+    for (const Outcome* one : columns) figures.push_back(measure.figure(*one));
+    if (results.recorded && !measure.is_recorded) figures.front().reset();
+    if (std::ranges::none_of(figures, &Figure::has_value)) continue;
+    std::vector<std::string>& row = rows.emplace_back(1, measure.name);
+    for (const Figure& figure : figures) row.push_back(figure ? measure.format(*figure) : "-");
+    if (columns.size() == 1) continue;
+    const auto change = measure.format == AsShare ? ChangeOfShare : Change;
+    row.push_back(change(figures[figures.size() - 2], figures.back()));
   }
   return rows;
 }

@@ -1,0 +1,1 @@
+autoscaler_library(history autoscaler_reconciler autoscaler_support)

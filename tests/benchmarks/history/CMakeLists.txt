@@ -1,0 +1,3 @@
+add_executable(record_simulation EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(record_simulation PRIVATE autoscaler_harness autoscaler_registry)
+autoscaler_configure_target(record_simulation)

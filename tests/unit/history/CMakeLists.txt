@@ -1,0 +1,1 @@
+autoscaler_gtest(history unit autoscaler_harness)
