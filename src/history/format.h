@@ -19,7 +19,7 @@
 //   "floor":  [[SHAPE, COUNT], ...]: the `request_resources` from now on
 //   "types":  {NAME: {"spec": HASH, "resources": {...}}}: what a node of the type really had
 //   "boots":  {NAME: SPAN}: how long a node of the type just took to join
-//   "unseen": how many left the queue and were never seen to run
+//   "unseen": how many left the queue and were not seen to run; negative to correct that
 //   "coarse": for how long the recorder did not look, to save space
 namespace autoscaler::history {
 

@@ -55,8 +55,7 @@ absl::StatusOr<std::vector<SegmentText>> SplitIntoSegments(absl::string_view tex
       all.back().lines.push_back(line);
     }
   }
-  std::vector<SegmentText> segments;
-  std::map<int64_t, size_t> by_start;
+  std::map<int64_t, SegmentText> by_start;
   for (SegmentText& segment : all) {
     if (segment.header["history"].AsInt() > kFormat) {
       return absl::FailedPreconditionError(
@@ -64,13 +63,12 @@ absl::StatusOr<std::vector<SegmentText>> SplitIntoSegments(absl::string_view tex
     }
     segment.length = LengthOf(segment.lines);
     if (!segment.header["at"].IsInt() || segment.length == absl::ZeroDuration()) continue;
-    const auto [copy, is_new] = by_start.try_emplace(segment.header["at"].AsInt(), segments.size());
-    if (is_new) {
-      segments.push_back(std::move(segment));
-    } else if (segment.length > segments[copy->second].length) {
-      segments[copy->second] = std::move(segment);
-    }
+    SegmentText& longest = by_start[segment.header["at"].AsInt()];
+    if (segment.length > longest.length) longest = std::move(segment);
   }
+  std::vector<SegmentText> segments;
+  segments.reserve(by_start.size());
+  for (auto& [start, segment] : by_start) segments.push_back(std::move(segment));
   return segments;
 }
 
@@ -186,7 +184,7 @@ class Joiner {
       if (const auto time = SpanIn(ticks)) history_.node_types[name].boot_times.push_back(*time);
     }
     if (at <= absl::ZeroDuration()) return;
-    history_.unseen += std::clamp<int64_t>(line["unseen"].AsInt(), 0, kLargestNumber);
+    history_.unseen += std::clamp<int64_t>(line["unseen"].AsInt(), -kLargestNumber, kLargestNumber);
     history_.coarse += SpanIn(line["coarse"]).value_or(absl::ZeroDuration());
   }
 

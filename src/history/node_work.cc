@@ -191,7 +191,7 @@ class NodeUpdate {
   void Start(const WorkKind* kind, int64_t count, uint64_t id, absl::Time at,
              absl::Duration patience) {
     const Resources& each = kind->shapes.front().resources;
-    for (const Queues::Batch& batch : queues_.Start(each, count, view_.now)) {
+    for (const Queues::Batch& batch : queues_.Start(each, count, at, view_.now)) {
       pieces_.push_back({.kind = kind,
                          .count = batch.count,
                          .submitted = std::min(batch.submitted, at),
@@ -256,14 +256,32 @@ class NodeUpdate {
     }
   }
 
+  // The work that the queues expect to start, as far as `rest` holds it. Takes that out of `rest`.
+  std::vector<std::pair<const Resources*, int64_t>> TakeFromQueues(Resources& rest) const {
+    std::vector<std::pair<const Resources*, int64_t>> queued;
+    for (const Resources* each : queues_.likely()) {
+      const int64_t count = std::min(queues_.Expected(*each), HowManyFit(*each, rest));
+      if (count == 0) continue;
+      queued.emplace_back(each, count);
+      AddTo(rest, *each, -count);
+    }
+    rest = Excess(rest, {});
+    return queued;
+  }
+
   void StartGuesses(Resources rest) {
     const auto guess = [&](const Resources& each, int64_t count) {
       Start(TaskKind(each), count, /*id=*/0, view_.now, kWaitForSurvey);
     };
     if (rest.empty()) return;
+    Resources unexplained = rest;
+    const auto queued = TakeFromQueues(unexplained);
     for (const Resources* each : queues_.likely()) {
+      if (unexplained.empty()) break;
       if (const int64_t count = ExactMultiple(*each, rest); count > 0) return guess(*each, count);
     }
+    for (const auto& [each, count] : queued) guess(*each, count);
+    rest = std::move(unexplained);
     for (const Resources* each : queues_.likely()) {
       const int64_t count = HowManyFit(*each, rest);
       if (count == 0) continue;

@@ -68,6 +68,7 @@ void Queues::Advance(Queue& queue, absl::Time now) {
     const int64_t count = queue.left.front().count;
     if (queue.running == 0) {
       unseen_ += count;
+      queue.missed = queue.left.front();
     } else {
       queue.turns += static_cast<double>(count) / static_cast<double>(queue.running);
     }
@@ -90,7 +91,8 @@ void Queues::ChooseLikely() {
   }
 }
 
-std::vector<Queues::Batch> Queues::Start(const Resources& each, int64_t count, absl::Time now) {
+std::vector<Queues::Batch> Queues::Start(const Resources& each, int64_t count, absl::Time at,
+                                         absl::Time now) {
   Queue& queue = queues_[each];
   queue.running += count;
   std::vector<Batch> batches;
@@ -100,15 +102,29 @@ std::vector<Queues::Batch> Queues::Start(const Resources& each, int64_t count, a
     }
     batches.back().count += batch.count;
   };
+  if (queue.missed.count > 0 && queue.missed.left_at >= at - kListingSlack) {
+    const int64_t found = std::min(count, queue.missed.count);
+    add({queue.missed.submitted, found});
+    queue.missed.count -= found;
+    unseen_ -= found;
+    count -= found;
+  }
   count -= TakeOldest(queue.left, count, add);
   const int64_t still_listed = TakeOldest(queue.waiting, count, add);
   if (queue.ahead == 0) queue.ahead_since = now;
   queue.ahead += still_listed;
-  if (count > still_listed) add({now, count - still_listed});
+  if (count > still_listed) add({at, count - still_listed});
   return batches;
 }
 
 void Queues::End(const Resources& each, int64_t count) { queues_[each].running -= count; }
+
+int64_t Queues::Expected(const Resources& each) const {
+  const Queue& queue = queues_.at(each);
+  int64_t left = 0;
+  for (const Departure& departure : queue.left) left += departure.count;
+  return left > 0 ? left : queue.listed - queue.ahead;
+}
 
 double Queues::Turns(const Resources& each) const {
   const auto found = queues_.find(each);

@@ -24,8 +24,8 @@ class Queues {
   // Call it with each snapshot, before Start and End.
   void Observe(const std::vector<Request>& pending, absl::Time now);
 
-  // The counts add up to `count`. What never waited was submitted now.
-  std::vector<Batch> Start(const Resources& each, int64_t count, absl::Time now);
+  // The counts add up to `count`. What never waited was submitted `at` its start.
+  std::vector<Batch> Start(const Resources& each, int64_t count, absl::Time at, absl::Time now);
   void End(const Resources& each, int64_t count);
   // A survey has shown work of this size.
   void Confirm(const Resources& each) { queues_[each].is_confirmed = true; }
@@ -35,9 +35,12 @@ class Queues {
   double Turns(const Resources& each) const;
   // Some sizes that work is known to have, the likeliest to start first. Valid until Observe.
   const std::vector<const Resources*>& likely() const { return likely_; }
+  // How many have just left the queue and not been seen to start, or else how many are in it.
+  int64_t Expected(const Resources& each) const;
   // The selectors with which such work has waited, if the node meets them.
   std::vector<LabelSelector> SelectorsOf(const Resources& each, const Labels& node) const;
-  // How many have left a queue since the last call, while none of their size ran.
+  // How many have left a queue since the last call, while none of their size ran. Less those
+  // that a survey has shown to have started after all.
   int64_t TakeUnseen() { return std::exchange(unseen_, 0); }
 
  private:
@@ -51,6 +54,8 @@ class Queues {
     int64_t now_listed = 0;
     // Those that have left and were not yet seen to start.
     std::list<Departure> left;
+    // The last of those that was counted as unseen.
+    Departure missed;
     // Those that have started and are still listed.
     int64_t ahead = 0;
     absl::Time ahead_since;

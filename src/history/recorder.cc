@@ -188,8 +188,10 @@ std::string Recorder::WriteLine(bool is_last) {
     line.Edit("fleet").Append(
         Value::List{ticks - TicksAt(at), level.workers, level.price_per_hour, level.unpriced});
   }
-  if (const int64_t unseen = tracker_.TakeUnseen(); unseen > 0) line.Set("unseen", unseen);
-  if (line.AsMap().size() == 1 && !is_last && seen_at_ - segment.written_at < kHeartbeat) return "";
+  if (const int64_t unseen = tracker_.TakeUnseen(); unseen != 0) line.Set("unseen", unseen);
+  // A segment has no length until its second line.
+  const absl::Duration pause = segment.written_at == segment.began_at ? kLinePause : kHeartbeat;
+  if (line.AsMap().size() == 1 && !is_last && seen_at_ - segment.written_at < pause) return "";
   if (segment.coarse >= kTick) line.Set("coarse", std::exchange(segment.coarse, {}) / kTick);
 
   std::string text = ToJson(line) + "\n";

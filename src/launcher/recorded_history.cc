@@ -32,8 +32,20 @@ absl::StatusOr<std::string> AskHeadForHistory(const ClusterFile& file) {
 }  // namespace
 
 absl::StatusOr<std::string> ReadHistoryHere(const config::ClusterConfig& config) {
-  absl::StatusOr<std::string> text = ReadFile(config.Paths().History(), 4 * history::kMostBytes);
-  return absl::IsNotFound(text.status()) ? "" : text;
+  const ClusterPaths paths = config.Paths();
+  std::vector<std::filesystem::path> files = {paths.History()};
+  std::error_code ignored;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(paths.dir() / "from-head", ignored)) {
+    files.push_back(entry.path() / paths.History().filename());
+  }
+  std::string all;
+  for (const std::filesystem::path& file : files) {
+    if (!is_regular_file(file, ignored)) continue;
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(file, 4 * history::kMostBytes));
+    absl::StrAppend(&all, text, "\n");
+  }
+  return all;
 }
 
 absl::StatusOr<std::string> FetchHistory(const ClusterFile& file) {
@@ -43,7 +55,7 @@ absl::StatusOr<std::string> FetchHistory(const ClusterFile& file) {
   if (!of_head.ok()) {
     PrintNote(absl::StrCat("warning: cannot get the head's history: ", of_head.status().message()));
   }
-  if (of_head.ok() && !of_head->empty()) return absl::StrCat(here, "\n", *of_head);
+  if (of_head.ok() && !of_head->empty()) return here + *of_head;
   if (!here.empty()) return here;
   RETURN_IF_ERROR(CheckDaemonIsInReach(config, "simulate --history"));
   return absl::NotFoundError(absl::StrCat("the cluster ", config.cluster_name,

@@ -7,7 +7,8 @@
 
 namespace autoscaler::launcher {
 
-// The text of the history in the state folder on this machine. Empty if there is none.
+// The text of the histories in the state folder on this machine, those that `down` has brought from
+// a head included. Empty if there are none.
 absl::StatusOr<std::string> ReadHistoryHere(const config::ClusterConfig& config);
 
 // That, followed by the head's if the cluster has a head elsewhere. Warns if the head cannot be

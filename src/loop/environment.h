@@ -45,6 +45,9 @@ class Gcs {
   // Called on the loop's thread between snapshots. Builds the next report for Ray's own tools.
   virtual void PrepareReport(const reconciler::State& state, absl::Time now) = 0;
   virtual Reply TakeSnapshot() = 0;
+  // Called on the loop's thread with the raylets of an earlier snapshot, which are no longer
+  // needed.
+  virtual void Recycle(std::vector<RayNode>&& /*raylets*/) {}
   virtual absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) = 0;
   virtual absl::StatusOr<Survey> TakeSurvey(const std::vector<std::string>& node_ids,
                                             absl::Time deadline) = 0;
@@ -106,6 +109,8 @@ class Environment {
                                                        const config::ClusterConfig& config) = 0;
 
   // The methods below may block, and are for use inside a Call.
+  // Lists the instances, and leaves them out if the listing has the version `settled`.
+  virtual reconciler::ListingTaken List(Provider& provider, uint64_t settled, absl::Time deadline);
   virtual absl::StatusOr<ConfigPtr> LoadConfig() = 0;
   virtual absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(
       const config::ClusterConfig& config) = 0;

@@ -144,6 +144,7 @@ void Loop::Step() {
 
   const absl::Time now = environment_.Now();
   reconciler::StepResult result = reconciler_.Step(std::exchange(inputs_, {}), now);
+  if (gcs_) gcs_->Recycle(std::move(result.replaced_raylets));
   for (const Event& event : result.events) observer_.OnEvent(event);
   for (reconciler::Command& command : result.commands) {
     observer_.OnCommand(command);
@@ -201,11 +202,15 @@ void Loop::PollListing(absl::Time now) {
   const absl::Duration pause = std::max(state.settings.provider.listing_interval, for_size) /
                                (hurries ? kListingSpeedUp : 1);
   if (!listing_poll_.TryStart(pause, now)) return;
-  environment_.Submit(Lane::kListing, [this, now, provider = active_->provider] {
-    return [this, now, instances = provider->List(now + kListingTimeout)]() mutable {
+  environment_.Submit(Lane::kListing, [this, &environment = environment_, now,
+                                       provider = active_->provider,
+                                       settled = state.settled_listing] {
+    reconciler::ListingTaken listing = environment.List(*provider, settled, now + kListingTimeout);
+    listing.asked_at = now;
+    return [this, taken = std::move(listing)]() mutable {
       listing_poll_.End(environment_.Now());
-      if (instances.ok()) NoteNotices(*instances);
-      inputs_.emplace_back(reconciler::ListingTaken{now, std::move(instances)});
+      if (taken.instances.ok()) NoteNotices(*taken.instances);
+      inputs_.emplace_back(std::move(taken));
     };
   });
 }

@@ -62,6 +62,10 @@ struct SurveyTaken {
 struct ListingTaken {
   absl::Time asked_at;
   absl::StatusOr<std::vector<Instance>> instances;
+  // Only equal listings have the same. Zero if it is not known.
+  uint64_t version = 0;
+  // It is the Inventory::settled_listing of when it was asked for, and `instances` is left empty.
+  bool is_unchanged = false;
 };
 
 struct SaveFinished {

@@ -49,7 +49,8 @@ bool ReplacePlaceholder(Node& node, VanishedPlaceholders& orders) {
   return true;
 }
 
-void RecordListed(Round& round, Instance instance, absl::Time asked_at,
+// False if the node keeps what a later launch has said of it.
+bool RecordListed(Round& round, Instance instance, absl::Time asked_at,
                   VanishedPlaceholders& orders, Inventory& inventory) {
   const State& state = round.state;
   const auto launch = inventory.launches.find(std::string(instance.Tag(tag::kLaunchRequest)));
@@ -62,9 +63,9 @@ void RecordListed(Round& round, Instance instance, absl::Time asked_at,
     if (instance.Tag(tag::kLaunchRequest) == node.record.request_id) {
       if (NamesNewHosts(node, instance)) node.former_raylets.reset();
       node.SetInstance(std::move(instance));
-      return;
+      return true;
     }
-    if (!is_awaited && PredatesLaunch(state, node, asked_at)) return;
+    if (!is_awaited && PredatesLaunch(state, node, asked_at)) return false;
   }
   Node& node =
       Track(round, std::move(instance), is_awaited ? &launch->second.record : nullptr, inventory);
@@ -74,6 +75,7 @@ void RecordListed(Round& round, Instance instance, absl::Time asked_at,
         EventKind::kAdopted, node, "Adopted",
         state.settings.provider.read_only ? "it is only watched" : "it has this cluster's tag");
   }
+  return true;
 }
 
 void RecordGone(Round& round, const Node& node, Backoffs& backoffs) {
@@ -105,6 +107,7 @@ Node& Track(Round& round, Instance instance, const LaunchRecord* launch, Invento
       .phase_since = round.now,
       .launched_as = launch ? launch->launched_as : LaunchedAsInTags(instance)};
   round.needs_save = true;
+  inventory.settled_listing = 0;
   Node& node = inventory.nodes[instance.id];
   node = {.record = std::move(record), .launched = launch != nullptr};
   node.SetInstance(std::move(instance));
@@ -115,16 +118,20 @@ Node& Track(Round& round, Instance instance, const LaunchRecord* launch, Invento
 void Apply(Round& round, ListingTaken input, View& listing_view, Inventory& inventory,
            Backoffs& backoffs) {
   const State& state = round.state;
+  // A slower call has been answered since this one was made.
+  if (input.is_unchanged && input.version != state.last_listing) return;
   if (!UpdateView(round, listing_view, input.asked_at, input.instances.status(), "the provider")) {
     return;
   }
+  if (input.is_unchanged) return;
   absl::flat_hash_set<std::string> listed;
   listed.reserve(input.instances->size());
   std::erase_if(*input.instances, [&](const Instance& each) { return !IsOurs(state, each); });
   for (const Instance& instance : *input.instances) listed.insert(instance.id);
   VanishedPlaceholders orders = FindVanishedPlaceholders(state, listed);
+  bool is_settled = true;
   for (Instance& instance : *input.instances) {
-    RecordListed(round, std::move(instance), input.asked_at, orders, inventory);
+    is_settled &= RecordListed(round, std::move(instance), input.asked_at, orders, inventory);
   }
   std::erase_if(inventory.nodes, [&](const auto& entry) {
     const auto& [id, node] = entry;
@@ -132,6 +139,10 @@ void Apply(Round& round, ListingTaken input, View& listing_view, Inventory& inve
     RecordGone(round, node, backoffs);
     return true;
   });
+  is_settled &=
+      inventory.nodes.size() == input.instances->size() && listed.size() == input.instances->size();
+  inventory.last_listing = input.version;
+  inventory.settled_listing = is_settled ? input.version : 0;
 }
 
 }  // namespace autoscaler::reconciler

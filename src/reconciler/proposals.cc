@@ -34,6 +34,8 @@ constexpr int kSettledFor = 24;
 // What the search is told, and the replacements that need no search.
 struct Findings {
   std::vector<Worker> workers;
+  // Those that can take work, by their place in `workers`.
+  std::vector<std::pair<size_t, const Node*>> staying;
   consolidation::SearchLimits limits;
   std::map<std::string, const Placement*> for_floor;
   std::map<std::string, Due> due;
@@ -221,8 +223,7 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
                      (!is_idle && (node.occupancy.Has(OccupantKind::kActor) ||
                                    node.occupancy.Has(OccupantKind::kGroup)));
   if (worker.work || (stays && !due)) findings.workers.push_back(std::move(worker));
-  if (!stays || due) return;
-  findings.workers.back().room = UnpromisedRoom(state, node, nullptr);
+  if (stays && !due) findings.staying.emplace_back(findings.workers.size() - 1, &node);
 }
 
 // Makes each spot pool count as dearer by its share of its family's spot nodes, so that
@@ -361,6 +362,9 @@ void ProposeReplacements(const Round& round, Consolidating& consolidating) {
   }
   if (std::ranges::none_of(findings.workers, [](const Worker& w) { return w.work.has_value(); })) {
     return;
+  }
+  for (const auto& [index, node] : findings.staying) {
+    findings.workers[index].room = UnpromisedRoom(state, *node, nullptr);
   }
   findings.limits.boot_time = LongestBoot(state);
   findings.limits.excess_moves = state.excess_moves;

@@ -139,6 +139,7 @@ std::optional<Demand> Apply(Round& round, SnapshotTaken input, Views& views, Dec
   }
   views.other_autoscaler = std::move(input.other_autoscaler);
   Demand planned = std::move(views.snapshot.demand);
+  round.result.replaced_raylets = std::move(views.snapshot.nodes);
   views.snapshot = *std::move(input.snapshot);
   background.plans_in_background =
       KindsOfWork(state.snapshot.demand) >= state.settings.background_plans_from;

@@ -15,6 +15,8 @@ namespace autoscaler::reconciler {
 struct StepResult {
   std::vector<Command> commands;
   std::vector<Event> events;
+  // Those of the snapshot that a new one has replaced, for whoever can use their memory again.
+  std::vector<RayNode> replaced_raylets;
 };
 
 // Decides which machines exist. It has no I/O, clock or thread: its driver takes snapshots and

@@ -239,6 +239,10 @@ struct Inventory {
   // By request id and by instance id.
   std::map<std::string, PendingLaunch> launches;
   std::map<std::string, Node> nodes;
+  // The version of the last listing. It is settled while the nodes are just those that it lists, so
+  // that the same listing would change nothing. Otherwise `settled_listing` is zero.
+  uint64_t last_listing = 0;
+  uint64_t settled_listing = 0;
   // Request ids and setup jobs are numbered from here.
   uint64_t last_serial = 0;
   bool breaker_tripped = false;

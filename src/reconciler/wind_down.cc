@@ -79,10 +79,10 @@ std::vector<Ranked> RankNodes(const Round& round, Inventory& inventory) {
     const bool must_stay_open =
         ConsolidationOf(state, node) == Consolidation::kNone || IsNewNode(state, node) ||
         (!is_due &&
-         (!CostsMoney(state, node) || IsAnchored(state, node) || for_floor.contains(id)));
+         (IsAnchored(state, node) || !CostsMoney(state, node) || for_floor.contains(id)));
     const bool has_long_work = oldest >= Patience(*type) && oldest > absl::ZeroDuration();
     ranking.push_back({&node, raylet, type, is_due, must_stay_open, has_long_work,
-                       has_long_work ? UnitPrice(node, *raylet) : 0});
+                       has_long_work && !must_stay_open ? UnitPrice(node, *raylet) : 0});
   }
   std::ranges::stable_sort(
       std::ranges::stable_partition(ranking, &Ranked::must_stay_open), {}, [&](const Ranked& one) {

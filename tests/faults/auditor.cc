@@ -81,7 +81,7 @@ void Auditor::OnInput(const reconciler::Input& event) {
   } else if (const auto* listed = std::get_if<reconciler::ListingTaken>(&event)) {
     if (!listed->instances.ok() || listed->asked_at < listing_at_) return;
     listing_at_ = listed->asked_at;
-    machines_listed_ = std::ssize(*listed->instances);
+    if (!listed->is_unchanged) machines_listed_ = std::ssize(*listed->instances);
   }
 }
 

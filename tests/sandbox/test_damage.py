@@ -41,14 +41,13 @@ def test_a_full_disk_leaves_only_a_gap_in_the_history(tmp_path, disk):
         cluster.submit("--wait", actors=1)
         cluster.run("stop-daemon")
         with cluster.background("daemon", stderr=stderr):
-            wait_for("the actor", lambda: history_of(cluster).count('"history"') == 2)
+            wait_until_recorded(cluster, '"t":', times=history_of(cluster).count('"t":') + 2)
             fill(disk)
             # Its line is longer than what is left of the file's last block.
             cluster.submit("--wait", groups=1, bundles=[{"CPU": 1}] * 900)
             wait_for("a warning", lambda: fill(disk) or "will have a gap" in output.read_text())
             (disk / "filler").unlink()
-            wait_until_recorded(cluster, '"group"')
-        assert replay(cluster)["recorded"]["work"]["running"] == 2
+            wait_for("both", lambda: replay(cluster)["recorded"]["work"]["running"] == 2)
 
 
 def test_why_is_of_the_present_on_a_full_disk_and_down_works(tmp_path, disk):

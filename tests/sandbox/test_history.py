@@ -6,7 +6,6 @@ import signal
 
 import pytest
 from support.cluster import node_type
-from support.program import wait_for
 from support.replay import history_of, other_file, replay, wait_until_recorded
 from support.sandbox import Sandbox, sandbox_config
 
@@ -51,12 +50,12 @@ def test_the_history_goes_on_after_a_kill_a_torn_line_and_its_deletion(tmp_path)
         with (cluster.state_dir / "history.jsonl").open("a") as history:
             history.write('{"t":12,"sta')
         os.kill(pid, signal.SIGKILL)
-        wait_for("a second segment", lambda: history_of(cluster).count('"start"') == 2)
+        wait_until_recorded(cluster, '"start"', times=2)
         assert replay(cluster)["recorded"]["work"] == {"finished": 0, "running": 1}
 
         (cluster.state_dir / "history.jsonl").unlink()
         cluster.submit("--wait", actors=2)
-        wait_until_recorded(cluster, '"start"')
+        wait_until_recorded(cluster, '"t":', times=2)
     assert replay(cluster)["recorded"]["work"]["running"] == 3
 
 
@@ -66,7 +65,7 @@ def test_a_dry_run_records_only_while_no_daemon_does(tmp_path):
         wait_until_recorded(cluster, '"start"')
         assert history_of(cluster).count('"history"') == 1
         cluster.run("stop-daemon")
-        wait_for("the dry run to record", lambda: history_of(cluster).count('"start"') == 2)
+        wait_until_recorded(cluster, '"start"', times=2)
 
 
 @pytest.mark.parametrize(

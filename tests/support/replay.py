@@ -11,8 +11,8 @@ def history_of(cluster):
     return path.read_text() if path.exists() else ""
 
 
-def wait_until_recorded(cluster, text):
-    wait_for(f"{text} in the history", lambda: text in history_of(cluster))
+def wait_until_recorded(cluster, text, times=1):
+    wait_for(f"{text} in the history", lambda: history_of(cluster).count(text) >= times)
 
 
 def other_file(cluster, edit):

@@ -101,6 +101,7 @@ void Cloud::Terminate(absl::string_view instance_id) {
     agenda_.After(options_.listing_lag, [this, key = ReuseKey(found->second.instance),
                                          id = found->first] { stopped_.emplace(key, id); });
   }
+  NoteChange();
   machines_.erase(found);
 }
 
@@ -116,12 +117,22 @@ std::vector<Instance> Cloud::List() const {
   return listed;
 }
 
+uint64_t Cloud::ListingVersion() const {
+  return agenda_.now() > changed_at_ + options_.listing_lag ? changes_ : 0;
+}
+
+void Cloud::NoteChange() {
+  ++changes_;
+  changed_at_ = agenda_.now();
+}
+
 absl::Status Cloud::SetTags(absl::string_view instance_id, const Tags& tags) {
   const auto found = machines_.find(instance_id);
   if (found == machines_.end()) {
     return absl::NotFoundError(absl::StrCat("there is no machine ", instance_id));
   }
   for (const auto& [name, value] : tags) found->second.instance.tags[name] = value;
+  NoteChange();
   return absl::OkStatus();
 }
 
@@ -151,6 +162,7 @@ void Cloud::Interrupt(absl::string_view instance_id, absl::Duration notice) {
   const auto found = machines_.find(instance_id);
   if (found == machines_.end() || found->second.instance.interruption) return;
   found->second.instance.interruption = {agenda_.now() + notice, "the cloud reclaims it"};
+  NoteChange();
   Later(found->second, notice, [this](const Vm& doomed) { Terminate(doomed.instance.id); });
 }
 
@@ -166,6 +178,7 @@ const Instance& Cloud::Create(const Tags& tags, const Hardware& hardware, const 
                                  .launched_at = agenda_.now(),
                                  .never_joins = market.never_joins,
                                  .node_ids = std::vector<std::string>(hardware.hosts)};
+  NoteChange();
   const absl::Duration boot_time =
       market.delay + random_.Between(hardware.boot_time * (1 - options_.boot_spread),
                                      hardware.boot_time * (1 + options_.boot_spread));
@@ -210,6 +223,7 @@ void Cloud::PowerOn(Vm& machine) {
                               .external_ip = ip});
   }
   instance.running = true;
+  NoteChange();
 }
 
 void Cloud::StartRay(Vm& machine, size_t host) {

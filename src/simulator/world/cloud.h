@@ -78,6 +78,8 @@ class Cloud {
   absl::StatusOr<LaunchResult> Launch(const Tags& tags, const Hardware& hardware, int64_t count);
   void Terminate(absl::string_view instance_id);
   std::vector<Instance> List() const;
+  // The same only while List gives the same. Zero while a change may be yet to show.
+  uint64_t ListingVersion() const;
   absl::Status SetTags(absl::string_view instance_id, const Tags& tags);
 
   // The next three ignore an unknown id.
@@ -110,6 +112,8 @@ class Cloud {
   void Later(const Vm& machine, absl::Duration delay, std::function<void(Vm&)> action);
   void PowerOn(Vm& machine);
   void StartRay(Vm& machine, size_t host);
+  // Call it whenever an Instance is added, changed or removed.
+  void NoteChange();
 
   Agenda& agenda_;
   Ray& ray_;
@@ -124,6 +128,8 @@ class Cloud {
   std::map<std::string, LaunchResult> result_by_request_;
   int64_t machines_created_ = 0;
   uint32_t addresses_given_ = 0;
+  uint64_t changes_ = 0;
+  absl::Time changed_at_ = absl::InfinitePast();
 };
 
 }  // namespace autoscaler::world

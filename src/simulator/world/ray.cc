@@ -79,11 +79,27 @@ void Ray::Restart() {
   session_start_ = std::max(agenda_.now(), session_start_ + absl::Microseconds(1));
 }
 
-Snapshot Ray::Observe() const {
-  Snapshot snapshot{.session_name = SessionName(), .demand = scheduler_.Waiting()};
+Snapshot Ray::Observe(std::vector<RayNode> earlier) const {
+  // Both are in the order of the node ids, and new raylets come last.
+  std::vector<RayNode>& nodes = earlier;
+  size_t kept = 0;
+  size_t next = 0;
+  for (const auto& [id, raylet] : raylets_) {
+    while (next < nodes.size() && (nodes[next].node_id != id || !nodes[next].IsAlive())) ++next;
+    if (kept == nodes.size()) nodes.emplace_back();
+    if (next < nodes.size() && nodes[next].node_id == id) {
+      if (next != kept) nodes[kept] = std::move(nodes[next]);
+      raylet.UpdateView(agenda_.now(), nodes[kept]);
+    } else {
+      nodes[kept] = raylet.View(agenda_.now());
+    }
+    ++kept;
+    ++next;
+  }
+  nodes.resize(kept);
+  Snapshot snapshot{
+      .session_name = SessionName(), .nodes = std::move(nodes), .demand = scheduler_.Waiting()};
   snapshot.demand.floor = resource_constraint_;
-  snapshot.nodes.reserve(raylets_.size() + dead_.size());
-  for (const auto& [id, raylet] : raylets_) snapshot.nodes.push_back(raylet.View(agenda_.now()));
   for (const DeadNode& dead : dead_) {
     if (dead.listed_until >= agenda_.now()) snapshot.nodes.push_back(dead.node);
   }

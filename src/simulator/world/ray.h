@@ -36,7 +36,8 @@ class Ray {
 
   void RequestResources(std::vector<Request> floor) { resource_constraint_ = std::move(floor); }
 
-  Snapshot Observe() const;
+  // `earlier` may be the nodes of any earlier snapshot, which are cheaper to update than to make.
+  Snapshot Observe(std::vector<RayNode> earlier = {}) const;
   std::string SessionName() const;
   const Raylets& raylets() const { return raylets_; }
   // Null unless it is alive.

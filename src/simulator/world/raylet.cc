@@ -44,15 +44,24 @@ Raylet::Raylet(RayNode node, uint64_t rank, absl::Time now)
 
 RayNode Raylet::View(absl::Time now) const {
   RayNode view = node_;
+  UpdateView(now, view);
+  return view;
+}
+
+void Raylet::UpdateView(absl::Time now, RayNode& view) const {
   view.status = IsBusy() || HasReservation() ? NodeStatus::kBusy : NodeStatus::kIdle;
   if (draining_) view.status = NodeStatus::kDraining;
-  if (view.status == NodeStatus::kIdle) view.idle_for = now - idle_since_;
-  if (IsBusy()) view.activity = {"Busy workers."};
+  view.idle_for = view.status == NodeStatus::kIdle ? now - idle_since_ : absl::ZeroDuration();
+  view.is_cordoned = false;
+  if (view.available != node_.available) view.available = node_.available;
+  if (!IsBusy()) view.activity.clear();
+  if (IsBusy() && view.activity.empty()) view.activity = {"Busy workers."};
+  if (!view.group_ids.empty()) view.total = node_.total;
+  view.group_ids.clear();
   for (const auto& [group_id, resources] : bundles_by_group_) {
     view.group_ids.push_back(group_id);
     view.total = view.total.OverriddenBy(resources);
   }
-  return view;
 }
 
 int64_t Raylet::Room(const Shape& shape) const {

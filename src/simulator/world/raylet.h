@@ -39,6 +39,8 @@ class Raylet {
   bool is_head() const { return is_head_; }
   // As the GCS reports it.
   RayNode View(absl::Time now) const;
+  // Makes an earlier view of it the same as View, even if its reader has hidden a cordon in it.
+  void UpdateView(absl::Time now, RayNode& view) const;
 
   // How many more tasks or bundles of this shape fit. Zero while draining.
   int64_t Room(const Shape& shape) const;

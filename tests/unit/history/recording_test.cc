@@ -98,7 +98,7 @@ TEST(Recording, ABacklogReplaysAsShortTasksThatMoreNodesFinishSooner) {
 
 TEST(Recording, ShowsWhatMovingAStragglerWouldHaveSaved) {
   const Recording recording =
-      Record(TwoSizes(), {{Actors(1, 14, 10, 300), Actors(1, 2, 10, 3000)}});
+      Record(TwoSizes(), {{Actors(1, 14, 10, 300), Actors(1, 2, 10, 2400)}});
   Policy moving = TwoSizes();
   for (NodeType& type : moving.node_types) type.consolidation = Consolidation::kMove;
   const harness::Results results = Replay(recording.history, {TwoSizes(), moving});

@@ -125,6 +125,17 @@ TEST_F(LoopTest, TheProviderFillsGapsAndMayFailTo) {
   EXPECT_FALSE(state().awaits_type_facts);
 }
 
+TEST_F(LoopTest, AListingIsLeftOutOnlyIfItIsTheSettledOne) {
+  RegionalProvider north(Value::Map{{"region", "north"}}, cloud_);
+  RegionalProvider south(Value::Map{{"region", "south"}}, cloud_);
+  const reconciler::ListingTaken first = List(north, /*settled=*/0, now_);
+  EXPECT_EQ(first.instances->size(), 1);
+  EXPECT_TRUE(List(north, first.version, now_).is_unchanged);
+  EXPECT_EQ(List(south, first.version, now_).instances->size(), 1);
+  cloud_.listing_error = absl::UnavailableError("down");
+  EXPECT_FALSE(List(north, first.version, now_).instances.ok());
+}
+
 TEST_F(LoopTest, PricesAreFollowedAndOutliveAFailedLookup) {
   Run();
   for (const std::optional<double> price : {std::optional(3.0), std::optional<double>()}) {

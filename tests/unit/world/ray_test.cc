@@ -146,5 +146,29 @@ TEST(ReadWork, NamesWhatIsWrong) {
   }
 }
 
+TEST_F(WorldTest, ASnapshotMadeFromAnEarlierOneIsLikeANewOne) {
+  Snapshot reused;
+  const auto expect_same = [&] {
+    reused = ray_.Observe(std::move(reused.nodes));
+    const auto fields = [](const RayNode& node) {
+      return std::tie(node.node_id, node.status, node.idle_for, node.total, node.available,
+                      node.group_ids, node.activity, node.is_cordoned);
+    };
+    EXPECT_TRUE(std::ranges::equal(reused.nodes, ray_.Observe().nodes, {}, fields, fields));
+    reused.nodes.back().is_cordoned = true;
+  };
+  const std::string first = Join({{"CPU", 1}});
+  Join({{"CPU", 2}});
+  expect_same();
+  Submit(R"({"groups": 1, "bundles": [{"CPU": 2}], "seconds": 5})");
+  expect_same();
+  ray_.StopNode(first);
+  Join({{"CPU", 3}});
+  expect_same();
+  Join({{"CPU", 4}});
+  Wait(10);
+  expect_same();
+}
+
 }  // namespace
 }  // namespace autoscaler::world

@@ -68,6 +68,14 @@ std::string ChangeOfShare(Figure before, Figure after) {
   return absl::StrFormat("%+.0f %s", points, std::abs(points) == 1 ? "point" : "points");
 }
 
+// Long paths would leave no room for the names of the rows.
+std::string HeadingOf(const Outcome& outcome, const std::vector<Outcome>& all) {
+  constexpr size_t kLongestPath = 20;
+  const auto file_of = [](const Outcome& one) { return one.name.substr(one.name.rfind('/') + 1); };
+  const bool is_unique = std::ranges::count(all, file_of(outcome), file_of) == 1;
+  return is_unique && outcome.name.size() > kLongestPath ? file_of(outcome) : outcome.name;
+}
+
 // Adds no row if no column has a known cost.
 void AddCostRow(const std::vector<const Outcome*>& columns, TableRows& rows) {
   if (std::ranges::none_of(columns, [](const Outcome* one) { return one->cost.has_value(); }))
@@ -104,7 +112,7 @@ std::string Headline(const Results& results) {
 TableRows SummaryRows(const Results& results) {
   const std::vector<const Outcome*> columns = results.Columns();
   TableRows rows = {{""}};
-  for (const Outcome* one : columns) rows.front().push_back(one->name);
+  for (const Outcome* one : columns) rows.front().push_back(HeadingOf(*one, results.outcomes));
   if (columns.size() > 1) rows.front().emplace_back("Change");
   AddCostRow(columns, rows);
   for (const Measure& measure : Measures()) {

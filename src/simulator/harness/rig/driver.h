@@ -50,6 +50,10 @@ class Driver final : private loop::Environment {
   void Submit(loop::Lane lane, Call call) override;
   absl::StatusOr<std::shared_ptr<loop::Gcs>> Connect(const Instance* head,
                                                      const config::ClusterConfig& config) override;
+  reconciler::ListingTaken List(Provider& /*provider*/, uint64_t settled,
+                                absl::Time /*deadline*/) override {
+    return peers_->ListUnlessSettled(settled);
+  }
   absl::StatusOr<loop::ConfigPtr> LoadConfig() override { return config_; }
   absl::StatusOr<std::shared_ptr<Provider>> MakeProvider(
       const config::ClusterConfig& /*config*/) override {

@@ -19,6 +19,17 @@ absl::StatusOr<std::vector<Instance>> Peers::List(absl::Time /*deadline*/) {
                [&] { return absl::StatusOr<std::vector<Instance>>(stage_.cloud.List()); });
 }
 
+reconciler::ListingTaken Peers::ListUnlessSettled(uint64_t settled) {
+  const uint64_t version = stage_.cloud.ListingVersion();
+  if (version == 0 || version != settled) {
+    return {.instances = List(absl::InfiniteFuture()), .version = version};
+  }
+  const auto nothing = [] {
+    return absl::StatusOr<std::vector<Instance>>(std::vector<Instance>());
+  };
+  return {.instances = Serve(ReachProvider(), nothing), .version = version, .is_unchanged = true};
+}
+
 absl::StatusOr<LaunchResult> Peers::Launch(const LaunchRequest& request, absl::Time /*deadline*/) {
   return Serve(ReachProvider(), [&] {
     const int64_t before = stage_.cloud.machines_created();
@@ -46,8 +57,13 @@ absl::Status Peers::Terminate(const std::vector<std::string>& instance_ids,
 }
 
 Peers::Reply Peers::TakeSnapshot() {
-  return {{stage_.call.sent_at,
-           Serve(ReachGcs(), [&] { return absl::StatusOr<Snapshot>(stage_.ray.Observe()); })}};
+  return {{stage_.call.sent_at, Serve(ReachGcs(), [&] {
+             return absl::StatusOr<Snapshot>(stage_.ray.Observe(std::exchange(recycled_, {})));
+           })}};
+}
+
+void Peers::Recycle(std::vector<RayNode>&& raylets) {
+  if (!raylets.empty()) recycled_ = std::move(raylets);
 }
 
 absl::StatusOr<DrainReply> Peers::Drain(const DrainRequest& request, absl::Time /*deadline*/) {

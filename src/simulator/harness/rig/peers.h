@@ -29,6 +29,7 @@ class Peers final : public Provider, public loop::Gcs {
 
   void PrepareReport(const reconciler::State& /*state*/, absl::Time /*now*/) override {}
   Reply TakeSnapshot() override;
+  void Recycle(std::vector<RayNode>&& raylets) override;
   absl::StatusOr<DrainReply> Drain(const DrainRequest& request, absl::Time deadline) override;
   absl::StatusOr<Survey> TakeSurvey(const std::vector<std::string>& node_ids,
                                     absl::Time deadline) override;
@@ -40,6 +41,8 @@ class Peers final : public Provider, public loop::Gcs {
   absl::StatusOr<std::set<std::string>> LoadCordons(absl::Time deadline) override;
   absl::Status SaveCordons(const std::set<std::string>& node_ids, absl::Time deadline) override;
 
+  // See loop::Environment::List.
+  reconciler::ListingTaken ListUnlessSettled(uint64_t settled);
   absl::Status Save(const Records& records);
   absl::Status SetUpWorker(const std::string& instance_id);
   absl::Status UpdateWorker() const;
@@ -63,6 +66,7 @@ class Peers final : public Provider, public loop::Gcs {
   Observer& observer_;
   std::optional<Records> disk_ = Records();
   std::set<std::string> cordon_list_;
+  std::vector<RayNode> recycled_;
 };
 
 }  // namespace autoscaler::harness
