@@ -162,6 +162,7 @@ void AddSeenResources(const History& history, Policy& policy) {
 absl::StatusOr<Workload> WorkloadOf(const History& history, const std::vector<Policy>& policies) {
   Workload workload{.minimum_billed_time = history.minimum_billed_time,
                     .until = history.length,
+                    .starts_at = history.from,
                     .poll_interval = std::clamp(history.length / kMostSlices,
                                                 absl::Milliseconds(100), absl::Seconds(1))};
   const LabelConstraint on_a_worker = OnAWorker(policies);
