@@ -7,10 +7,9 @@ import tempfile
 from pathlib import Path
 
 import yaml
+from benchmarks.consolidation import as_restartable_actors
 from support.paths import BUILD_DIR
 from support.program import autoscaler
-
-from benchmarks.consolidation import as_restartable_actors
 
 RECORDER = BUILD_DIR / "tests/benchmarks/history/record_simulation"
 

@@ -118,8 +118,10 @@ std::vector<std::string> NotesOnHistory(const History& history, const Workload& 
       workload.node_types.empty()
           ? absl::StrCat("No boot was recorded, so one is taken to last ",
                          BriefDuration(workload.boot_time), ".")
-          : absl::StrCat("Boots take as long as they did: ", BriefDuration(workload.boot_time),
-                         " for a type that was never launched."));
+          : absl::StrCat(
+                "A machine boots as fast as those of its type did, from when they were listed. "
+                "Other types take ",
+                BriefDuration(workload.boot_time), "."));
   if (history.runs.empty()) notes.emplace_back("No work ran in this time.");
   if (history.gaps > 0) {
     notes.push_back(absl::StrCat("Nothing was recorded for ", BriefDuration(history.gap_time),

@@ -31,21 +31,24 @@ std::string LevelChart(const Results& results, std::string title, Level level,
     const Outcome& outcome = *columns[i];
     const std::string name = count > 1 ? outcome.name : used != nullptr ? "paid for" : "";
     const int colour = i < first_outcome ? 2 : i - first_outcome;
-    const int above = count - 1 - i;
     chart.series.push_back(
-        SeriesOf(outcome, level, {.name = name, .colour = colour, .lines_above = above}));
+        SeriesOf(outcome, level, {.name = name, .colour = colour, .lines_above = count - 1 - i}));
     if (used != nullptr) {
-      chart.series.push_back(SeriesOf(outcome, used,
-                                      {.name = "used",
-                                       .colour = count > 1 ? colour : 1,
-                                       .dashed = true,
-                                       .lines_above = above}));
+      chart.series.push_back(
+          SeriesOf(outcome, used, {.name = "used", .colour = 1, .dashed = true}));
     }
     has_any = has_any || std::ranges::any_of(outcome.timeline, [&](const Sample& sample) {
                 return sample.levels.*level > 0;
               });
   }
   return has_any ? ChartToHtml(chart) : "";
+}
+
+// Four lines in one chart would hide each other.
+std::string UsageCharts(const Results& results, const std::string& title, Level paid, Level used) {
+  if (results.Columns().size() == 1) return LevelChart(results, title, paid, used);
+  return LevelChart(results, title + " paid for", paid) +
+         LevelChart(results, title + " used", used);
 }
 
 std::string NotesToHtml(const Outcome& outcome) {
@@ -71,8 +74,8 @@ std::string ReportAsHtml(const Results& results, absl::string_view workload_name
                  &Levels::price_per_hour),
       LevelChart(results, "Work waiting", &Levels::waiting),
       LevelChart(results, "Work running", &Levels::running),
-      LevelChart(results, "CPUs", &Levels::cpus, &Levels::used_cpus),
-      LevelChart(results, "GPUs", &Levels::gpus, &Levels::used_gpus), "</div>\n");
+      UsageCharts(results, "CPUs", &Levels::cpus, &Levels::used_cpus),
+      UsageCharts(results, "GPUs", &Levels::gpus, &Levels::used_gpus), "</div>\n");
   for (const Outcome& outcome : results.outcomes) {
     absl::StrAppend(&body, "<h2>", EscapeHtml(outcome.name), "</h2>\n",
                     TableToHtml(NodeTypeRows(outcome)), NotesToHtml(outcome));
