@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "model/resource_kinds.h"
 
@@ -74,7 +75,7 @@ class NodeUpdate {
 
   void ApplySurvey(absl::Time last_surveyed_at) {
     std::vector<Piece> before = std::exchange(pieces_, {});
-    std::vector<Surveyed> surveyed = ReadSurvey();
+    std::vector<Surveyed> surveyed = ReadSurvey(before);
     absl::flat_hash_map<uint64_t, Surveyed*> by_id;
     for (Surveyed& one : surveyed) by_id[one.id] = &one;
     for (Piece& piece : before) {
@@ -105,7 +106,7 @@ class NodeUpdate {
         End(piece, piece.count);
       } else if (has_new && piece.run == 0) {
         started = std::min(started, piece.started);
-        queues_.End(SizeOf(piece), piece.count);
+        queues_.Withdraw(SizeOf(piece), {piece.submitted, piece.count}, piece.started);
       } else {
         pieces_.push_back(piece);
       }
@@ -120,7 +121,7 @@ class NodeUpdate {
     EndExactly(Excess(Sum(), view_.held));
     // Guesses go first, then tasks, then actors; of each the youngest.
     for (const int doubt : {2, 1, 0}) EndExcess(doubt);
-    StartGuesses(Excess(view_.held, Sum()));
+    if (!view_.is_cordoned) StartGuesses(Excess(view_.held, Sum()));
     KeepBusy();
     std::erase_if(pieces_, [](const Piece& piece) { return piece.count == 0; });
   }
@@ -141,22 +142,35 @@ class NodeUpdate {
     return piece.kind->type == Type::kTask ? 1 : 0;
   }
 
-  // Leaves out what has ended since, going by the sums.
-  std::vector<Surveyed> ReadSurvey() {
+  // To cut long work in two by mistake would let a replay move it for free, so it ends only on an
+  // exact change of the sums or a survey's word.
+  bool AwaitsSurvey(const Piece& piece) const {
+    return piece.id != 0 && view_.is_surveyed && view_.now - piece.started > kWaitForSurvey &&
+           std::ranges::any_of(view_.held,
+                               [](const auto& entry) { return !entry.second.IsZero(); });
+  }
+
+  // Leaves out new work that has ended since, going by the sums.
+  std::vector<Surveyed> ReadSurvey(const std::vector<Piece>& known) {
+    absl::flat_hash_set<uint64_t> known_ids;
+    for (const Piece& piece : known) known_ids.insert(piece.id);
     std::vector<Surveyed> surveyed;
     Resources room = view_.held;
     for (const OccupantKind kind : {OccupantKind::kActor, OccupantKind::kTask}) {
       for (const Occupant& one : *view_.survey) {
         if (one.kind != kind) continue;
         Shape shape = ReplayableShape(one.shape);
-        const int64_t count = std::min(one.count, HowManyFit(shape.resources, room));
+        const uint64_t id = absl::HashOf(one.id) | 1;
+        const int64_t count = known_ids.contains(id)
+                                  ? one.count
+                                  : std::min(one.count, HowManyFit(shape.resources, room));
         const bool is_task = kind == OccupantKind::kTask;
         if (count <= 0 || (shape.resources.empty() && (is_task || !view_.is_kept_busy))) continue;
         AddTo(room, shape.resources, -count);
         queues_.Confirm(shape.resources);
         const Type of_actor = one.pin == Pin::kNone ? Type::kRestartableActor : Type::kActor;
-        surveyed.push_back({absl::HashOf(one.id) | 1, is_task ? Type::kTask : of_actor,
-                            std::move(shape), count, one.started_at,
+        surveyed.push_back({id, is_task ? Type::kTask : of_actor, std::move(shape), count,
+                            one.started_at,
                             one.pin == Pin::kStarting ? kWaitForActor : absl::ZeroDuration()});
       }
     }
@@ -243,7 +257,7 @@ class NodeUpdate {
     Resources excess = Excess(Sum(), view_.held);
     for (Piece& piece : std::views::reverse(pieces_)) {
       if (excess.empty()) return;
-      if (DoubtOf(piece) != doubt) continue;
+      if (DoubtOf(piece) != doubt || AwaitsSurvey(piece)) continue;
       int64_t count = 0;
       for (const auto& [name, amount] : SizeOf(piece)) {
         const int64_t over = std::max<int64_t>(excess.Get(name).ticks(), 0);

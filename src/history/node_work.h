@@ -18,6 +18,10 @@ struct NodeView {
   bool is_kept_busy = false;
   // Null unless a survey has come since the last look.
   const std::vector<Occupant>* survey = nullptr;
+  // Whether the next change will be surveyed, as far as is known.
+  bool is_surveyed = false;
+  // The CPUs in `held` may then be a second old, or those of the cordon itself.
+  bool is_cordoned = false;
 };
 
 // The tasks and actors of one node. Snapshots come often but give only sums; surveys name the work

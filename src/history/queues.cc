@@ -113,11 +113,28 @@ std::vector<Queues::Batch> Queues::Start(const Resources& each, int64_t count, a
   const int64_t still_listed = TakeOldest(queue.waiting, count, add);
   if (queue.ahead == 0) queue.ahead_since = now;
   queue.ahead += still_listed;
-  if (count > still_listed) add({at, count - still_listed});
+  if (!batches.empty()) queue.claimed = {batches.back(), at};
+  const bool corrects_guess = at < now && queue.claimed.count > 0 &&
+                              absl::AbsDuration(queue.claimed.left_at - at) <= kListingSlack;
+  if (count > still_listed) {
+    add({corrects_guess ? queue.claimed.submitted : at, count - still_listed});
+  }
   return batches;
 }
 
 void Queues::End(const Resources& each, int64_t count) { queues_[each].running -= count; }
+
+void Queues::Withdraw(const Resources& each, Batch batch, absl::Time at) {
+  Queue& queue = queues_[each];
+  queue.running -= batch.count;
+  if (batch.submitted >= at) return;
+  if (const int64_t count = std::min(queue.ahead, batch.count); count > 0) {
+    queue.ahead -= count;
+    queue.waiting.push_front({batch.submitted, count});
+  } else if (!queue.waiting.empty()) {
+    queue.waiting.front().submitted = std::min(queue.waiting.front().submitted, batch.submitted);
+  }
+}
 
 int64_t Queues::Expected(const Resources& each) const {
   const Queue& queue = queues_.at(each);

@@ -27,6 +27,8 @@ class Queues {
   // The counts add up to `count`. What never waited was submitted `at` its start.
   std::vector<Batch> Start(const Resources& each, int64_t count, absl::Time at, absl::Time now);
   void End(const Resources& each, int64_t count);
+  // Ends work that was wrongly guessed to have started `at`, and gives it back its place.
+  void Withdraw(const Resources& each, Batch batch, absl::Time at);
   // A survey has shown work of this size.
   void Confirm(const Resources& each) { queues_[each].is_confirmed = true; }
 
@@ -56,6 +58,8 @@ class Queues {
     std::list<Departure> left;
     // The last of those that was counted as unseen.
     Departure missed;
+    // The last that was taken to have started after a wait, perhaps on the wrong node.
+    Departure claimed;
     // Those that have started and are still listed.
     int64_t ahead = 0;
     absl::Time ahead_since;

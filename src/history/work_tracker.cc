@@ -32,11 +32,17 @@ std::optional<BundleResource> ParseBundleResource(absl::string_view text) {
   return is_indexed && parsed.name != "bundle" ? std::optional(parsed) : std::nullopt;
 }
 
+bool IsCordoned(const reconciler::State& state, const RayNode& raylet) {
+  return raylet.is_cordoned ||
+         (!state.settings.observe_only && state.cordons.contains(raylet.node_id));
+}
+
 uint64_t UsageOf(const reconciler::State& state, const reconciler::Node& node) {
   uint64_t usage = node.occupancy.usage;
   for (const size_t raylet : node.live) {
-    const std::vector<std::string>& groups = state.snapshot.nodes[raylet].group_ids;
-    if (!groups.empty()) usage = absl::HashOf(usage, groups);
+    const RayNode& seen = state.snapshot.nodes[raylet];
+    if (!seen.group_ids.empty()) usage = absl::HashOf(usage, seen.group_ids);
+    if (IsCordoned(state, seen)) ++usage;
   }
   return usage;
 }
@@ -76,11 +82,13 @@ void WorkTracker::Look(const reconciler::State& state, const reconciler::Node& n
   NodeView view{
       .now = now,
       .labels = node.live.empty() ? no_labels : state.snapshot.nodes[node.live.front()].labels,
-      .survey = has_survey ? &occupancy.occupants : nullptr};
+      .survey = has_survey ? &occupancy.occupants : nullptr,
+      .is_surveyed = occupancy.error.ok() && state.survey_error.ok()};
   for (const size_t index : node.live) {
     const RayNode& raylet = state.snapshot.nodes[index];
     AddTo(view.held, HeldByWork(raylet));
     AddTo(view.held, NoteBundles(raylet, now, machine), -1);
+    view.is_cordoned |= IsCordoned(state, raylet);
     view.is_kept_busy |= raylet.status == NodeStatus::kBusy && !node.is_head;
   }
   for (const auto& [name, amount] : Resources(view.held)) {

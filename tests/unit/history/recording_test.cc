@@ -108,6 +108,17 @@ TEST(Recording, ShowsWhatMovingAStragglerWouldHaveSaved) {
   EXPECT_EQ(results.outcomes[1].work.moved, 1);
 }
 
+TEST(Recording, CordonsNeitherCutLongWorkNorCountAsWork) {
+  std::vector<Arrival> arrivals = {Tasks(8, 4, 10, 200), Tasks(2, 2.5, 10, 1500)};
+  for (int i = 0; i < 6; ++i) arrivals.push_back(Tasks(1, 1.5, 10, 400 + 130 * i));
+  for (Arrival& arrival : arrivals) arrival.work.shape.resources.Set("memory", Amount::Units(1));
+  Policy policy = TwoSizes();
+  for (NodeType& type : policy.node_types) type.resources.Set("memory", Amount::Units(100));
+  int64_t count = 0;
+  for (const History::Run& run : Record(policy, {arrivals}).history.runs) count += run.count;
+  EXPECT_EQ(count, 16);
+}
+
 TEST(Recording, SaysWhenAFileIsCheaperOnlyForDoingLess) {
   const Recording recording = Record(TwoSizes(), {{Tasks(8, 16, 10, 600)}});
   const harness::Results results = Replay(recording.history, {TwoSizes(1)});
