@@ -21,13 +21,17 @@ def test_why_the_page_and_the_metrics_are_within_reach(tmp_path):
         wait_for("the forwarding to end", lambda: fetch("127.0.0.1:9200", "/")[0] is None)
 
 
-def test_the_history_is_replayed_from_the_head(tmp_path):
+def test_the_history_is_replayed_from_the_head_and_after_down(tmp_path):
     with Hosts() as network:
         head = network.start()
         install_stand_ins(head)
         cluster = SshCluster(tmp_path, network, [head])
         cluster.up()
-        wait_for("the head", lambda: cluster.json("why")["nodes"])
+        wait_for(
+            "a history", lambda: cluster.run("simulate", "--history", expect=None).returncode == 0
+        )
         cluster.run("stop-daemon")
+        from_head = replay(cluster)
         assert not history_of(cluster)
-        assert replay(cluster)["simulated_seconds"] > 0
+        cluster.run("down", "-y")
+        assert replay(cluster) == from_head
