@@ -19,6 +19,14 @@ namespace {
 
 constexpr absl::Duration kControlsTimeout = absl::Seconds(30);
 
+// An order for an outdated node must not lie in wait for the next edit once this one is undone.
+bool IsDoneWith(const std::string& id, const DrainOrder& order, const status::Status& status) {
+  const auto node =
+      std::ranges::lower_bound(status.nodes, id, {}, &status::NodeStatus::instance_id);
+  if (node == status.nodes.end() || node->instance_id != id) return true;
+  return order.as_outdated && !node->outdated;
+}
+
 }  // namespace
 
 ControlDesk::ControlDesk(std::filesystem::path file)
@@ -55,11 +63,11 @@ void ControlDesk::Tidy(const status::Status& status) {
     const std::scoped_lock lock(mutex_);
     if (controls_.pause && !controls_.pause->IsInForce(SteadyNow())) controls_.pause.reset();
     // Until the provider has answered, the status may lack nodes that exist.
-    const bool is_whole = status.gcs.connected && status.removal_hold.empty();
+    const bool is_whole =
+        status.gcs.connected && (status.removal_hold.empty() || status.removal_hold == kPausedHold);
     std::erase_if(controls_.drains, [&](const auto& entry) {
       return is_whole && entry.second.asked_at < status.updated_at &&
-             !std::ranges::binary_search(status.nodes, entry.first, {},
-                                         &status::NodeStatus::instance_id);
+             IsDoneWith(entry.first, entry.second, status);
     });
   }
   std::unique_lock lock(file_mutex_);

@@ -158,7 +158,11 @@ bool WaitsForItsWork(Round& round, Node& node) {
   const bool is_surveyed = node.occupancy.surveyed_at >= record.phase_since ||
                            !state.survey_error.ok() ||
                            round.now - record.phase_since > kLongestWaitForSurvey;
-  if ((may_have_bundles || !is_surveyed || node.occupancy.Has(OccupantKind::kDriver)) &&
+  // A drained node with an actor would still hold its place, and take no work, in the next window.
+  const bool has_lasting_actor =
+      record.cause == RemovalCause::kSchedule && node.occupancy.Has(OccupantKind::kActor);
+  if ((may_have_bundles || !is_surveyed || has_lasting_actor ||
+       node.occupancy.Has(OccupantKind::kDriver)) &&
       round.now < record.drain_deadline.value_or(absl::InfiniteFuture())) {
     return true;
   }

@@ -13,18 +13,30 @@ std::string ReasonOf(const DrainOrder& order) {
   return order.as_outdated ? "it is outdated, and the operator asked" : "the operator asked";
 }
 
+// For a node whose turn comes now.
+std::optional<absl::Time> DeadlineOf(const Round& round, const DrainOrder& order) {
+  if (!order.deadline) return std::nullopt;
+  return (order.as_outdated ? round.now : order.asked_at) + *order.deadline;
+}
+
 // The order replaces whatever the node was leaving for. A deadline may so be set, moved or lifted.
-void TakeOver(Round& round, const DrainOrder& order, InstanceRecord& record) {
+void TakeOver(Round& round, const DrainOrder& order, Node& node) {
+  InstanceRecord& record = node.record;
+  const bool is_ordered = record.cause == RemovalCause::kOperator;
   if (record.cause == RemovalCause::kPreempted) return;
+  if (order.as_outdated && !is_ordered &&
+      (!order.deadline || round.state.pause || !IsOutdated(round.state, node))) {
+    return;
+  }
+  // After a restart, an order that waited for its turn keeps the deadline that it got then.
+  const bool is_new =
+      std::exchange(node.ordered_at, order.asked_at).value_or(order.asked_at) != order.asked_at;
+  const bool has_its_deadline = order.as_outdated && is_ordered && !is_new && record.drain_deadline;
   const InstanceRecord before = record;
   record.cause = RemovalCause::kOperator;
   record.reason = ReasonOf(order);
-  if (record.phase == Phase::kDraining && !order.deadline) record.drain_deadline.reset();
-  // An order that waited for its turn has had its deadline since then.
-  const bool has_its_deadline =
-      order.as_outdated && before.cause == RemovalCause::kOperator && record.drain_deadline;
-  if (record.phase == Phase::kDraining && order.deadline && !has_its_deadline) {
-    record.drain_deadline = (order.as_outdated ? round.now : order.asked_at) + *order.deadline;
+  if (record.phase == Phase::kDraining && !(order.deadline && has_its_deadline)) {
+    record.drain_deadline = DeadlineOf(round, order);
   }
   round.needs_save |= record != before;
 }
@@ -76,10 +88,11 @@ void DrainAsOrdered(Round& round, Inventory& inventory) {
     Node& node = found->second;
     if (node.is_head || node.record.created_at > order.asked_at) continue;
     if (node.record.phase >= Phase::kDraining) {
-      if (!order.as_outdated || order.deadline) TakeOver(round, order, node.record);
+      TakeOver(round, order, node);
       continue;
     }
-    Disruption disruption{RemovalCause::kOperator, ReasonOf(order), {&node}};
+    const Disruption disruption{
+        RemovalCause::kOperator, ReasonOf(order), {&node}, {}, DeadlineOf(round, order)};
     if (order.as_outdated) {
       if (!IsOutdated(state, node)) continue;
       if (std::string obstacle = ObstacleToTurn(round, node, turns_left); !obstacle.empty()) {
@@ -88,9 +101,7 @@ void DrainAsOrdered(Round& round, Inventory& inventory) {
       }
       --turns_left;
     }
-    if (order.deadline) {
-      disruption.deadline = (order.as_outdated ? round.now : order.asked_at) + *order.deadline;
-    }
+    node.ordered_at = order.asked_at;
     Disrupt(round, disruption);
   }
 }

@@ -115,6 +115,8 @@ struct Node {
   bool is_drained_busy = false;
   // It is draining, and no other node had room for one of its actors.
   bool has_stranded_actor = false;
+  // DrainOrder::asked_at of the order that this run last applied to it.
+  std::optional<absl::Time> ordered_at;
 
   std::optional<absl::Time> unwanted_since;
   // Set by the last round, if the node was due to go and stayed.

@@ -79,6 +79,22 @@ def test_outdated_nodes_that_actors_hold_go_in_turn_by_a_deadline(tmp_path):
         cluster.wait_until(running=2)
 
 
+def test_undoing_the_edit_withdraws_the_orders_that_wait(tmp_path):
+    with Sandbox(tmp_path, one_cpu_workers()) as cluster:
+        cluster.submit("--wait", actors=1)
+        cluster.run("pause")
+        node_config = cluster.config["available_node_types"]["cpu"]["node_config"]
+        node_config["image"] = "new"
+        cluster.save()
+        wait_for("the edit", lambda: any("outdated" in node for node in cluster.joined_workers()))
+        waiting = said(cluster, "drain", "--outdated", "--deadline", "0s", "-y")
+        assert "to be drained, but the operator has paused scaling" in waiting
+        node_config.clear()
+        cluster.save()
+        orders = cluster.state_dir / "controls.json"
+        wait_for("the order to go", lambda: "as_outdated" not in orders.read_text())
+
+
 def test_a_pause_outlives_the_daemon_and_its_files(tmp_path):
     with Sandbox(tmp_path, one_cpu_workers(idle_seconds=0.5)) as cluster:
         job = cluster.submit("--wait", actors=1)

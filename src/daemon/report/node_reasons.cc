@@ -229,6 +229,9 @@ void AddNodes(const State& state, status::Status& status) {
     if (const auto due = removal ? std::nullopt : DueOf(state, node, status.updated_at)) {
       removal = due->cause;
       absl::StrAppend(&reason.text, "; due to be replaced: ", due->reason);
+    } else if (removal == RemovalCause::kOperator && !record.cause &&
+               reason.cause != NodeCause::kHeld) {
+      absl::StrAppend(&reason.text, "; to be drained, but ", node.passed_over->obstacle);
     }
     const bool is_outdated = record.phase != Phase::kTerminating && IsOutdated(state, node);
     const RayNode* raylet = state.OnlyRaylet(node);

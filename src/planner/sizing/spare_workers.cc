@@ -46,13 +46,14 @@ class SpareKeeper {
   }
 
   // Calls off removals with this cause, the last first: it has idled least, or will join soonest.
-  void KeepInsteadOfRemoving(RemovalCause cause) {
+  void KeepInsteadOfRemoving(RemovalCause cause, const std::string& except) {
     for (const Removal& removal : std::views::reverse(plan_.terminate)) {
       const size_t index = index_of_.at(removal.instance_id);
       const Replica& replica = fleet_.replicas[index];
       const NodeType* type = policy_.FindType(replica.node_type);
-      if (removal.cause != cause || type == nullptr || type->spare_workers == 0 ||
-          counts_[type->name].SparesMissing(*type) <= 0 || total_ >= policy_.max_workers) {
+      if (removal.cause != cause || removal.instance_id == except || type == nullptr ||
+          type->spare_workers == 0 || counts_[type->name].SparesMissing(*type) <= 0 ||
+          total_ >= policy_.max_workers) {
         continue;
       }
       const std::optional<double> price = PriceOf(replica);
@@ -182,10 +183,15 @@ void AddSpareWorkers(const Policy& policy, const Fleet& fleet,
                      Plan& plan) {
   if (std::ranges::none_of(policy.node_types, &NodeType::spare_workers)) return;
   SpareKeeper keeper(policy, fleet, plan);
-  if (keeper.WorkNeedsTheRoom()) return;
-  keeper.KeepInsteadOfRemoving(RemovalCause::kIdle);
-  keeper.KeepInsteadOfRemoving(RemovalCause::kNotNeeded);
-  keeper.LaunchTheRest(plan_at_rest);
+  // Spares give way one a plan, since the work may need only one place.
+  const bool gives_way = keeper.WorkNeedsTheRoom();
+  const auto first = std::ranges::find_if(plan.terminate, [](const Removal& removal) {
+    return removal.cause == RemovalCause::kIdle || removal.cause == RemovalCause::kNotNeeded;
+  });
+  const std::string given_up = gives_way && first != plan.terminate.end() ? first->instance_id : "";
+  keeper.KeepInsteadOfRemoving(RemovalCause::kIdle, given_up);
+  keeper.KeepInsteadOfRemoving(RemovalCause::kNotNeeded, given_up);
+  if (!gives_way) keeper.LaunchTheRest(plan_at_rest);
 }
 
 }  // namespace autoscaler::planner

@@ -6,7 +6,7 @@
 namespace autoscaler::planner {
 
 // Changes a finished plan so that each type has its `spare_workers` besides the replicas that run
-// work or are to get some. They come after all work: there are none while work waits for the
+// work or are to get some. They come after all work: they give way while work waits for the
 // cluster's max_workers or its budget. `plan_at_rest` plans for a cluster without demand.
 void AddSpareWorkers(const Policy& policy, const Fleet& fleet,
                      absl::FunctionRef<Plan(const Policy&, const Fleet&)> plan_at_rest, Plan& plan);

@@ -183,5 +183,20 @@ TEST_F(Ordering, OutdatedNodesGoOneAtATimeAndOnlyOnceTheNewNodeHasJoined) {
   EXPECT_THAT(terminated_, ElementsAre("a", "b"));
 }
 
+TEST_F(Ordering, TheDeadlineOfAnOutdatedNodeCanBeMovedAndLifted) {
+  AddBusy("old");
+  Run();
+  Type("cpu").node_config = Value::Map{{"image", "new"}};
+  ReloadPolicy();
+  for (const int minutes : {2, 10}) {
+    OrderDrain("old", absl::Minutes(minutes), /*as_outdated=*/true);
+    Run(absl::Minutes(minutes - 1));
+  }
+  OrderDrain("old", std::nullopt, /*as_outdated=*/true);
+  Run(absl::Minutes(20));
+  EXPECT_THAT(drains_, SizeIs(1));
+  EXPECT_THAT(terminated_, ::testing::Not(::testing::Contains("old")));
+}
+
 }  // namespace
 }  // namespace autoscaler::reconciler

@@ -68,12 +68,15 @@ TEST_F(Scheduling, ALowerMaximumEndsNoWorkAndMakesNoneInfeasible) {
   EXPECT_THAT(launch_calls_, SizeIs(1));
 }
 
-TEST_F(Scheduling, ANodeWhosePlacementGroupOutlastsTheWindowStays) {
+TEST_F(Scheduling, ANodeWhoseActorOrPlacementGroupOutlastsTheWindowStays) {
   InWindow().max_workers = 0;
   AddWorker("busy").group_ids = {"g"};
+  AddWorker("serving");
+  occupants_["serving"] = {{.kind = OccupantKind::kActor}};
   RunUntil(absl::Hours(9) + absl::Minutes(1));
   EXPECT_THAT(drains_, IsEmpty());
   EXPECT_EQ(state().nodes.at("busy").record.phase, Phase::kRunning);
+  EXPECT_EQ(state().nodes.at("serving").record.phase, Phase::kRunning);
 }
 
 TEST_F(Scheduling, GoesByTheSystemsClockWhenThatIsStepped) {

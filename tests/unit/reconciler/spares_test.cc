@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "tests/unit/reconciler/scenario.h"
 
 namespace autoscaler::reconciler {
@@ -78,6 +80,7 @@ TEST_F(Spares, GiveWayToWorkOfAnotherType) {
     EXPECT_EQ(Workers("cpu"), 1);
     Run(absl::Minutes(10));
     EXPECT_THAT(launch_calls_, SizeIs(launches));
+    EXPECT_THAT(std::exchange(terminated_, {}), SizeIs(1));
   }
 }
 
