@@ -27,6 +27,11 @@ bool NeedsSetup(const State& state, const Node& node) {
          state.policy.FindType(node.record.node_type) != nullptr;
 }
 
+// Time in the provider's queue is no part of the boot.
+absl::Time BootStart(const Node& node) {
+  return std::max(node.record.phase_since, node.queued_until);
+}
+
 // Stops the boot timeout of nodes that wait for a setup slot. Any other wait counts toward it.
 void PauseBootTimeouts(Round& round, Inventory& inventory) {
   const State& state = round.state;
@@ -36,7 +41,7 @@ void PauseBootTimeouts(Round& round, Inventory& inventory) {
     node.awaits_setup_slot = false;
     if (node.record.phase == Phase::kBooting && !node.instance.running && !node.setup_turn_at) {
       node.machine_start_time =
-          std::max(*state.listing_view.asked_at - node.record.phase_since, absl::ZeroDuration());
+          std::max(*state.listing_view.asked_at - BootStart(node), absl::ZeroDuration());
     } else if (NeedsSetup(state, node) && (starts_setups || !node.setup_turn_at)) {
       node.setup_turn_at = round.now;
     }
@@ -44,7 +49,7 @@ void PauseBootTimeouts(Round& round, Inventory& inventory) {
 }
 
 absl::Duration TimeSpentBooting(const Node& node, absl::Time at) {
-  if (!node.setup_turn_at) return at - node.record.phase_since;
+  if (!node.setup_turn_at) return at - BootStart(node);
   return node.machine_start_time + (at - *node.setup_turn_at);
 }
 
@@ -127,13 +132,14 @@ void RecordJoins(Round& round, Inventory& inventory, Backoffs& backoffs) {
     if (!node.live.empty() && !node.partly_joined_at) node.partly_joined_at = round.now;
     if (std::ssize(node.live) >= HostCount(state, node)) {
       const absl::Duration boot_time = round.now - node.record.phase_since;
+      const absl::Duration queue_time = BootStart(node) - node.record.phase_since;
       round.Enter(node, Phase::kRunning);
       node.joined_at = round.now;
       if (node.is_head || boot_time == absl::ZeroDuration()) continue;
       round.Emit(EventKind::kJoined, node, "Node", "joined after " + BriefDuration(boot_time));
       ResetBackoff(round, node, backoffs);
       inventory.last_join_at = round.now;
-      if (node.launched) inventory.boot_times[node.record.node_type] = boot_time;
+      if (node.launched) inventory.boot_times[node.record.node_type] = boot_time - queue_time;
     } else if (node.has_dead_raylet && !node.is_head && !state.settings.provider.needs_bootstrap) {
       if (!node.unhealthy_since) node.unhealthy_since = round.now;
     }

@@ -8,6 +8,7 @@
 #include "planner/input/unknowns.h"
 #include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
+#include "reconciler/time_limits.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -61,6 +62,7 @@ int64_t ChoosePieces(const State& state, const DisplacedWork& work, const Resour
 
 bool IsDisplacing(const Round& round, const Node& node) {
   const InstanceRecord& record = node.record;
+  if (record.phase != Phase::kTerminating && IsExpiring(node, round.now)) return true;
   if (record.phase != Phase::kDraining) return false;
   // If the preemption never comes, stop holding a replacement node for the work.
   const absl::Duration patience = round.timing().busy_drain_timeout;
@@ -138,7 +140,9 @@ void ExplainDisplacedWork(Plan& plan) {
     }
     LaunchTarget& target = launch->second;
     if (explained.insert(placement.node_type).second) {
-      absl::StrAppend(&target.reason, ", to take over from nodes that are being preempted");
+      absl::StrAppend(
+          &target.reason,
+          ", to take over from nodes that are being preempted or near their time limit");
     }
     // Bypass upscaling_speed: a preemption does not leave time for several boots in a row.
     int64_t& unpaced = target.unpaced_offerings[placement.offering];

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
+#include "reconciler/time_limits.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -57,8 +58,12 @@ std::optional<absl::Time> DeadlineForRay(const State& state, const Node& node) {
   const InstanceRecord& record = node.record;
   if (record.cause != RemovalCause::kPreempted) return record.drain_deadline;
   const std::optional<Interruption>& notice = node.instance.interruption;
-  return notice ? std::max(record.phase_since, notice->at - kDeadlineAhead)
-                : state.DeadlineInRay(node).value_or(record.phase_since);
+  const std::optional<absl::Time> end = notice ? notice->at
+                                        : IsExpiring(node, record.phase_since)
+                                            ? node.instance.ends_at
+                                            : std::nullopt;
+  return end ? std::max(record.phase_since, *end - kDeadlineAhead)
+             : state.DeadlineInRay(node).value_or(record.phase_since);
 }
 
 void SendDrains(Round& round, Node& node) {
@@ -190,7 +195,7 @@ void AdvanceDrain(Round& round, Node& node) {
     // Raylets that are merely absent may be reconnecting to a restarted GCS.
     if (node.has_dead_raylet || AllAccepted(node) || age() > round.timing().absent_grace) {
       if (record.cause == RemovalCause::kPreempted && node.was_drained &&
-          !node.instance.interruption) {
+          !node.instance.interruption && !IsExpiring(node, round.now)) {
         node.record.reason = WithDeathReason(kDrainedByOthers, node);
       }
       BeginTermination(round, node);

@@ -3,7 +3,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
+#include "reconciler/long_waits.h"
 #include "reconciler/passes.h"
+#include "reconciler/time_limits.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -30,6 +32,7 @@ Fleet FleetOf(const State& state, absl::Time now) {
       booting.push_back(&node);
     } else {
       fleet.replicas.push_back(AsReplica(node));
+      if (IsExpiring(node, now)) fleet.replicas.back().state = ReplicaState::kLeaving;
     }
   }
   // The planner cancels from the end of the list, so the nodes closest to joining come first.
@@ -165,6 +168,7 @@ void MakeRoundPlan(Round& round, const Fleet& supposed, DemandHistory& history,
     decision.fleet.prefers_small_nodes = true;
     if (Plan small = make_plan(); IsAsGood(small, plan)) plan = std::move(small);
   }
+  PlanAroundLongWaits(state, make_plan, decision.fleet, plan);
   KeepNewNodes(state, plan);
   if (with_withdrawn) ExplainWithdrawnTypes(round, plan);
   if (adjusted) ExplainDisplacedWork(plan);

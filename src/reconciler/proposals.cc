@@ -14,6 +14,7 @@
 #include "reconciler/eligibility.h"
 #include "reconciler/passes.h"
 #include "reconciler/stand_ins.h"
+#include "reconciler/time_limits.h"
 #include "reconciler/usage.h"
 
 namespace autoscaler::reconciler {
@@ -175,7 +176,7 @@ void Examine(const Round& round, const Node& node, Findings& findings) {
   const State& state = round.state;
   const InstanceRecord& record = node.record;
   if (record.phase != Phase::kRunning || node.IsLeaving() || IsNewNode(state, node) ||
-      FindReplacement(state.replacements, node) != nullptr) {
+      FindReplacement(state.replacements, node) != nullptr || IsExpiring(node, round.now)) {
     return;
   }
   const NodeType* type = state.policy.FindType(record.node_type);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "reconciler/long_waits.h"
 #include "reconciler/node_groups.h"
 #include "reconciler/passes.h"
+#include "reconciler/time_limits.h"
 
 namespace autoscaler::reconciler {
 namespace {
@@ -59,6 +61,7 @@ struct Passes {
     // A pause leaves only what the cloud or the operator has asked for.
     const bool may_choose = may_remove && !state.pause;
     RecordJoins(round, inventory, backoffs);
+    NoteLongWaits(round, inventory, backoffs);
     CheckHealth(round, inventory);
     NoteSurvivors(round, backoffs);
     LearnResources(round, inventory, config);
@@ -105,6 +108,7 @@ struct Passes {
     // Launches come first, since a disruption may have to wait for them.
     if (MayLaunch()) RequestPlannedLaunches(round, inventory, history, decision);
     DisruptUnwanted(round, inventory);
+    DisruptExpiring(round, inventory);
     if (may_choose) AdvanceReplacements(round, inventory, consolidating);
     if (IsSearchDue(round)) {
       ProposeReplacements(round, consolidating);

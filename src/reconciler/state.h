@@ -102,6 +102,9 @@ struct Node {
   bool awaits_setup_slot = false;
   // The daemon stood still during this setup, so a failure may not be the machine's.
   bool setup_spans_gap = false;
+  // When it was last seen in its provider's queue, and whether it has outlasted `queue_patience`.
+  absl::Time queued_until = absl::InfinitePast();
+  bool is_overdue = false;
 
   // The node's resources have been compared with its offering's.
   bool measured = false;
@@ -287,6 +290,8 @@ struct Backoffs {
   // Until when an offering is bought only as a last resort, and why.
   std::map<OfferingKey, Backoff> avoided;
   std::map<OfferingKey, Surcharge> surcharges;
+  // The offerings whose instances have lately been overdue in the provider's queue, and when.
+  std::map<OfferingKey, absl::Time> slow_offerings;
   // By node type, and by Offering::quota.
   std::map<std::string, FamilyTroubles> family_troubles;
   std::map<std::string, QuotaCeiling> quota_ceilings;

@@ -24,7 +24,8 @@ Usage UsageOf(const State& state) {
     if (node.is_head) usage.price_per_hour += price.value_or(0);
     if (node.is_head || node.released) continue;
     usage.Add(node.record.Key(), 1, price);
-    usage.pending += node.record.phase == Phase::kBooting && !node.orphaned ? 1 : 0;
+    usage.pending +=
+        node.record.phase == Phase::kBooting && !node.orphaned && !node.is_overdue ? 1 : 0;
     usage.running += node.record.phase == Phase::kRunning ? 1 : 0;
   }
   for (const auto& [id, launch] : state.launches) {

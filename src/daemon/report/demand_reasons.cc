@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/operator_request.h"
+#include "model/queued.h"
 #include "model/resource_kinds.h"
 #include "reconciler/reconciler.h"
 
@@ -77,6 +78,10 @@ DemandReason OnBootingNodes(const reconciler::State& state, const std::string& t
       state.nodes.contains(share.first_node)
           ? absl::StrCat("waiting for ", NameNodes(type, share), " to start")
           : absl::StrCat("waiting for the provider to launch ", share.nodes, " ", type);
+  if (const auto node = state.nodes.find(share.first_node);
+      node != state.nodes.end() && node->second.instance.queued) {
+    absl::StrAppend(&text, ": ", DescribeWait(*node->second.instance.queued));
+  }
   for (const auto& [id, launch] : state.launches) {
     if (launch.record.node_type != type || launch.last_error.ok()) continue;
     absl::StrAppend(&text,

@@ -12,6 +12,7 @@
 #include "model/causes.h"
 #include "model/family.h"
 #include "model/operator_request.h"
+#include "model/queued.h"
 #include "model/resource_kinds.h"
 #include "reconciler/eligibility.h"
 #include "reconciler/reconciler.h"
@@ -208,7 +209,8 @@ std::optional<status::WorkStatus> WorkOf(const State& state, const Node& node,
 
 }  // namespace
 
-absl::string_view BootStage(const Node& node) {
+std::string BootStage(const Node& node) {
+  if (node.instance.queued) return DescribeWait(*node.instance.queued);
   if (!node.instance.running) return "starting the machine";
   if (node.awaits_setup_slot) return "waiting for a setup slot on the head";
   return node.IsSettingUp() ? "setting up" : "waiting for Ray to join";
@@ -232,6 +234,10 @@ void AddNodes(const State& state, status::Status& status) {
     } else if (removal == RemovalCause::kOperator && !record.cause &&
                reason.cause != NodeCause::kHeld) {
       absl::StrAppend(&reason.text, "; to be drained, but ", node.passed_over->obstacle);
+    }
+    if (node.instance.ends_at && !removal) {
+      reason.text += absl::FormatTime("; its time limit ends at %H:%M UTC on %b %d",
+                                      *node.instance.ends_at, absl::UTCTimeZone());
     }
     const bool is_outdated = record.phase != Phase::kTerminating && IsOutdated(state, node);
     const RayNode* raylet = state.OnlyRaylet(node);
