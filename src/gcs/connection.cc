@@ -132,8 +132,11 @@ absl::Status Connection::Send(Gcs& gcs, absl::Time deadline,
 }
 
 absl::StatusOr<std::string> Connection::TokenInUse(absl::Time deadline) {
-  const absl::Status reached =
-      Call(&rpc::NodeInfoGcsService::Stub::GetClusterId, {}, deadline).status();
+  // Ray 2.39 refuses a GetClusterId that carries a cluster id.
+  Gcs gcs = Current();
+  gcs.cluster_id.clear();
+  const absl::Status reached = Identify(gcs, deadline);
+  Remember(std::move(gcs), reached);
   ASSIGN_OR_RETURN(std::string token, TokenFromEnvironment(Current().has_asked_for_token));
   if (token.empty()) RETURN_IF_ERROR(reached);
   return token;
