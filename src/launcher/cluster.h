@@ -10,6 +10,7 @@
 #include "autoscaler/provider.h"
 #include "config/cloud_account.h"
 #include "config/cluster_config.h"
+#include "config/node_shell.h"
 #include "config/provider_descriptor.h"
 #include "launcher/cluster_file.h"
 #include "node_setup/setup.h"
@@ -35,6 +36,7 @@ struct Cluster {
   node_setup::SharedHosts* ListedHosts() const;
   // Null unless the provider implements it.
   config::CloudAccount* Account() const;
+  config::NodeShell* Shell() const { return dynamic_cast<config::NodeShell*>(provider.get()); }
 
   // Keeps any other `up` or `down` on this machine away while the lock lives. Needs no disk.
   absl::StatusOr<ProcessLock> Lock() const;

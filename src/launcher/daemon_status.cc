@@ -50,7 +50,15 @@ absl::StatusOr<int> RunBesideDaemon(
     if (!ProcessLock::Holder(config.Paths().DaemonLock())) return cluster.status();
     return here(config);
   }
-  if (!OpenSite(*cluster)->IsHere()) return RunOnHead(*cluster, command, flags, asks);
+  if (!OpenSite(*cluster)->IsHere()) {
+    absl::StatusOr<int> on_head = RunOnHead(*cluster, command, flags, asks);
+    // A head that shares its state folder can be read without being reached.
+    if (on_head.ok() || cluster->Shell() == nullptr ||
+        !ProcessLock::Holder(cluster->config.Paths().DaemonLock())) {
+      return on_head;
+    }
+    PrintNote(absl::StrCat("warning: using the daemon's files: ", on_head.status().message()));
+  }
   const std::string& name = cluster->config.cluster_name;
   absl::StatusOr<int> outcome = here(cluster->config);
   if (outcome.status() == NoDaemonError(name))

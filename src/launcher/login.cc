@@ -3,12 +3,19 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "launcher/shell_site.h"
+#include "model/queued.h"
 #include "model/status_macros.h"
 #include "node_setup/head_files.h"
 
 namespace autoscaler::launcher {
 
 absl::StatusOr<node_setup::Access> AccessTo(const Cluster& cluster) {
+  if (cluster.Shell() != nullptr) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the nodes of provider ", cluster.config.provider_type,
+                     " are not reached over SSH, and see this machine's shared files already"));
+  }
   if (!cluster.provider->Describe().needs_bootstrap) {
     return absl::InvalidArgumentError(
         absl::StrCat("the nodes of provider ", cluster.config.provider_type,
@@ -26,7 +33,8 @@ absl::StatusOr<node_setup::Access> AccessTo(const Cluster& cluster) {
 absl::StatusOr<Instance> RunningHead(const Cluster& cluster) {
   ASSIGN_OR_RETURN(Instance head, cluster.Head());
   if (head.running && !head.hosts.empty()) return head;
-  return absl::UnavailableError(absl::StrCat("the head ", head.id, " is still starting"));
+  return absl::UnavailableError(absl::StrCat(
+      "the head ", head.id, " is ", head.queued ? DescribeWait(*head.queued) : "still starting"));
 }
 
 absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster) {
@@ -37,9 +45,14 @@ absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster) {
 
 absl::StatusOr<int> RunOnHead(const Cluster& cluster, const std::string& command,
                               const std::vector<std::string>& arguments, bool asks) {
-  ASSIGN_OR_RETURN(node_setup::RemoteHost head, OpenHead(cluster));
   std::vector<std::string> words = {"--cluster-name=" + cluster.config.cluster_name};
   words.insert(words.end(), arguments.begin(), arguments.end());
+  if (cluster.Shell() != nullptr) {
+    ASSIGN_OR_RETURN(const Instance node, RunningHead(cluster));
+    return RunInNodeShell(cluster, node,
+                          {.script = OwnCommandLine(cluster, command, words), .reads_input = asks});
+  }
+  ASSIGN_OR_RETURN(node_setup::RemoteHost head, OpenHead(cluster));
   // With a terminal, Ctrl-C reaches the command. Without one, its output is fit for a pipe.
   const bool terminal = isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
   std::vector<std::string> ssh_options;

@@ -11,6 +11,7 @@
 #include "launcher/console.h"
 #include "launcher/login.h"
 #include "model/launched_as.h"
+#include "model/queued.h"
 #include "model/status_macros.h"
 #include "node_setup/hashes.h"
 #include "node_setup/head_files.h"
@@ -216,11 +217,20 @@ absl::StatusOr<Instance> AwaitHead(const Cluster& cluster, const std::string& id
     if (found == listing.end()) {
       return absl::AbortedError(absl::StrCat("the head ", id, " has disappeared; run `up` again"));
     }
+    if (found->queued && found->queued != head.queued) {
+      PrintNote(absl::StrCat("The head ", id, " is ", DescribeWait(*found->queued)));
+    }
+    const bool has_moved = head.queued.has_value() != found->queued.has_value();
     head = *found;
-    return head.running || !head.failure.ok();
+    return head.running || !head.failure.ok() || has_moved;
   };
-  RETURN_IF_ERROR(WaitUntil("the head to start", HeadType(cluster).boot_timeout, is_settled,
-                            cluster.ListingPause()));
+  // Time in the provider's queue is no part of the boot.
+  while (!head.running && head.failure.ok()) {
+    RETURN_IF_ERROR(
+        WaitUntil(head.queued ? "the head's turn" : "the head to start",
+                  head.queued ? absl::InfiniteDuration() : HeadType(cluster).boot_timeout,
+                  is_settled, cluster.ListingPause()));
+  }
   if (head.failure.ok()) return head;
   const absl::Status removed = cluster.provider->Terminate({id}, CallDeadline());
   return absl::AbortedError(absl::StrCat("the head did not start: ", head.failure.message(),

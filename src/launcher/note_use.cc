@@ -11,7 +11,7 @@ namespace autoscaler::launcher {
 
 void NoteUse(const Cluster& cluster) {
   if (cluster.config.resolved["autostop_minutes"].AsDouble() <= 0) return;
-  if (OpenSite(cluster)->IsHere()) {
+  if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere()) {
     WriteFileAtomically(daemon::LocalUseMark(cluster.config.Paths()), "", Durability::kCached)
         .IgnoreError();
   } else if (const absl::StatusOr<node_setup::RemoteHost> head = OpenHead(cluster); head.ok()) {

@@ -10,6 +10,7 @@
 #include "launcher/console.h"
 #include "launcher/login.h"
 #include "launcher/note_use.h"
+#include "launcher/shell_site.h"
 #include "model/status_macros.h"
 #include "node_setup/head_files.h"
 #include "support/own_executable.h"
@@ -18,14 +19,19 @@
 namespace autoscaler::launcher {
 namespace {
 
-absl::StatusOr<node_setup::RemoteHost> MachineAt(const Cluster& cluster, const std::string& ip) {
+absl::StatusOr<SessionNode> Reach(Cluster cluster, const Instance& instance, size_t host) {
+  if (cluster.Shell() != nullptr) return SessionNode{std::nullopt, std::move(cluster), instance};
   ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster));
+  return SessionNode{access.Open(instance, host, {})};
+}
+
+absl::StatusOr<SessionNode> NodeAt(Cluster cluster, const std::string& ip) {
   ASSIGN_OR_RETURN(const std::vector<Instance> listing, cluster.List());
   for (const Instance& instance : listing) {
     for (size_t index = 0; index < instance.hosts.size(); ++index) {
       const Host& host = instance.hosts[index];
       if (host.internal_ip == ip || host.external_ip == ip || instance.id == ip) {
-        return access.Open(instance, index, {});
+        return Reach(std::move(cluster), instance, index);
       }
     }
   }
@@ -35,7 +41,7 @@ absl::StatusOr<node_setup::RemoteHost> MachineAt(const Cluster& cluster, const s
 
 bool HasReadyHead(const Cluster& cluster) {
   const absl::StatusOr<Instance> head = RunningHead(cluster);
-  return head.ok() && head->Tag(tag::kNodeStatus) == tag::kUpToDate;
+  return head.ok() && (cluster.Shell() != nullptr || head->Tag(tag::kNodeStatus) == tag::kUpToDate);
 }
 
 // ssh's options that make ports of the host appear here. Each is "PORT" or "LOCAL:REMOTE".
@@ -75,23 +81,37 @@ absl::Status Session::RunOwn(std::vector<std::string> words) const {
                      : absl::AbortedError(absl::StrCat("`", command, "` failed"));
 }
 
-absl::StatusOr<node_setup::RemoteHost> Session::Open(bool update, const std::string& node_ip) {
+absl::StatusOr<SessionNode> Session::Open(bool update, const std::string& node_ip) {
   if (screen && tmux) return absl::InvalidArgumentError("--screen and --tmux exclude each other");
   RETURN_IF_ERROR(ForwardingOptions(ports).status());
-  ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(file));
-  if (!cluster.provider->Describe().needs_bootstrap) return AccessTo(cluster).status();
+  ASSIGN_OR_RETURN(Cluster cluster, Cluster::Open(file));
+  if (cluster.Shell() == nullptr && !cluster.provider->Describe().needs_bootstrap) {
+    return AccessTo(cluster).status();
+  }
+  if (cluster.Shell() != nullptr && !ports.empty()) {
+    return absl::InvalidArgumentError(
+        "--port-forward needs SSH; connect to the address that `get-head-ip` prints instead");
+  }
   NoteUse(cluster);
-  if (!node_ip.empty()) return MachineAt(cluster, node_ip);
+  if (!node_ip.empty()) return NodeAt(std::move(cluster), node_ip);
   if (start && (update || !HasReadyHead(cluster))) {
     std::vector<std::string> up = {"up"};
     if (disable_usage_stats) up.emplace_back("--disable-usage-stats");
     RETURN_IF_ERROR(RunOwn(up));
+    // The provider may remember its listing from before.
+    ASSIGN_OR_RETURN(cluster, Cluster::Open(file));
   }
-  return OpenHead(cluster);
+  ASSIGN_OR_RETURN(const Instance head, RunningHead(cluster));
+  return Reach(std::move(cluster), head, 0);
 }
 
-absl::StatusOr<int> Session::Run(node_setup::RemoteHost& machine, const std::string& command,
+absl::StatusOr<int> Session::Run(SessionNode& node, const std::string& command,
                                  node_setup::Place place) const {
+  if (!node.ssh) {
+    return RunInNodeShell(node.cluster, node.instance,
+                          {.script = command, .is_users = true, .reads_input = true});
+  }
+  node_setup::RemoteHost& machine = *node.ssh;
   ASSIGN_OR_RETURN(std::vector<std::string> options, ForwardingOptions(ports));
   const ProcessSpec spec = {.inherit_terminal = true};
   absl::StatusOr<ProcessResult> result;
@@ -110,24 +130,33 @@ absl::StatusOr<int> Session::Run(node_setup::RemoteHost& machine, const std::str
   return result->exit_code;
 }
 
-absl::StatusOr<int> Session::RunJob(node_setup::RemoteHost& machine, const std::string& command,
+absl::StatusOr<int> Session::RunJob(SessionNode& node, const std::string& command,
                                     node_setup::Place place,
                                     const std::string& screen_options) const {
   if (!screen && !tmux) {
-    ASSIGN_OR_RETURN(const int status, Run(machine, command, place));
+    ASSIGN_OR_RETURN(const int status, Run(node, command, place));
     if (stop) RETURN_IF_ERROR(RunOwn({"down"}));
     return status;
   }
-  if (stop && machine.container() && place == node_setup::Place::kHost) {
+  if (stop && node.ssh && node.ssh->container() && place == node_setup::Place::kHost) {
     return absl::InvalidArgumentError(
         "with --screen or --tmux, --stop works only for a command that runs in the container");
   }
   // This process will be gone by then, so the head takes the cluster down itself.
-  const std::string afterwards = stop ? node_setup::HeadCommand("down", {"--yes"}) + "\n" : "";
+  const std::string down =
+      node.ssh ? node_setup::HeadCommand("down", {"--yes"})
+               : OwnCommandLine(node.cluster, "down",
+                                {"--yes", "--cluster-name=" + node.cluster.config.cluster_name});
+  const std::string afterwards = stop ? down + "\n" : "";
   const std::string job =
       ShellQuote(absl::StrCat("(:; ", command, "\n)\n", afterwards, "exec bash"));
   const std::string detach = tmux ? "tmux new -d" : "screen -L -dm " + screen_options;
-  ASSIGN_OR_RETURN(const int status, Run(machine, absl::StrCat(detach, " bash -c ", job), place));
+  const std::string script = absl::StrCat(detach, " bash -c ", job);
+  ASSIGN_OR_RETURN(
+      const int status,
+      node.ssh ? Run(node, script, place)
+               : RunInNodeShell(node.cluster, node.instance,
+                                {.script = script, .is_users = true, .outlives_caller = true}));
   if (status == 0) {
     const std::optional<std::string>& name = file.overrides.cluster_name;
     PrintNote(absl::StrCat("Started; watch it with `autoscaler attach ", ShellQuote(file.path),

@@ -24,8 +24,8 @@ struct HeadOptions {
   Value looked_up_prices;
 };
 
-// Everything in the commands that depends on where the head, and so the daemon, is: on this machine
-// or behind SSH.
+// Everything in the commands that depends on where the head, and so the daemon, is: on this
+// machine, behind SSH, or behind the provider's NodeShell.
 class Site {
  public:
   virtual ~Site() = default;
@@ -38,6 +38,9 @@ class Site {
   // StartHead fail, such as a missing local file.
   virtual absl::StatusOr<std::vector<std::string>> PlanHead(const Instance* head,
                                                             const HeadOptions& options) = 0;
+
+  // `up` calls this just before it launches a head.
+  virtual absl::Status BeforeHeadLaunch() { return absl::OkStatus(); }
 
   // Starts what is missing on a running head, until the GCS answers and the daemon runs.
   // Idempotent. On the head, `autoscaler start-daemon CONFIG [--restart]` starts the daemon.

@@ -45,15 +45,6 @@ bool WasSupervised(pid_t daemon) {
   return absl::StrContains(variables, absl::StrCat(kSupervisedVariable, "="));
 }
 
-std::vector<std::string> DaemonWords(const ClusterFile& arguments) {
-  const auto& [name, min_workers, max_workers] = arguments.overrides;
-  std::vector<std::string> words = {std::filesystem::absolute(arguments.path)};
-  if (name) words.push_back("--cluster-name=" + *name);
-  if (min_workers) words.push_back(absl::StrCat("--min-workers=", *min_workers));
-  if (max_workers) words.push_back(absl::StrCat("--max-workers=", *max_workers));
-  return words;
-}
-
 ProcessSpec OwnCommand(const char* command, const ClusterFile& arguments) {
   ProcessSpec spec = {.argv = DaemonWords(arguments)};
   spec.argv.insert(spec.argv.begin(), {OwnExecutable(), command});
@@ -109,6 +100,15 @@ absl::Status RunDaemonOnce(const ClusterFile& arguments, const std::stop_token& 
 
 }  // namespace
 
+std::vector<std::string> DaemonWords(const ClusterFile& arguments) {
+  const auto& [name, min_workers, max_workers] = arguments.overrides;
+  std::vector<std::string> words = {std::filesystem::absolute(arguments.path)};
+  if (name) words.push_back("--cluster-name=" + *name);
+  if (min_workers) words.push_back(absl::StrCat("--min-workers=", *min_workers));
+  if (max_workers) words.push_back(absl::StrCat("--max-workers=", *max_workers));
+  return words;
+}
+
 std::optional<pid_t> Supervision::DaemonPid() const {
   return ProcessLock::Holder(paths_.DaemonLock());
 }
@@ -142,7 +142,10 @@ absl::Status Supervision::WriteRecord(const ClusterFile& arguments) const {
 }
 
 bool Supervision::RunsOtherThan(const ClusterFile& arguments) const {
-  if (!ProcessLock::Holder(Lock())) return false;
+  return ProcessLock::Holder(Lock()) && WasStartedWithOtherThan(arguments);
+}
+
+bool Supervision::WasStartedWithOtherThan(const ClusterFile& arguments) const {
   const Value record = ReadJsonOrNull(Record());
   return !record.IsNull() && record["arguments"].AsStrings() != DaemonWords(arguments);
 }

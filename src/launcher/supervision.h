@@ -13,6 +13,9 @@
 
 namespace autoscaler::launcher {
 
+// The file and the overrides, as arguments of `daemon`.
+std::vector<std::string> DaemonWords(const ClusterFile& arguments);
+
 // A cluster's daemon on this machine, and the process that restarts it. Both are known by the locks
 // that they hold.
 class Supervision {
@@ -27,6 +30,8 @@ class Supervision {
   std::string Ailment() const;
   // Whether the supervised daemon was started with other arguments than these.
   bool RunsOtherThan(const ClusterFile& arguments) const;
+  // The same of the last one, wherever it runs.
+  bool WasStartedWithOtherThan(const ClusterFile& arguments) const;
   // The supervisor's log, which records each failure of the daemon.
   std::filesystem::path Log() const { return paths_.dir() / "supervisor.log"; }
 

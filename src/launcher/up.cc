@@ -199,6 +199,7 @@ class ClusterStarter {
         node_setup::HeadRecipe(cluster.config.resolved).container) {
       Spending(cluster.arguments, cluster.config).AddHeadsLedger(cluster);
     }
+    if (!plan.head) RETURN_IF_ERROR(OpenSite(cluster)->BeforeHeadLaunch());
     if (!plan.head) PrintNote("Launching the head");
     if (!plan.head) NoteNewHead(cluster.config.Paths());
     ASSIGN_OR_RETURN(const std::string id, plan.head ? plan.head->id : LaunchHead(cluster));

@@ -19,7 +19,7 @@ class AttachCommand : public Command {
     if (new_ && !session_.screen && !session_.tmux) {
       return absl::InvalidArgumentError("--new goes with --screen or --tmux");
     }
-    ASSIGN_OR_RETURN(node_setup::RemoteHost node, session_.Open(/*update=*/false, node_ip_));
+    ASSIGN_OR_RETURN(launcher::SessionNode node, session_.Open(/*update=*/false, node_ip_));
     return session_.Run(node, Program(), node_setup::Place::kRay);
   }
 

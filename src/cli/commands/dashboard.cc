@@ -5,11 +5,13 @@
 #include "cli/shared_arguments.h"
 #include "launcher/console.h"
 #include "launcher/daemon_status.h"
+#include "launcher/jobs_address.h"
 #include "launcher/login.h"
 #include "launcher/site.h"
 #include "model/status_macros.h"
 #include "node_setup/head_files.h"
 #include "support/json.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -46,6 +48,7 @@ class DashboardCommand final : public Command {
       if (port < 1 || port > 65535) return absl::InvalidArgumentError("a port must be 1 to 65535");
     }
     ASSIGN_OR_RETURN(const launcher::Cluster cluster, launcher::Cluster::OpenAsRunning(cluster_));
+    if (cluster.Shell() != nullptr) return PrintAddressOnHead(cluster);
     if (!launcher::OpenSite(cluster)->IsHere()) return Forward(cluster);
     ASSIGN_OR_RETURN(
         const std::string address,
@@ -56,6 +59,23 @@ class DashboardCommand final : public Command {
 
  private:
   std::string ChosenAddress() const { return absl::StrCat("localhost:", *remote_port_); }
+
+  // For a head whose ports are within reach. It may have moved Ray's dashboard to a free port.
+  absl::StatusOr<int> PrintAddressOnHead(const launcher::Cluster& cluster) const {
+    constexpr int64_t kRayDashboardPort = 8265;
+    ASSIGN_OR_RETURN(const Instance head, launcher::RunningHead(cluster));
+    if (remote_port_ == kRayDashboardPort) {
+      const std::optional<launcher::JobsAddress> jobs = launcher::FindJobsAddress(cluster, head);
+      if (!jobs) return absl::NotFoundError("Ray's dashboard does not run on the head");
+      std::cout << Printable(jobs->url) << "/\n";
+      return 0;
+    }
+    ASSIGN_OR_RETURN(const std::string address,
+                     remote_port_ ? absl::StrCat(head.InternalIp(), ":", *remote_port_)
+                                  : PageAddress(launcher::OpenSite(cluster)->ReadStatus()));
+    std::cout << "http://" << address << "/\n";
+    return 0;
+  }
 
   absl::StatusOr<int> Forward(const launcher::Cluster& cluster) const {
     ASSIGN_OR_RETURN(node_setup::RemoteHost head, launcher::OpenHead(cluster));

@@ -21,10 +21,11 @@ class ExecCommand : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(node_setup::RemoteHost head, session_.Open(/*update=*/false));
-    const node_setup::Place place = run_env_ == "host"     ? node_setup::Place::kHost
-                                    : run_env_ == "docker" ? node_setup::Place::kRay
-                                                           : head.PlaceFor(command_);
+    ASSIGN_OR_RETURN(launcher::SessionNode head, session_.Open(/*update=*/false));
+    const node_setup::Place place = run_env_ == "host" ? node_setup::Place::kHost
+                                    : run_env_ == "docker" || !head.ssh
+                                        ? node_setup::Place::kRay
+                                        : head.ssh->PlaceFor(command_);
     return session_.RunJob(head, command_, place);
   }
 

@@ -157,10 +157,12 @@ class PlanCommand final : public Command {
     std::vector<std::string> flags = WhatIfFlags();
     flags.emplace_back("--live");
     if (json_) flags.emplace_back("--json");
+    if (save_state_) flags.push_back("--save-state=" + *save_state_);
+    // Such a head has the same files as this machine.
+    if (cluster.Shell() != nullptr) return launcher::RunOnHead(cluster, "plan", flags);
     launcher::PrintNote(
         "Planning with the file on the head; `up --dry-run` shows what an edit would change.");
     if (save_state_) {
-      flags.push_back("--save-state=" + *save_state_);
       launcher::PrintNote(
           "The snapshot is written on the head; `autoscaler rsync-down` fetches it.");
     }

@@ -37,14 +37,20 @@ class SubmitCommand : public Command {
     if (std::error_code error; !std::filesystem::is_regular_file(script, error)) {
       return absl::InvalidArgumentError(absl::StrCat("there is no file ", script_));
     }
-    ASSIGN_OR_RETURN(node_setup::RemoteHost head, session_.Open(/*update=*/true));
-    const std::string name = script.filename();
-    // --ignore-times: rsync would skip an edit that keeps the size and the mtime in seconds.
-    RETURN_IF_ERROR(launcher::Transfer(
-        head, launcher::Direction::kUp,
-        {.source = script, .target = "~/" + name, .options = {"--copy-links", "--ignore-times"}}));
-    const std::string command = absl::StrCat(R"(python "$HOME"/)", ShellQuote(name), " ",
-                                             ShellJoin(script_arguments_), argument_text_);
+    ASSIGN_OR_RETURN(launcher::SessionNode head, session_.Open(/*update=*/true));
+    // A head without SSH sees the script where it is.
+    std::string on_head = ShellQuote(absolute(script).string());
+    if (head.ssh) {
+      const std::string name = script.filename();
+      on_head = R"("$HOME"/)" + ShellQuote(name);
+      // --ignore-times: rsync would skip an edit that keeps the size and the mtime in seconds.
+      RETURN_IF_ERROR(launcher::Transfer(*head.ssh, launcher::Direction::kUp,
+                                         {.source = script,
+                                          .target = "~/" + name,
+                                          .options = {"--copy-links", "--ignore-times"}}));
+    }
+    const std::string command =
+        absl::StrCat("python ", on_head, " ", ShellJoin(script_arguments_), argument_text_);
     return session_.RunJob(head, command, node_setup::Place::kRay, screen_options_);
   }
 
