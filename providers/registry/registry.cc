@@ -8,13 +8,15 @@
 #include "providers/ray_bridge/ray_bridge.h"
 #include "providers/readonly/readonly_provider.h"
 #include "providers/sandbox/sandbox_provider.h"
+#include "providers/slurm/slurm_provider.h"
 
 namespace autoscaler::registry {
 
 void RegisterAll() {
   // Messages and the schema list them in this order.
   std::vector all = {sandbox::Descriptor(), process::Descriptor(), local::Descriptor(),
-                     aws::Descriptor(),     kuberay::Descriptor(), plugin::Descriptor()};
+                     aws::Descriptor(),     kuberay::Descriptor(), slurm::Descriptor(),
+                     plugin::Descriptor()};
   for (config::ProviderDescriptor& bridged : ray_bridge::Descriptors())
     all.push_back(std::move(bridged));
   all.push_back(readonly::Descriptor());

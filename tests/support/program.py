@@ -6,10 +6,10 @@ import time
 from support.paths import AUTOSCALER
 
 
-def autoscaler(*args, expect=0, timeout=600, stdin="", **options):
+def autoscaler(*args, expect=0, timeout=600, stdin="", program=AUTOSCALER, **options):
     """Runs a command to its end and checks the exit status, unless `expect` is None."""
     done = subprocess.run(
-        [AUTOSCALER, *map(str, args)],
+        [program, *map(str, args)],
         input=stdin,
         capture_output=True,
         text=True,

@@ -1,0 +1,1 @@
+autoscaler_pytest(slurm)

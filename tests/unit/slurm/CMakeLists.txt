@@ -1,0 +1,1 @@
+autoscaler_gtest(slurm unit autoscaler_slurm)
