@@ -70,7 +70,8 @@ void Spending::Save(const ledger::Run& run) {
 }
 
 std::string Spending::AddHeadsLedger(const Cluster& cluster) {
-  if (OpenSite(cluster)->IsHere()) return "";
+  // A head behind a NodeShell writes to our own state folder.
+  if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere()) return "";
   const absl::Status head = cluster.Head().status();
   const bool is_down = absl::IsNotFound(head);
   const bool may_ask = head.ok() || (is_down && cluster.ListedHosts() != nullptr);

@@ -80,6 +80,9 @@ def test_scales_up_and_down_and_is_run_from_the_login_node(site):
         assert "<html" in page_at(report["jobs_address"])
         assert report["jobs_address"] in cluster.run("dashboard", "--remote-port", 8265).stdout
 
+        assert cluster.run("cost").stderr == ""
+        assert "it is the head" in cluster.run("why").stdout
+
         first_daemon = cluster.daemon_pid()
         cluster.run("stop-daemon")
         assert not site.hosts[0].pids("autoscaler daemon")
