@@ -47,7 +47,8 @@ finish() {
   if [[ -z $head_id ]] || { [[ -n $has_lost_head ]] && head_job_has_ended; }; then
     scancel --user="$UID" --name="$worker_name_start${head_id:-$id}"
   fi
-  for _ in {1..20}; do
+  # Long enough for the daemon. A raylet whose GCS has gone would take a minute.
+  for _ in {1..8}; do
     signal_own 0 || break
     sleep 0.5
   done
