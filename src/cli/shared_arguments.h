@@ -9,6 +9,7 @@
 #include "launcher/known_clusters.h"
 #include "launcher/session.h"
 #include "launcher/transfer.h"
+#include "model/status_macros.h"
 
 namespace autoscaler::cli {
 
@@ -19,7 +20,8 @@ inline Argument ConfigArgument(launcher::ClusterFile& file, launcher::IfInvalid 
       .target = &file.path,
       .help = "The cluster file, or a name that `autoscaler list` shows",
       .required = true,
-      .resolve = [&file, if_invalid] { return launcher::ResolveClusterName(file, if_invalid); }};
+      .resolve = [&file, if_invalid] { RETURN_IF_ERROR(launcher::ResolveClusterName(file, if_invalid));
+ return launcher::CheckIsNoUnknownName(file.path); }};
 }
 
 // CONFIG and -n, which every command that works on a cluster takes, followed by its own arguments.

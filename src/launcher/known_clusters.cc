@@ -15,6 +15,7 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/terminal_text.h"
+#include "config/steps/spelling.h"
 
 namespace autoscaler::launcher {
 namespace {
@@ -158,6 +159,20 @@ absl::Status ResolveClusterName(ClusterFile& file, IfInvalid if_invalid) {
   PrintNote(
       absl::StrCat("note: ", Escaped(known->path), " ", flaw, "; using its copy, ", file.path));
   return absl::OkStatus();
+}
+
+absl::Status CheckIsNoUnknownName(const std::string& word) {
+  std::error_code ignored;
+  if (word.empty() || word.find_first_of("./") != std::string::npos ||
+      std::filesystem::exists(word, ignored)) {
+    return absl::OkStatus();
+  }
+  std::vector<std::string> names;
+  for (const KnownCluster& known : KnownClusters()) names.push_back(known.handle);
+  const std::optional<std::string> meant = config::Nearest(word, names);
+  return absl::InvalidArgumentError(absl::StrCat(
+      "there is no file or cluster named '", word, "'; ",
+      meant ? absl::StrCat("did you mean '", *meant, "'?") : "`autoscaler list` shows the clusters"));
 }
 
 void EnterWorkingDir(ClusterFile& file) {

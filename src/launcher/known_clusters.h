@@ -48,6 +48,10 @@ enum class IfInvalid : uint8_t { kUseCopy, kUseFile };
 // is that of several clusters.
 absl::Status ResolveClusterName(ClusterFile& file, IfInvalid if_invalid);
 
+// InvalidArgument, with the name that may be meant, if `word` looks like a name and is no file.
+// Call it for a word that ResolveClusterName has left as it was.
+absl::Status CheckIsNoUnknownName(const std::string& word);
+
 // Moves this process to `file.working_dir`, if that is set and exists.
 void EnterWorkingDir(ClusterFile& file);
 

@@ -10,7 +10,6 @@
 namespace autoscaler::launcher {
 
 void NoteUse(const Cluster& cluster) {
-  if (cluster.config.resolved["autostop_minutes"].AsDouble() <= 0) return;
   if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere()) {
     WriteFileAtomically(daemon::LocalUseMark(cluster.config.Paths()), "", Durability::kCached)
         .IgnoreError();

@@ -4,8 +4,8 @@
 
 namespace autoscaler::launcher {
 
-// Tells the daemon that someone is using the cluster, so that autostop starts its wait again. Does
-// nothing without `autostop_minutes`, and ignores a head that it cannot reach.
+// Tells the daemon that someone is using the cluster, so that autostop starts its wait again. It
+// ignores a head that it cannot reach.
 void NoteUse(const Cluster& cluster);
 
 }  // namespace autoscaler::launcher

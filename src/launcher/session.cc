@@ -92,7 +92,7 @@ absl::StatusOr<SessionNode> Session::Open(bool update, const std::string& node_i
     return absl::InvalidArgumentError(
         "--port-forward needs SSH; connect to the address that `get-head-ip` prints instead");
   }
-  NoteUse(cluster);
+  if (cluster.config.resolved["autostop_minutes"].AsDouble() > 0) NoteUse(cluster);
   if (!node_ip.empty()) return NodeAt(std::move(cluster), node_ip);
   if (start && (update || !HasReadyHead(cluster))) {
     std::vector<std::string> up = {"up"};

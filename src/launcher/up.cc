@@ -35,6 +35,8 @@ struct UpPlan {
   std::vector<std::string> steps;
   // The steps include draining busy nodes that the edited file no longer allows.
   bool ends_work = false;
+  // Of the running daemon. The file may no longer have the key.
+  bool has_autostop = false;
 };
 
 class ClusterStarter {
@@ -121,6 +123,7 @@ class ClusterStarter {
   void NameWorkerSteps(const Cluster& cluster, UpPlan& plan) const {
     const absl::StatusOr<status::Status> status = OpenSite(cluster)->ReadStatus();
     if (!status.ok()) return;
+    plan.has_autostop = status->autostop.has_value();
     if (status->daemon.running) {
       const std::vector<std::string> steps = StepsThatEndWork(*status, cluster.config.policy);
       plan.steps.insert(plan.steps.end(), steps.begin(), steps.end());
@@ -192,7 +195,7 @@ class ClusterStarter {
       }
       RETURN_IF_ERROR(RemoveHead(cluster, *plan.replaced_id));
     }
-    if (plan.head) NoteUse(cluster);
+    if (plan.head && preview.has_autostop) NoteUse(cluster);
     if (plan.head) RETURN_IF_ERROR(AdoptHead(cluster, *plan.head));
     // The ledger is in the head's container, which these steps may replace.
     if (plan.head && !preview.steps.empty() &&

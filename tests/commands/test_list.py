@@ -32,6 +32,7 @@ def test_a_cluster_is_listed_from_up_to_down(stopped):
     row = by_name(cluster, "list", "--wait", 60).stdout.splitlines()[1].split()
     assert row[:7] == ["test", "sandbox", "running", "2", "8", "0", "$1.10"]
 
+    assert "did you mean 'test'" in by_name(cluster, "down", "tests", "-y", expect=2).stderr
     by_name(cluster, "stop-daemon", "test")
     assert listed(cluster)["test"]["state"] == "no_daemon"
     by_name(cluster, "down", "test", "-y")
