@@ -72,6 +72,7 @@ absl::Status IdleWatch::Watch(const RayCluster& cluster) {
   const absl::Time deadline = SteadyNow() + kIdleStepTimeout;
   const std::optional<Lull> before = std::exchange(lull_, std::nullopt);
   ASSIGN_OR_RETURN(const RayActivity activity, LookAtRay(cluster, deadline));
+  if (const std::string hold = options_.hold(); !hold.empty()) return absl::AbortedError(hold);
   if (activity.has_job) {
     Tell("Ray has a job, so the RayCluster is not idle");
     return absl::OkStatus();

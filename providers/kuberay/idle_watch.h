@@ -24,6 +24,8 @@ class IdleWatch {
     std::string gcs_address;
     bool dry_run = false;
     std::function<void(absl::string_view)> log;
+    // Why the RayCluster must stay whatever Ray does. Empty if nothing says so.
+    std::function<std::string()> hold = [] { return ""; };
     // Told what is about to be done. It must return within a few seconds.
     std::function<void(const std::string&)> before_ending = [](const std::string&) {};
     AskRay ask_ray = AskRayOverGrpc();

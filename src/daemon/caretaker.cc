@@ -32,10 +32,12 @@ Caretaker::~Caretaker() {
   if (options_.other_autostop) options_.other_autostop->SetAnnouncer(nullptr);
 }
 
-void Caretaker::Poll(loop::Loop& loop, const std::string& gcs_address) {
+void Caretaker::Poll(loop::Loop& loop, const RealEnvironment& environment) {
   if (options_.dry_run) return;
   notifier_.Poll(loop.active()->config, publisher_.Latest());
-  if (autostop_) autostop_->Poll(loop, gcs_address);
+  if (autostop_) return autostop_->Poll(loop, environment, environment.GcsAddress());
+  options_.other_autostop->SetHold(
+      OperatorsHold(environment.CurrentControls(), loop.active()->config->policy));
 }
 
 bool Caretaker::Stop(absl::Time deadline) {

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <string>
+#include <optional>
 
 #include "daemon/autostop/autostop.h"
 #include "daemon/daemon.h"
 #include "daemon/notify/notifier.h"
 #include "daemon/report/reporter.h"
+#include "daemon/real_environment.h"
 
 namespace autoscaler::daemon {
 
@@ -17,7 +18,7 @@ class Caretaker {
             const Publisher& publisher);
   ~Caretaker();
 
-  void Poll(loop::Loop& loop, const std::string& gcs_address);
+  void Poll(loop::Loop& loop, const RealEnvironment& environment);
 
   // As in Autostop.
   bool HoldsLoop() const { return autostop_ && autostop_->HoldsLoop(); }

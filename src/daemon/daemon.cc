@@ -131,7 +131,7 @@ void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& re
       environment.MendFiles(loop, publisher.Latest());
       mended_at = now;
     }
-    caretaker.Poll(loop, environment.GcsAddress());
+    caretaker.Poll(loop, environment);
     if (caretaker.HasStoppedCluster()) return;
     // Every Step plans, so a large cluster steps with its snapshots alone while they come.
     const absl::Duration pause = std::max(absl::Seconds(1), 2 * loop.facts().poll_interval);

@@ -13,7 +13,7 @@ namespace autoscaler::launcher {
 // What a cluster was last seen to be. It is kept in the state folder, for when the cluster cannot
 // be reached.
 struct Sighting {
-  // "running", "starting", "no_daemon", "no_head", "stopping", "down", "autostopped" or
+  // "running", "paused", "starting", "no_daemon", "no_head", "stopping", "down", "autostopped" or
   // "unreachable".
   std::string state;
   // When the figures below were true. Unset if the cluster has never been seen.

@@ -55,6 +55,9 @@ def test_it_is_suspended_once_the_driver_has_gone(real_cluster):
         cluster.edit_spec(idleTerminationOptions={"timeoutSeconds": TIMEOUT})
         assert_it_stays(cluster, BUSY)
         assert "stays up because a job is running" in cluster.ask_sidecar("why").stdout
+        cluster.ask_sidecar("pause")
+    assert_it_stays(cluster, "idleTerminationOptions: the operator has paused")
+    cluster.ask_sidecar("resume")
     cluster.wait("the Pods' end", lambda: not cluster.all_pods() and not cluster.sidecars)
     assert cluster.get()["spec"]["idleSuspend"] is True
 

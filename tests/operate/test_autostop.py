@@ -12,6 +12,8 @@ from support.program import autoscaler, wait_for
 from support.sandbox import Sandbox, sandbox_config
 from support.webhook import Webhook
 
+ALL_DAY = {"time_zone": "UTC", "node_types": {"cpu": {"min_workers": 1}}}
+
 
 def make_sandbox(folder, minutes, **settings):
     cpu = node_type({"CPU": 4}, min_workers=2, max_workers=3)
@@ -57,7 +59,16 @@ def test_use_keeps_a_cluster_and_then_it_goes(tmp_path):
         cluster.run("sandbox cancel", "--job", job)
         wait_until_kept_by(cluster, "autoscaler request")
         cluster.wait_for_workers(2)
+        cluster.run("pause", "--removals")
         cluster.run("request", "--clear")
+        wait_until_kept_by(cluster, "paused")
+        cluster.config["schedules"] = {"always": ALL_DAY}
+        cluster.save()
+        wait_for("the schedule", lambda: cluster.status().get("schedules"))
+        cluster.run("resume")
+        wait_until_kept_by(cluster, "the window of the schedule always is open")
+        del cluster.config["schedules"]
+        cluster.save()
 
         wait_until_gone(cluster)
         assert "took itself down" in cluster.run("status", expect=1).stderr
@@ -115,6 +126,14 @@ def test_a_crash_in_the_middle_does_not_bring_it_back(half_stopped):
     wait_until_gone(cluster)
     assert "Launching" not in cluster.log().partition("Autostop:")[2]
     assert hook.count("Autostop") == 1
+
+
+def test_a_pause_calls_the_stop_off_and_scaling_goes_on(half_stopped):
+    cluster, hook = half_stopped
+    cluster.run("pause", "--removals")
+    hook.answers.set()
+    cluster.wait_for_log("Autostop is called off: the operator has paused")
+    cluster.wait_for_workers(2)
 
 
 def test_a_job_calls_the_stop_off(half_stopped):

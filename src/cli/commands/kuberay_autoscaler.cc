@@ -69,6 +69,7 @@ class KubeRayAutoscaler final : public Command {
                                            .gcs_address = options_.gcs_address,
                                            .dry_run = options_.dry_run,
                                            .log = context.log,
+.hold = [autostop] { return autostop->Hold(); },
                                            .before_ending = [autostop](const std::string& line) {
                                              autostop->Announce(line);
                                            }});

@@ -37,7 +37,7 @@ absl::StatusOr<std::vector<Instance>> ListAllMachines(Provider& provider) {
 std::string DoubtIn(const reconciler::State& state, absl::Time now) {
   if (state.settings.provider.read_only) return "its provider only observes";
   if (std::string hold = reconciler::RemovalHold(state, now); !hold.empty()) {
-    return "no node may be removed: " + hold;
+    return hold == kPausedHold ? hold : "no node may be removed: " + hold;
   }
   return state.Head() == nullptr ? "its provider lists no head" : "";
 }
@@ -57,7 +57,7 @@ Autostop::Autostop(ClusterPaths paths, Inbox& inbox, Hooks hooks)
   saved_unused_for_ = record_.unused_for;
 }
 
-void Autostop::Poll(loop::Loop& loop, const std::string& gcs_address) {
+void Autostop::Poll(loop::Loop& loop, const loop::Environment& environment, const std::string& gcs_address) {
   const absl::Time now = SteadyNow();
   if (is_busy_ || now < next_at_ || IsDone()) return;
   const absl::Duration before = std::exchange(
@@ -69,7 +69,7 @@ void Autostop::Poll(loop::Loop& loop, const std::string& gcs_address) {
     if (timeout_ == absl::ZeroDuration()) return;
   }
   Scene scene = {
-      .active = loop.active(), .gcs_address = gcs_address, .record = record_, .timeout = timeout_};
+      .active = loop.active(), .environment = &environment, .gcs_address = gcs_address, .record = record_, .timeout = timeout_};
   if (!HoldsLoop()) return Watch(loop, std::move(scene));
 
   // After a restart, the last daemon's launches may still be on their way.
@@ -114,13 +114,15 @@ void Autostop::Watch(loop::Loop& loop, Scene scene) {
   });
 }
 
-// Ray comes last, since work can arrive during the slower look for logins.
+// The slowest look comes first, so that the others see what has happened during it.
 absl::StatusOr<Usage> Autostop::Look(const Scene& scene) {
   const config::ClusterConfig& config = *scene.active->config;
-  ASSIGN_OR_RETURN(const std::string wish, probe_.FindWish(config));
-  if (!wish.empty()) return Usage{.user = wish};
   const absl::StatusOr<std::string> login = probe_.FindLoginOn(scene.machines, config);
   absl::StatusOr<Usage> usage = probe_.LookAtRay(scene.gcs_address);
+  const std::string hold = OperatorsHold(scene.environment->CurrentControls(), config.policy);
+  if (!hold.empty()) return Usage{.user = hold};
+  ASSIGN_OR_RETURN(const bool has_request, probe_.HasStandingRequest());
+  if (has_request) return Usage{.user = "a request of `autoscaler request` is in force"};
   if (usage.ok() && !usage->user.empty()) return usage;
   RETURN_IF_ERROR(login.status());
   return login->empty() ? usage : Usage{.user = *login};

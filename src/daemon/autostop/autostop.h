@@ -31,7 +31,7 @@ class Autostop {
   Autostop(ClusterPaths paths, Inbox& inbox, Hooks hooks);
 
   // Starts the next look or step, if one is due.
-  void Poll(loop::Loop& loop, const std::string& gcs_address);
+  void Poll(loop::Loop& loop, const loop::Environment& environment, const std::string& gcs_address);
 
   // While this is true, the loop must be neither stepped nor polled.
   bool HoldsLoop() const { return record_.HasBegun(); }
@@ -49,6 +49,8 @@ class Autostop {
   // What the other thread needs of the loop.
   struct Scene {
     std::shared_ptr<const loop::ActiveConfig> active;
+    // For the operator's orders, which may change during a step.
+    const loop::Environment* environment = nullptr;
     std::string gcs_address;
     // The head, and before the decision the workers too. Empty if they have no logins.
     std::vector<Instance> machines;

@@ -24,6 +24,16 @@ class OtherAutostop {
     return status_;
   }
 
+  // As OperatorsHold.
+  void SetHold(std::string hold) {
+    const std::scoped_lock lock(status_mutex_);
+    hold_ = std::move(hold);
+  }
+  std::string Hold() const {
+    const std::scoped_lock lock(status_mutex_);
+    return hold_;
+  }
+
   void SetAnnouncer(Announcer announcer) {
     const std::scoped_lock lock(announcer_mutex_);
     announcer_ = std::move(announcer);
@@ -37,6 +47,7 @@ class OtherAutostop {
  private:
   mutable std::mutex status_mutex_;
   std::optional<status::AutostopStatus> status_;
+  std::string hold_;
   std::mutex announcer_mutex_;
   Announcer announcer_;
 };

@@ -13,6 +13,7 @@
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/subprocess.h"
+#include "model/schedule.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -53,10 +54,21 @@ absl::StatusOr<std::string> ListProcessesOn(const node_setup::RemoteHost& host, 
 
 }  // namespace
 
-absl::StatusOr<std::string> UsageProbe::FindWish(const config::ClusterConfig& /*config*/) const {
-  ASSIGN_OR_RETURN(const OperatorRequest request, store::LoadRequest(paths_.Request()));
-  if (request.IsInForce(SteadyNow())) return "a request of `autoscaler request` is in force";
+std::string OperatorsHold(const Controls& controls, const Policy& policy) {
+  if (controls.pause && controls.pause->IsInForce(SteadyNow())) return kPausedHold;
+  for (const Schedule& schedule : policy.schedules) {
+    if (schedule.name.empty()) continue;
+    const std::string window = "the window of the schedule " + schedule.name;
+    if (IsOpen(schedule, WallNow())) return window + " is open";
+    // Its nodes may be booting already.
+    if (IsOpen(schedule, WallNow() + absl::Minutes(10))) return window + " is about to open";
+  }
   return "";
+}
+
+absl::StatusOr<bool> UsageProbe::HasStandingRequest() const {
+  ASSIGN_OR_RETURN(const OperatorRequest request, store::LoadRequest(paths_.Request()));
+  return request.IsInForce(SteadyNow());
 }
 
 absl::StatusOr<Usage> UsageProbe::LookAtRay(const std::string& gcs_address) {

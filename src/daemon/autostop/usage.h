@@ -8,6 +8,7 @@
 #include "autoscaler/instance.h"
 #include "config/cluster_config.h"
 #include "gcs/client.h"
+#include "model/controls.h"
 
 namespace autoscaler::daemon {
 
@@ -19,13 +20,15 @@ struct Usage {
   std::string stamp;
 };
 
+// A pause or a schedule's open window, as a clause. Empty if there is neither.
+std::string OperatorsHold(const Controls& controls, const Policy& policy);
+
 // Finds out whether a cluster is in use. An error means that this is not known. Calls block.
 class UsageProbe {
  public:
   explicit UsageProbe(ClusterPaths paths) : paths_(std::move(paths)) {}
 
-  // What the operator has asked for, as a clause, or "". Reads only the state folder.
-  absl::StatusOr<std::string> FindWish(const config::ClusterConfig& config) const;
+  absl::StatusOr<bool> HasStandingRequest() const;
 
   // Looks at Ray's jobs, actors, placement groups and demand.
   absl::StatusOr<Usage> LookAtRay(const std::string& gcs_address);

@@ -62,8 +62,8 @@ std::vector<Alert> AlertFinder::Find(const status::Status& status, absl::Duratio
       alerts.push_back({topic, lead + cause});
     }
   };
-  add_if_lasting("hold", "The cluster cannot scale: ",
-                 status.launch_hold.empty() ? status.removal_hold : status.launch_hold);
+  const std::string& hold = status.launch_hold.empty() ? status.removal_hold : status.launch_hold;
+  add_if_lasting("hold", "The cluster cannot scale: ", hold == kPausedHold ? "" : hold);
   add_if_lasting("config", "An edit of the cluster file is refused: ", status.config_error);
   // A price that is still being looked up holds its type back for a moment.
   if (const std::string budget = BudgetAlert(status);
