@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -9,6 +10,7 @@
 #include "config/steps/spelling.h"
 #include "model/status_macros.h"
 #include "support/terminal_text.h"
+#include "absl/strings/match.h"
 
 namespace autoscaler::cli {
 namespace {
@@ -102,13 +104,20 @@ absl::StatusOr<int> ResolveAndRun(Command& command) {
   return command.Run();
 }
 
-int ExitStatus(absl::StatusOr<int> outcome) {
+// A message may have several lines, but a word of the command line that it quotes adds none.
+std::string WithWordsEscaped(absl::string_view message, std::span<char*> words) {
+  std::vector<std::pair<std::string, std::string>> escapes = {{"\r\n", "\n"}, {"\t", " "}};
+  for (absl::string_view word : words) {
+    if (absl::StartsWith(word, "--")) word.remove_prefix(word.find('=') + 1);
+    if (absl::StrContains(word, '\n')) escapes.emplace_back(word, Escaped(word));
+  }
+  return Printable(absl::StrReplaceAll(message, escapes));
+}
+
+int ExitStatus(absl::StatusOr<int> outcome, std::span<char*> words) {
   if (outcome.ok() && !std::cout.flush()) outcome = absl::DataLossError("cannot write the output");
   if (outcome.ok()) return *outcome;
-  std::cerr << "error: "
-            << Printable(
-                   absl::StrReplaceAll(outcome.status().message(), {{"\r\n", "\n"}, {"\t", " "}}))
-            << '\n';
+  std::cerr << "error: " << WithWordsEscaped(outcome.status().message(), words) << '\n';
   return absl::IsInvalidArgument(outcome.status()) ? kExitBadUsage : kExitFailed;
 }
 
@@ -130,7 +139,7 @@ int RunCommandLine(int argc, char** argv) {
   RewriteHelp(words);
   if (!words.empty() && !words.front().starts_with('-')) {
     const absl::Status known = CheckIsCommand(root, words.front());
-    if (!known.ok()) return ExitStatus(known);
+    if (!known.ok()) return ExitStatus(known, {argv + 1, argv + argc});
   }
   try {
     root.parse(ShieldedWordsInReverse(std::move(words)));
@@ -146,7 +155,7 @@ int RunCommandLine(int argc, char** argv) {
     return root.exit(error) == 0 ? 0 : kExitBadUsage;
   }
   for (const auto& [app, command] : commands) {
-    if (app->parsed()) return ExitStatus(ResolveAndRun(*command));
+    if (app->parsed()) return ExitStatus(ResolveAndRun(*command), {argv + 1, argv + argc});
   }
   std::cerr << root.help();
   return kExitBadUsage;

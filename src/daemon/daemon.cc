@@ -1,5 +1,6 @@
 #include "daemon/daemon.h"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <atomic>
@@ -28,6 +29,7 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/process_lock.h"
+#include "absl/synchronization/mutex.h"
 
 namespace autoscaler::daemon {
 namespace {
@@ -48,6 +50,16 @@ void HandleSignals() {
   action.sa_handler = SIG_IGN;
   sigaction(SIGPIPE, &action, nullptr);
   sigaction(SIGXFSZ, &action, nullptr);
+}
+
+void TuneLibraries() {
+#ifdef M_ARENA_MAX
+  // Large replies are built on one thread and freed on another. With an arena for each thread,
+  // every one would keep its own peak.
+  mallopt(M_ARENA_MAX, 1);
+#endif
+  // Debian's Abseil tracks the order of every lock that gRPC takes.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }
 
 absl::StatusOr<ProcessLock> LockCluster(const ClusterPaths& paths, absl::string_view cluster_name) {
@@ -148,6 +160,7 @@ void RunUntilSignal(loop::Loop& loop, RealEnvironment& environment, Reporter& re
 }  // namespace
 
 absl::Status Run(const Options& options) {
+  TuneLibraries();
   ASSIGN_OR_RETURN(const config::ClusterConfig config, options.load_config());
   RETURN_IF_ERROR(gcs::ChannelCredentialsFromEnvironment().status());
   RETURN_IF_ERROR(gcs::TokenFromEnvironment().status());

@@ -12,6 +12,8 @@ namespace autoscaler::reconciler {
 
 namespace {
 
+constexpr absl::Duration kTimeToReadConfig = absl::Seconds(5);
+
 // How many replicas of these launches have yet to join. Those that have failed do not count.
 int64_t ReplicasToJoin(const State& state, const std::set<std::string>& request_ids) {
   if (request_ids.empty()) return 0;
@@ -72,6 +74,11 @@ std::string ObstacleToVoluntary(const Round& round, const RemovalRules& rules, c
     return "it has just refused a drain";
   }
   if (rules.waits_for_edit) {
+    // The edit may have been undone while the machine was suspended.
+    const bool has_just_woken = round.now - state.watching_since < kTimeToReadConfig;
+    if (has_just_woken && state.limits.tightened_at && !state.edit_is_held && !state.IsIdle(node)) {
+      return "the config is being read again";
+    }
     if (!state.edit_is_held) return "";
     const absl::Time until = *state.limits.tightened_at + round.timing().edit_hold;
     return "the edit must stand for another " + BriefDuration(until - round.now);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "absl/container/flat_hash_set.h"
@@ -14,7 +15,8 @@ bool IsOurs(const State& state, const Instance& instance) {
 
 // Whether a listing may be too early to know of the machine.
 bool PredatesLaunch(const State& state, const Node& node, absl::Time asked_at) {
-  return asked_at <= node.record.created_at + state.settings.provider.listing_lag;
+  const absl::Time created_at = std::max(node.record.created_at, node.unlisted_at_restart);
+  return asked_at <= created_at + state.settings.provider.listing_lag;
 }
 
 // Raylets of an earlier life can only be told apart once the ids of the hosts are known.

@@ -13,6 +13,9 @@ namespace autoscaler::reconciler {
 namespace {
 
 constexpr size_t kMostSurveyed = 256;
+// Every survey lists all the actors of the cluster, and connects to each of its raylets. So while no
+// node is being emptied, the pause between surveys grows with the cluster.
+constexpr absl::Duration kSurveyPausePerNode = absl::Milliseconds(2);
 // A stream has at least this many tasks start in each window.
 constexpr int64_t kStartsPerWindow = 2;
 // Each actor that starts earns this much of a restart.
@@ -131,6 +134,13 @@ void Record(Round& round, absl::Time at, std::vector<Occupant> occupants, Node& 
   if (occupancy.surveyed_at <= occupancy.changed_at) consolidating.work_changed_at = round.now;
 }
 
+bool IsEmptyingNodes(const State& state) {
+  return !state.replacements.empty() || !state.proposals.empty() || state.evacuation.batch ||
+         std::ranges::any_of(state.nodes, [](const auto& entry) {
+           return entry.second.record.phase == Phase::kDraining && entry.second.occupancy.usage != 0;
+         });
+}
+
 // How old the node's survey may get.
 absl::Duration SurveyInterval(const State& state, const Node& node) {
   const Occupancy& occupancy = node.occupancy;
@@ -173,6 +183,9 @@ void NoteUsage(const Round& round, Inventory& inventory, Consolidating& consolid
 
 std::vector<std::string> RayletsToSurvey(const State& state, absl::Time now) {
   if (state.fleet.replicas.empty()) return {};
+  if (now - state.surveyed_at < kSurveyPausePerNode * state.nodes.size() && !IsEmptyingNodes(state)) {
+    return {};
+  }
   std::vector<std::pair<absl::Time, const Node*>> due;
   for (const auto& [id, node] : state.nodes) {
     // An idle node may have a driver, which matters only once the node is meant to go.

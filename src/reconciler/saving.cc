@@ -40,6 +40,8 @@ void Restore(State& state, Records records, absl::Time now) {
     node.instance.id = record.id;
     node.launched = true;
     if (record.phase == Phase::kRunning) node.joined_at = record.phase_since;
+    // The clock may have been set forward, so the launch may be newer than its record says.
+    if (record.phase == Phase::kBooting) node.unlisted_at_restart = now;
     node.record = std::move(record);
   }
   state.backoffs = std::move(records.backoffs);

@@ -17,6 +17,7 @@ int64_t PendingLaunch::Outstanding() const {
 
 void Node::SetInstance(Instance latest) {
   instance = std::move(latest);
+  unlisted_at_restart = absl::InfinitePast();
   is_head = instance.IsHead();
   if (record.launched_as.offering.empty()) {
     record.launched_as.offering = std::string(instance.Tag(tag::kOffering));

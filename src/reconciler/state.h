@@ -72,6 +72,8 @@ struct Node {
   bool is_head = false;
   // Launched by this run or an earlier one, not adopted.
   bool launched = false;
+  // If it was booting at a restart, and has not been listed since: when that restart was.
+  absl::Time unlisted_at_restart = absl::InfinitePast();
   // When its last host joined Ray. Unlike the record's phase_since, a refused drain leaves it
   // alone.
   absl::Time joined_at = absl::InfinitePast();

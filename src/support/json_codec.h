@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 #include <variant>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
@@ -67,20 +68,17 @@ class JsonCodec {
   template <typename T>
   static std::string Text(const T& source) {
     std::string text = "{";
-    Format::Fields(const_cast<T&>(source), [&]<typename M>(const char* key, const M& member,
-                                                           IfEmpty if_empty = IfEmpty::kWrite) {
-      const bool is_left_out = if_empty != IfEmpty::kWrite && IsEmpty(member);
-      if (is_left_out && if_empty == IfEmpty::kOmit) return;
-      absl::StrAppend(&text, text.size() > 1 ? "," : "", ToJson(key), ":");
-      if constexpr (requires { requires std::same_as<M, std::vector<typename M::value_type>>; }) {
-        for (const auto& item : member) {
-          absl::StrAppend(&text, &item == member.data() ? "[" : ",", ToJson(Encode(item)));
-        }
-        text += is_left_out ? "null" : member.empty() ? "[]" : "]";
-      } else {
-        text += ToJson(is_left_out ? Value() : Encode(member));
-      }
-    });
+    Format::Fields(const_cast<T&>(source),
+                   [&](const char* key, const auto& member, IfEmpty if_empty = IfEmpty::kWrite) {
+                     const bool is_left_out = if_empty != IfEmpty::kWrite && IsEmpty(member);
+                     if (is_left_out && if_empty == IfEmpty::kOmit) return;
+                     absl::StrAppend(&text, text.size() > 1 ? "," : "", ToJson(key), ":");
+                     if (is_left_out) {
+                       text += "null";
+                     } else {
+                       AppendText(member, text);
+                     }
+                   });
     text += '}';
     return text;
   }
@@ -119,6 +117,18 @@ class JsonCodec {
   }
 
  private:
+  template <typename T>
+  static void AppendText(const T& member, std::string& text) {
+    text += ToJson(Encode(member));
+  }
+  template <typename T>
+  static void AppendText(const std::vector<T>& list, std::string& text) {
+    text += '[';
+    for (const T& item : list)
+      absl::StrAppend(&text, &item == list.data() ? "" : ",", ToJson(Encode(item)));
+    text += ']';
+  }
+
   template <typename T>
   static constexpr bool kIsUpToFormat =
       std::same_as<T, double> || std::same_as<T, absl::Time> || std::same_as<T, Resources>;

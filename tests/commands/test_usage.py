@@ -17,6 +17,13 @@ def test_an_unknown_command_is_named(word, advice):
     assert advice in said
 
 
+@pytest.mark.parametrize("words", [["two\nlines"], ["status", "two\nlines.yaml"]])
+def test_a_line_break_in_a_name_adds_no_line_to_an_error(words):
+    said = subprocess.run([AUTOSCALER, *words], capture_output=True, text=True, check=False).stderr
+    assert "two\\x0alines" in said.lower()
+    assert "two\n" not in said
+
+
 @pytest.mark.parametrize("command", [[], ["up"], ["sandbox", "submit"]])
 def test_help_is_a_command(command):
     assert autoscaler("help", *command).stdout == autoscaler(*command, "--help").stdout

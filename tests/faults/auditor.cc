@@ -230,7 +230,7 @@ void Auditor::CheckPaceOfDrains(const std::string& instance_id) {
     const world::Raylet* raylet = stage_.ray.Find(node_id);
     if (raylet == nullptr || raylet->IsDraining()) return;
   }
-  std::erase_if(busy_drains_, [&](const std::string& id) { return !IsStillDraining(id); });
+  std::erase_if(busy_drains_, [&](const std::string& id) { return !IsStillDraining(id) || HasLostItsGrace(id); });
   busy_drains_.insert(instance_id);
   const int64_t machines = std::max(machines_listed_, std::ssize(stage_.cloud.machines()));
   if (std::ssize(busy_drains_) > std::max<int64_t>(machines / kMachinesPerBusyDrain, 1)) {
@@ -275,13 +275,22 @@ const world::Vm* Auditor::CheckRemoval(const std::string& instance_id) {
   return machine;
 }
 
+bool Auditor::HasLostItsGrace(const std::string& instance_id) const {
+  const auto since = leaving_since_.find(instance_id);
+  return since != leaving_since_.end() &&
+         std::ranges::any_of(scenario_.faults, [&](const harness::Fault& fault) {
+           const absl::Time at = absl::UnixEpoch() + fault.at;
+           return fault.kind == harness::FaultKind::kClockSetForward && since->second <= at && at <= stage_.now();
+         });
+}
+
 void Auditor::CheckRayletMayEnd(const std::string& instance_id, const std::string& node_id) {
   const world::Raylet* raylet = stage_.ray.Find(node_id);
   // Nobody can drain a raylet that started after the last look at the GCS.
   if (raylet == nullptr || raylet->started_at() >= snapshot_at_) return;
   if (!raylet->IsDraining()) Fail("a live raylet is drained first", instance_id);
   const auto deadline = deadlines_.find(node_id);
-  if (!raylet->IsBusy()) return;
+  if (!raylet->IsBusy() || HasLostItsGrace(instance_id)) return;
   if (deadline == deadlines_.end() || stage_.now() < deadline->second + kClockSkew) {
     Fail("no work is killed before the deadline that Ray was told", instance_id);
   }

@@ -63,6 +63,8 @@ class Auditor final : public harness::Observer {
   absl::Duration TimeTightened() const;
   void CheckPaceOfDrains(const std::string& instance_id);
   bool IsStillDraining(const std::string& instance_id) const;
+  // Whether the clock was set forward while no daemon ran, after the node began to leave.
+  bool HasLostItsGrace(const std::string& instance_id) const;
   void CheckRayletMayEnd(const std::string& instance_id, const std::string& node_id);
   bool IsWithinLimits(const Policy& policy, const LaunchRequest& request) const;
 

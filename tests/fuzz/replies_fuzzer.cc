@@ -41,6 +41,8 @@ void ReadFromRay(char call) {
       return raylets.LoadCordons(deadline).IgnoreError();
     case 's':
       return raylets.TakeSurvey({"n"}, deadline).IgnoreError();
+    case 'u':
+      return gcs::FindUsersActor(*client, deadline).IgnoreError();
     case 'v':
       if (const auto text = client->Get("key", deadline); text.ok() && *text) {
         daemon::ParseV1Constraint(**text);

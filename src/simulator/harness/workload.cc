@@ -9,6 +9,7 @@
 #include "model/status_macros.h"
 #include "simulator/world/cloud.h"
 #include "simulator/world/fields.h"
+#include "support/terminal_text.h"
 
 namespace autoscaler::harness {
 namespace {
@@ -25,7 +26,7 @@ absl::Status CheckTypeExists(const std::string& name, const std::vector<Policy>&
   if (std::ranges::any_of(policies, [&](const Policy& policy) { return policy.FindType(name); })) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(absl::StrCat("the cluster file has no node type '", name, "'"));
+  return absl::InvalidArgumentError(absl::StrCat("the cluster file has no node type '", Escaped(name), "'"));
 }
 
 absl::StatusOr<Arrival> ReadArrival(const Value& entry) {

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/typed_amount.h"
+#include "absl/strings/escaping.h"
 
 namespace autoscaler::world {
 namespace {
@@ -25,7 +26,7 @@ absl::Status CheckKeys(const Value& map, const Keys& known) {
   for (const auto& [key, value] : map.AsMap()) {
     if (std::ranges::find(known, key) == known.end()) {
       return absl::InvalidArgumentError(
-          absl::StrCat("unknown key '", key, "'; the keys here are: ", keys));
+          absl::StrCat("unknown key '", absl::Utf8SafeCEscape(key), "'; the keys here are: ", keys));
     }
   }
   return absl::OkStatus();

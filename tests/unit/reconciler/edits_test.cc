@@ -50,6 +50,16 @@ TEST_F(Edits, ANoticeForTheNodeThatIsDrainingDoesNotStartTheNextDrain) {
   EXPECT_EQ(drains_.size(), 1);
 }
 
+TEST_F(Edits, OneThatIsTakenBackDuringASuspensionHarmsNoNode) {
+  Type("cpu").max_workers = 0;
+  ReloadPolicy();
+  now_ += absl::Minutes(10);
+  Run(absl::Seconds(2));
+  Type("cpu").max_workers = 2;
+  ReloadPolicy();
+  ExpectUntouchedAs("cpu");
+}
+
 TEST_F(Edits, OneThatIsTakenBackInTimeHarmsNoNode) {
   const Policy good = policy_;
   MakeIdle(Worker());

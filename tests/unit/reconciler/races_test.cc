@@ -134,5 +134,19 @@ TEST_F(Race, AStreamOfJoinsCancelsNoLaunchThatIsStillNeeded) {
   }
 }
 
+TEST_F(Race, AClockThatIsSetForwardAtARestartLosesNoUnlistedMachine) {
+  settings_.provider.listing_lag = absl::Seconds(20);
+  Demand({{"CPU", 4}}, 1);
+  Run();
+  unlisted_ = {launch_calls_.at(0).request_id + ".0"};
+  saved_->ShiftTimes(-absl::Hours(1));
+  Restart();
+  Run(absl::Seconds(15));
+  unlisted_.clear();
+  Run(absl::Seconds(15));
+  EXPECT_EQ(Workers(), 1);
+  EXPECT_THAT(Log(), ::testing::Not(::testing::HasSubstr("Lost")));
+}
+
 }  // namespace
 }  // namespace autoscaler::reconciler

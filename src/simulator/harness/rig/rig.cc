@@ -61,6 +61,7 @@ void Rig::Begin(const Fault& fault) {
     case FaultKind::kDaemonKilled:
     case FaultKind::kStateLost:
     case FaultKind::kClockSetBack:
+    case FaultKind::kClockSetForward:
       return KillDaemon(fault);
     case FaultKind::kSuspended:
       return driver_.Suspend(fault.duration);
@@ -129,6 +130,8 @@ void Rig::KillDaemon(const Fault& fault) {
   // Only the state file shows a step: a running daemon has a steady clock.
   if (fault.kind == FaultKind::kClockSetBack && peers_.disk())
     peers_.disk()->ShiftTimes(absl::Hours(1));
+  if (fault.kind == FaultKind::kClockSetForward && peers_.disk())
+    peers_.disk()->ShiftTimes(-absl::Hours(1));
   ++daemon_outages_;
   stage_.agenda.After(fault.duration, [this] {
     if (--daemon_outages_ == 0) driver_.Start();
