@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
@@ -40,8 +41,8 @@ int64_t NumberAt(const Value& entry, size_t index) {
 }
 
 absl::Duration LengthOf(const std::vector<absl::string_view>& lines) {
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    if (const auto at = SpanIn(ParseJson(*line).value_or(Value())["t"])) return *at;
+  for (const absl::string_view line : std::views::reverse(lines)) {
+    if (const auto at = SpanIn(ParseJson(line).value_or(Value())["t"])) return *at;
   }
   return absl::ZeroDuration();
 }
