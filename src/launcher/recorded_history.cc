@@ -18,7 +18,7 @@ namespace {
 // Empty if the daemon's files are on this machine, or the cluster is down.
 absl::StatusOr<std::string> AskHeadForHistory(const ClusterFile& file) {
   ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(file));
-  if (OpenSite(cluster)->IsHere()) return "";
+  if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere()) return "";
   const absl::StatusOr<Instance> head = RunningHead(cluster);
   if (absl::IsNotFound(head.status())) return "";
   RETURN_IF_ERROR(head.status());
