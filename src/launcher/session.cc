@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -12,6 +13,7 @@
 #include "launcher/note_use.h"
 #include "launcher/shell_site.h"
 #include "model/status_macros.h"
+#include "node_setup/concurrency.h"
 #include "node_setup/head_files.h"
 #include "support/own_executable.h"
 #include "support/shell.h"
@@ -108,6 +110,13 @@ absl::StatusOr<SessionNode> Session::Open(bool update, const std::string& node_i
 absl::StatusOr<int> Session::Run(SessionNode& node, const std::string& command,
                                  node_setup::Place place) const {
   if (!node.ssh) {
+    // The daemon cannot see such a session, so it is told for as long as the session lasts.
+    const std::jthread heartbeat([&](const std::stop_token& ended) {
+      const bool has_autostop = node.cluster.config.resolved["autostop_minutes"].AsDouble() > 0;
+      for (; has_autostop && !ended.stop_requested(); node_setup::Pause(absl::Seconds(2), ended)) {
+        NoteUse(node.cluster);
+      }
+    });
     return RunInNodeShell(node.cluster, node.instance,
                           {.script = command, .is_users = true, .reads_input = true});
   }
