@@ -76,7 +76,7 @@ class Autostop {
 
   // On the other thread.
   absl::StatusOr<Usage> Look(const Scene& scene);
-  Progress RemoveNext(const Scene& scene);
+  Progress RemoveNext(const Scene& given);
   Progress RemoveHead(const Scene& scene, const Instance& head);
   Progress Failure(const Scene& scene, const absl::Status& error) const;
 

@@ -49,9 +49,9 @@ void Notifier::Poll(std::shared_ptr<const config::ClusterConfig> config,
   is_busy_ = true;
   executor_.Submit([this, config = std::move(config), status = std::move(status)] {
     const double minutes = config->resolved["notify"]["wait_minutes"].AsDouble(kDefaultWaitMinutes);
-    for (Alert& alert :
+    for (const Alert& alert :
          finder_.Find(*status, minutes > 0 ? absl::Minutes(minutes) : absl::InfiniteDuration())) {
-      Queue(std::move(alert), WebhookOf(*config));
+      Queue(alert, WebhookOf(*config));
     }
     PostQueued(*config, /*is_urgent=*/false);
     const std::scoped_lock done(mutex_);
@@ -80,7 +80,7 @@ std::string Notifier::Error() const {
   return error_;
 }
 
-void Notifier::Queue(Alert alert, const std::string& url) {
+void Notifier::Queue(const Alert& alert, const std::string& url) {
   if (!gate_.IsNews(alert.topic, SteadyNow()) || queued_.size() >= kMostQueuedTopics) return;
   queued_[alert.topic] = absl::StrReplaceAll(alert.text, {{url, config::kMask}});
 }

@@ -39,7 +39,7 @@ class Notifier {
   std::string WebhookOf(const config::ClusterConfig& config) const;
 
   // On the executor's thread.
-  void Queue(Alert alert, const std::string& url);
+  void Queue(const Alert& alert, const std::string& url);
   void PostQueued(const config::ClusterConfig& config, bool is_urgent);
 
   const std::filesystem::path file_;
