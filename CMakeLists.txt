@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(autoscaler VERSION 0.1.0 LANGUAGES C CXX)
+project(autoscaler VERSION 0.2.0 LANGUAGES C CXX)
 
 option(AUTOSCALER_TESTS "Build the tests and benchmarks" OFF)
 set(AUTOSCALER_SANITIZE "" CACHE STRING "The value of -fsanitize=, such as thread")

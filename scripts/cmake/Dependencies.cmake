@@ -1,3 +1,12 @@
+# Everything comes from the system, or from -DCMAKE_PREFIX_PATH. The environment has no say, since an
+# active conda environment would supply some of Protobuf and gRPC, and the system the rest.
+set(CMAKE_FIND_USE_CMAKE_ENVIRONMENT_PATH OFF)
+set(CMAKE_FIND_USE_PACKAGE_ROOT_PATH OFF)
+set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
+foreach(variable CMAKE_PREFIX_PATH PKG_CONFIG PKG_CONFIG_LIBDIR PKG_CONFIG_PATH)
+  unset(ENV{${variable}})
+endforeach()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(absl REQUIRED)

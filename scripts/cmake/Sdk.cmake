@@ -17,6 +17,6 @@ install(FILES proto/plugin.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/autoscaler
 install(EXPORT autoscaler NAMESPACE autoscaler:: FILE autoscaler-targets.cmake
         DESTINATION ${package_dir} COMPONENT sdk)
 
-write_basic_package_version_file(autoscaler-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(autoscaler-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES scripts/cmake/autoscaler-config.cmake ${PROJECT_BINARY_DIR}/autoscaler-config-version.cmake
         DESTINATION ${package_dir} COMPONENT sdk)

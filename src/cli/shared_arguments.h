@@ -84,7 +84,8 @@ inline std::vector<Argument> WithJob(launcher::Session& session, std::vector<Arg
 inline std::vector<Argument> WithTransfer(launcher::FileTransfer& transfer,
                                           std::vector<Argument> own) {
   own.insert(own.begin(), {{"SOURCE", &transfer.source, "As for rsync (default: every file mount)"},
-                           {"TARGET", &transfer.target, "As for rsync"}});
+                           {"TARGET", &transfer.target, "As for rsync"},
+ {"--node-ip", &transfer.node_ip, "Copy to or from this node, not the head"}});
   return WithRayFlags(WithClusterFile(transfer.file, std::move(own)));
 }
 

@@ -48,16 +48,24 @@ absl::StatusOr<int> FileTransfer::Run(Direction direction, bool all_nodes) const
   ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Open(file));
   ASSIGN_OR_RETURN(const node_setup::Access access, AccessTo(cluster));
   std::vector<Instance> nodes;
-  if (all_nodes) {
+  if (all_nodes || !node_ip.empty()) {
     ASSIGN_OR_RETURN(nodes, cluster.Workers());
   }
   ASSIGN_OR_RETURN(nodes.emplace_back(), RunningHead(cluster));
   std::vector<std::pair<const Instance*, size_t>> hosts;
   for (const Instance& node : nodes) {
-    if (!node.running)
+    if (!node.running && node_ip.empty())
       PrintNote(absl::StrCat("warning: skipped ", node.id, ", which is still starting"));
-    const size_t count = direction == Direction::kUp ? node.hosts.size() : 1;
-    for (size_t host = 0; node.running && host < count; ++host) hosts.emplace_back(&node, host);
+    for (size_t host = 0; node.running && host < node.hosts.size(); ++host) {
+      const bool is_chosen = node_ip.empty() ? direction == Direction::kUp || host == 0
+                                             : node.hosts[host].internal_ip == node_ip ||
+                                                   node.hosts[host].external_ip == node_ip;
+      if (is_chosen) hosts.emplace_back(&node, host);
+    }
+  }
+  if (hosts.empty() && !node_ip.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat("the cluster has no running node at ", node_ip, "; `get-worker-ips` lists them"));
   }
   const auto copy_all = [&](size_t index) {
     const auto& [node, host] = hosts[index];

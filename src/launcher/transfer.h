@@ -22,6 +22,8 @@ class FileTransfer {
   ClusterFile file;
   std::string source;
   std::string target;
+  // In place of the head.
+  std::string node_ip;
 
   // Copies SOURCE to TARGET, or without them every file mount.
   absl::StatusOr<int> Run(Direction direction, bool all_nodes) const;

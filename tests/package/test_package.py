@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.paths import BUILD_DIR, SOURCE_DIR
-from support.program import autoscaler
+from support.program import autoscaler, run
 from support.web import WebServer
 
 ONE_HEAD = """<DescribeInstancesResponse><reservationSet><item><instancesSet><item>
@@ -22,18 +22,6 @@ ONE_HEAD = """<DescribeInstancesResponse><reservationSet><item><instancesSet><it
 <item><key>ray-cluster-name</key><value>default</value></item>
 <item><key>ray-node-type</key><value>head</value></item>
 </tagSet></item></instancesSet></item></reservationSet></DescribeInstancesResponse>"""
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def packages(tmp_path_factory):
-    out = tmp_path_factory.mktemp("dist")
-    return run(SOURCE_DIR / "scripts/package", BUILD_DIR, out).splitlines()
 
 
 @pytest.fixture(scope="module")

@@ -23,6 +23,13 @@ def autoscaler(*args, expect=0, timeout=600, stdin="", program=AUTOSCALER, **opt
     return done
 
 
+def run(*command, **options):
+    """Runs any other program, which must succeed. Gives its output."""
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
+
+
 def wait_for(what, condition, timeout=180, interval=0.1):
     """Polls until `condition` gives something true, and returns that."""
     deadline = time.monotonic() + timeout

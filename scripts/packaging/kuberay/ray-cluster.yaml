@@ -11,7 +11,7 @@ spec:
   enableInTreeAutoscaling: true
   autoscalerOptions:
     version: v2
-    image: registry.example.com/autoscaler:0.1.0  # Built from the Containerfile beside this file.
+    image: registry.example.com/autoscaler:0.2.0  # Built from the Containerfile beside this file.
     idleTimeoutSeconds: 60
   headGroupSpec:
     rayStartParams:

@@ -1,0 +1,1 @@
+"""Launches and scales Ray clusters. `autoscaler.sdk` has the functions."""
