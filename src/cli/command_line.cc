@@ -3,6 +3,7 @@
 #include <iostream>
 #include <span>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -10,7 +11,6 @@
 #include "config/steps/spelling.h"
 #include "model/status_macros.h"
 #include "support/terminal_text.h"
-#include "absl/strings/match.h"
 
 namespace autoscaler::cli {
 namespace {

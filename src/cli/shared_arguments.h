@@ -15,13 +15,14 @@ namespace autoscaler::cli {
 
 // CONFIG: a file, or the name of a cluster that was started from this machine.
 inline Argument ConfigArgument(launcher::ClusterFile& file, launcher::IfInvalid if_invalid) {
-  return {
-      .names = "CONFIG",
-      .target = &file.path,
-      .help = "The cluster file, or a name that `autoscaler list` shows",
-      .required = true,
-      .resolve = [&file, if_invalid] { RETURN_IF_ERROR(launcher::ResolveClusterName(file, if_invalid));
- return launcher::CheckIsNoUnknownName(file.path); }};
+  return {.names = "CONFIG",
+          .target = &file.path,
+          .help = "The cluster file, or a name that `autoscaler list` shows",
+          .required = true,
+          .resolve = [&file, if_invalid] {
+            RETURN_IF_ERROR(launcher::ResolveClusterName(file, if_invalid));
+            return launcher::CheckIsNoUnknownName(file.path);
+          }};
 }
 
 // CONFIG and -n, which every command that works on a cluster takes, followed by its own arguments.
@@ -83,9 +84,10 @@ inline std::vector<Argument> WithJob(launcher::Session& session, std::vector<Arg
 // The arguments of `rsync-up` and `rsync-down`.
 inline std::vector<Argument> WithTransfer(launcher::FileTransfer& transfer,
                                           std::vector<Argument> own) {
-  own.insert(own.begin(), {{"SOURCE", &transfer.source, "As for rsync (default: every file mount)"},
-                           {"TARGET", &transfer.target, "As for rsync"},
- {"--node-ip", &transfer.node_ip, "Copy to or from this node, not the head"}});
+  own.insert(own.begin(),
+             {{"SOURCE", &transfer.source, "As for rsync (default: every file mount)"},
+              {"TARGET", &transfer.target, "As for rsync"},
+              {"--node-ip", &transfer.node_ip, "Copy to or from this node, not the head"}});
   return WithRayFlags(WithClusterFile(transfer.file, std::move(own)));
 }
 

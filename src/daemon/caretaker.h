@@ -5,8 +5,8 @@
 #include "daemon/autostop/autostop.h"
 #include "daemon/daemon.h"
 #include "daemon/notify/notifier.h"
-#include "daemon/report/reporter.h"
 #include "daemon/real_environment.h"
+#include "daemon/report/reporter.h"
 
 namespace autoscaler::daemon {
 

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <future>
 
+#include "absl/synchronization/mutex.h"
 #include "config/provider_descriptor.h"
 #include "daemon/caretaker.h"
 #include "daemon/cost/bookkeeper.h"
@@ -29,7 +30,6 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/process_lock.h"
-#include "absl/synchronization/mutex.h"
 
 namespace autoscaler::daemon {
 namespace {

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "config/steps/spelling.h"
 #include "config/yaml.h"
 #include "launcher/console.h"
 #include "launcher/state_folder.h"
@@ -15,7 +16,6 @@
 #include "support/files.h"
 #include "support/json.h"
 #include "support/terminal_text.h"
-#include "config/steps/spelling.h"
 
 namespace autoscaler::launcher {
 namespace {
@@ -170,9 +170,10 @@ absl::Status CheckIsNoUnknownName(const std::string& word) {
   std::vector<std::string> names;
   for (const KnownCluster& known : KnownClusters()) names.push_back(known.handle);
   const std::optional<std::string> meant = config::Nearest(word, names);
-  return absl::InvalidArgumentError(absl::StrCat(
-      "there is no file or cluster named '", word, "'; ",
-      meant ? absl::StrCat("did you mean '", *meant, "'?") : "`autoscaler list` shows the clusters"));
+  return absl::InvalidArgumentError(absl::StrCat("there is no file or cluster named '", word, "'; ",
+                                                 meant
+                                                     ? absl::StrCat("did you mean '", *meant, "'?")
+                                                     : "`autoscaler list` shows the clusters"));
 }
 
 void EnterWorkingDir(ClusterFile& file) {

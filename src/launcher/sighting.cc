@@ -35,7 +35,9 @@ Value SightingOf(const char* state, int64_t workers, absl::Time seen_at = Steady
 Value SightingOf(const status::Status& status) {
   const bool is_stopping = status.autostop && status.autostop->has_begun;
   Value seen = SightingOf(
-      is_stopping ? "stopping" : status.pause ? "paused" : "running",
+      is_stopping    ? "stopping"
+      : status.pause ? "paused"
+                     : "running",
       std::ranges::count(status.nodes, status::NodeKind::kWorker, &status::NodeStatus::kind),
       SteadyNow() - absl::Seconds(status.age_s.value_or(0)));
   for (const auto& [key, resource] : {std::pair("cpus", "CPU"), std::pair("gpus", "GPU")}) {
@@ -122,7 +124,8 @@ absl::StatusOr<Value> LookAtCluster(const ClusterFile& file) {
   const absl::StatusOr<status::Status> status = OpenSite(cluster)->ReadStatus();
   if (status.ok() && status->daemon.running) return SightingOf(*status);
   // Autostop removes a fixed head's container, and with it the record of the free hosts.
-  if (absl::IsNotFound(status.status()) && config.provider().owns_hosts) return SightingOf("down", 0);
+  if (absl::IsNotFound(status.status()) && config.provider().owns_hosts)
+    return SightingOf("down", 0);
   // The other errors mean that the head was not reached.
   if (status.ok() || absl::IsNotFound(status.status()) || absl::IsAborted(status.status())) {
     return SightingOf("no_daemon", workers);

@@ -64,8 +64,8 @@ absl::StatusOr<int> FileTransfer::Run(Direction direction, bool all_nodes) const
     }
   }
   if (hosts.empty() && !node_ip.empty()) {
-    return absl::NotFoundError(
-        absl::StrCat("the cluster has no running node at ", node_ip, "; `get-worker-ips` lists them"));
+    return absl::NotFoundError(absl::StrCat("the cluster has no running node at ", node_ip,
+                                            "; `get-worker-ips` lists them"));
   }
   const auto copy_all = [&](size_t index) {
     const auto& [node, host] = hosts[index];

@@ -13,8 +13,8 @@ namespace autoscaler::reconciler {
 namespace {
 
 constexpr size_t kMostSurveyed = 256;
-// Every survey lists all the actors of the cluster, and connects to each of its raylets. So while no
-// node is being emptied, the pause between surveys grows with the cluster.
+// Every survey lists all the actors of the cluster, and connects to each of its raylets. So while
+// no node is being emptied, the pause between surveys grows with the cluster.
 constexpr absl::Duration kSurveyPausePerNode = absl::Milliseconds(2);
 // A stream has at least this many tasks start in each window.
 constexpr int64_t kStartsPerWindow = 2;
@@ -137,7 +137,8 @@ void Record(Round& round, absl::Time at, std::vector<Occupant> occupants, Node& 
 bool IsEmptyingNodes(const State& state) {
   return !state.replacements.empty() || !state.proposals.empty() || state.evacuation.batch ||
          std::ranges::any_of(state.nodes, [](const auto& entry) {
-           return entry.second.record.phase == Phase::kDraining && entry.second.occupancy.usage != 0;
+           return entry.second.record.phase == Phase::kDraining &&
+                  entry.second.occupancy.usage != 0;
          });
 }
 
@@ -183,7 +184,8 @@ void NoteUsage(const Round& round, Inventory& inventory, Consolidating& consolid
 
 std::vector<std::string> RayletsToSurvey(const State& state, absl::Time now) {
   if (state.fleet.replicas.empty()) return {};
-  if (now - state.surveyed_at < kSurveyPausePerNode * state.nodes.size() && !IsEmptyingNodes(state)) {
+  if (now - state.surveyed_at < kSurveyPausePerNode * state.nodes.size() &&
+      !IsEmptyingNodes(state)) {
     return {};
   }
   std::vector<std::pair<absl::Time, const Node*>> due;

@@ -230,7 +230,8 @@ void Auditor::CheckPaceOfDrains(const std::string& instance_id) {
     const world::Raylet* raylet = stage_.ray.Find(node_id);
     if (raylet == nullptr || raylet->IsDraining()) return;
   }
-  std::erase_if(busy_drains_, [&](const std::string& id) { return !IsStillDraining(id) || HasLostItsGrace(id); });
+  std::erase_if(busy_drains_,
+                [&](const std::string& id) { return !IsStillDraining(id) || HasLostItsGrace(id); });
   busy_drains_.insert(instance_id);
   const int64_t machines = std::max(machines_listed_, std::ssize(stage_.cloud.machines()));
   if (std::ssize(busy_drains_) > std::max<int64_t>(machines / kMachinesPerBusyDrain, 1)) {
@@ -280,7 +281,8 @@ bool Auditor::HasLostItsGrace(const std::string& instance_id) const {
   return since != leaving_since_.end() &&
          std::ranges::any_of(scenario_.faults, [&](const harness::Fault& fault) {
            const absl::Time at = absl::UnixEpoch() + fault.at;
-           return fault.kind == harness::FaultKind::kClockSetForward && since->second <= at && at <= stage_.now();
+           return fault.kind == harness::FaultKind::kClockSetForward && since->second <= at &&
+                  at <= stage_.now();
          });
 }
 

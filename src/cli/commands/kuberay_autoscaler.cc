@@ -65,14 +65,14 @@ class KubeRayAutoscaler final : public Command {
     };
     options_.make_provider = [&](const ProviderContext& context) {
       idle_watch.emplace(
-          api, kuberay::IdleWatch::Options{.head_pod = head_pod,
-                                           .gcs_address = options_.gcs_address,
-                                           .dry_run = options_.dry_run,
-                                           .log = context.log,
-.hold = [autostop] { return autostop->Hold(); },
-                                           .before_ending = [autostop](const std::string& line) {
-                                             autostop->Announce(line);
-                                           }});
+          api,
+          kuberay::IdleWatch::Options{
+              .head_pod = head_pod,
+              .gcs_address = options_.gcs_address,
+              .dry_run = options_.dry_run,
+              .log = context.log,
+              .hold = [autostop] { return autostop->Hold(); },
+              .before_ending = [autostop](const std::string& line) { autostop->Announce(line); }});
       return kuberay::MakeProvider(
           api, {.head_pod = head_pod, .read_only = options_.dry_run, .log = context.log});
     };

@@ -57,7 +57,8 @@ Autostop::Autostop(ClusterPaths paths, Inbox& inbox, Hooks hooks)
   saved_unused_for_ = record_.unused_for;
 }
 
-void Autostop::Poll(loop::Loop& loop, const loop::Environment& environment, const std::string& gcs_address) {
+void Autostop::Poll(loop::Loop& loop, const loop::Environment& environment,
+                    const std::string& gcs_address) {
   const absl::Time now = SteadyNow();
   if (is_busy_ || now < next_at_ || IsDone()) return;
   const absl::Duration before = std::exchange(
@@ -68,8 +69,11 @@ void Autostop::Poll(loop::Loop& loop, const loop::Environment& environment, cons
     KeepUp("autostop_minutes has just been changed");
     if (timeout_ == absl::ZeroDuration()) return;
   }
-  Scene scene = {
-      .active = loop.active(), .environment = &environment, .gcs_address = gcs_address, .record = record_, .timeout = timeout_};
+  Scene scene = {.active = loop.active(),
+                 .environment = &environment,
+                 .gcs_address = gcs_address,
+                 .record = record_,
+                 .timeout = timeout_};
   if (!HoldsLoop()) return Watch(loop, std::move(scene));
 
   // After a restart, the last daemon's launches may still be on their way.

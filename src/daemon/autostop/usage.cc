@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/autostop/record.h"
 #include "gcs/jobs.h"
+#include "model/schedule.h"
 #include "model/status_macros.h"
 #include "node_setup/access.h"
 #include "node_setup/concurrency.h"
@@ -13,7 +14,6 @@
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/subprocess.h"
-#include "model/schedule.h"
 
 namespace autoscaler::daemon {
 namespace {

@@ -103,7 +103,9 @@ absl::Status AppendGroup(absl::string_view text, std::vector<Group>& groups) {
 
 absl::Status CheckIsType(const Policy& policy, absl::string_view flag, absl::string_view name) {
   if (policy.FindType(name) != nullptr) return absl::OkStatus();
-  const auto append_name = [](std::string* out, const NodeType& type) { out->append(Escaped(type.name)); };
+  const auto append_name = [](std::string* out, const NodeType& type) {
+    out->append(Escaped(type.name));
+  };
   return absl::InvalidArgumentError(
       absl::StrCat(flag, ": there is no node type '", name, "'; the types are ",
                    absl::StrJoin(policy.node_types, ", ", append_name)));

@@ -26,7 +26,8 @@ absl::Status CheckTypeExists(const std::string& name, const std::vector<Policy>&
   if (std::ranges::any_of(policies, [&](const Policy& policy) { return policy.FindType(name); })) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(absl::StrCat("the cluster file has no node type '", Escaped(name), "'"));
+  return absl::InvalidArgumentError(
+      absl::StrCat("the cluster file has no node type '", Escaped(name), "'"));
 }
 
 absl::StatusOr<Arrival> ReadArrival(const Value& entry) {

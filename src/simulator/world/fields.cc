@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/typed_amount.h"
-#include "absl/strings/escaping.h"
 
 namespace autoscaler::world {
 namespace {
@@ -25,8 +25,8 @@ absl::Status CheckKeys(const Value& map, const Keys& known) {
   }
   for (const auto& [key, value] : map.AsMap()) {
     if (std::ranges::find(known, key) == known.end()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("unknown key '", absl::Utf8SafeCEscape(key), "'; the keys here are: ", keys));
+      return absl::InvalidArgumentError(absl::StrCat("unknown key '", absl::Utf8SafeCEscape(key),
+                                                     "'; the keys here are: ", keys));
     }
   }
   return absl::OkStatus();

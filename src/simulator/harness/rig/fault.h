@@ -36,7 +36,8 @@ enum class FaultKind : uint8_t {
 inline constexpr auto kFaultNames = std::to_array<absl::string_view>(
     {"sold_out", "quota", "never_joins", "slow_boot", "preemption", "interruption", "machine_lost",
      "ray_dies", "ray_restarts", "head_restarts", "gcs_down", "provider_down", "flaky_calls",
-     "disk_full", "daemon_killed", "state_lost", "clock_set_back", "suspended", "clock_set_forward"});
+     "disk_full", "daemon_killed", "state_lost", "clock_set_back", "suspended",
+     "clock_set_forward"});
 
 struct Fault {
   FaultKind kind = FaultKind::kSoldOut;
