@@ -72,6 +72,7 @@ absl::Status PluginProcess::Spawn(const PluginProgram& program, const ProviderCo
   }
   ASSIGN_OR_RETURN(ProcessSpec spec, program.command(folder_));
   spec.env[kSocketVariable] = Socket().string();
+  spec.env["AUTOSCALER_NOTIFY_WEBHOOK"] = std::nullopt;
   spec.capture = false;
   spec.on_line = [this, name = program.name, log = context.log](Stream, absl::string_view line) {
     Remember(line);

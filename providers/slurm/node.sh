@@ -9,6 +9,8 @@ has_failed='' has_lost_head='' holds_scratch=''
 note=$notes/$id-$note_key
 # Marks every process of this node, and so tells them from the user's other processes.
 export AUTOSCALER_NODE=$note
+# They name the terminal multiplexer in which `up` ran, and would win over this cluster's own.
+unset TMUX STY
 
 fail() {
   echo "$1" >&2
@@ -19,14 +21,19 @@ fail() {
 # Reading the folder makes NFS notice new files.
 exists() { ls "$notes" >/dev/null && [[ -e $1 ]]; }
 
-# Sends the signal to this node's other processes. Fails if there are none.
-signal_own() {
-  local file found=1
+# The ids of this node's other processes.
+own_processes() {
+  local file
   while read -r file; do
     # A job that the user submits from this node inherits the mark, and may run on this host.
-    grep -zs ^SLURM_JOB_ID= "$file" | grep -qzvxF "SLURM_JOB_ID=$id" && continue
-    kill "-$1" "${file//[^0-9]/}" 2>/dev/null && found=0
+    grep -zs ^SLURM_JOB_ID= "$file" | grep -qzvxF "SLURM_JOB_ID=$id" || echo "${file//[^0-9]/}"
   done < <(env -u AUTOSCALER_NODE grep -lszxF "AUTOSCALER_NODE=$note" /proc/[0-9]*/environ)
+}
+
+# Sends the signal to them. Fails if there are none.
+signal_own() {
+  local pid found=1
+  for pid in $(own_processes); do kill "-$1" "$pid" 2>/dev/null && found=0; done
   return "$found"
 }
 
@@ -53,10 +60,12 @@ finish() {
     sleep 0.5
   done
   signal_own KILL
-  # The last node on this host removes the folder. After a failure, Ray's logs stay.
+  # The last node on this host removes the folder. After a failure, Ray's logs stay. On NFS a lock
+  # does not show other hosts' nodes, so a folder with the head's pipe stays too.
   if [[ -n $holds_scratch ]]; then
     rm -f "$scratch/$id.env"
-    [[ -z $has_failed ]] && flock --nonblock --exclusive 9 && rm -rf "$scratch"
+    [[ -n $head_id ]] || rm -f "$scratch/calls"
+    [[ -z $has_failed && ! -p $scratch/calls ]] && flock --nonblock --exclusive 9 && rm -rf "$scratch"
   fi
   # The record of a head that never came up stays, so that `up` can say why.
   if [[ $is_job != yes && (-z $has_failed || -e $note.ready) ]]; then
@@ -111,7 +120,7 @@ passed_variables() { compgen -e | grep -vE '^(SLURMD?_.*|SRUN_.*|PWD|OLDPWD|SHLV
 # Runs the setup commands, and writes to descriptor 5 the shell text that restores their environment.
 # They run in a subshell, so nothing that they do disturbs this script.
 set_up() (
-  echo "unset -v $(passed_variables | xargs)" >&5
+  echo "unset -v TMUX STY $(passed_variables | xargs)" >&5
   if ! declare -F module >/dev/null; then
     for file in /etc/profile.d/*{modules,lmod}.sh; do
       # shellcheck disable=SC1090
@@ -162,6 +171,19 @@ add_resource_flags() {
   flags+=(${store:+--object-store-memory="$store"})
 }
 
+# Fails once the head's GCS or raylet has ended. `ray start --block` would also end the cluster for
+# a crash of the dashboard or the log monitor.
+watch_own_ray() {
+  local pid vital=()
+  for pid in $(own_processes); do
+    grep -qsxE 'gcs_server|raylet' "/proc/$pid/comm" && vital+=("$pid")
+  done
+  while ((${#vital[@]} > 0)) && sleep 1; do
+    for pid in "${vital[@]}"; do grep -qs '^State:.[^Z]' "/proc/$pid/status" || return 1; done
+  done
+  return 1
+}
+
 start_ray() {
   # Nodes that start at the same moment on one host would choose the same names for their sockets.
   exec 8>"$scratch/turn"
@@ -176,10 +198,15 @@ start_ray() {
     export RAY_OVERRIDE_RESOURCES=$custom_resources RAY_OVERRIDE_LABELS=$labels
     unset RAY_ADDRESS
     command -v ray >/dev/null || echo "ray is not on PATH; load it before \`up\`, or in setup_commands"
-    exec ray start --block --log-color=false --disable-usage-stats --node-ip-address="$ip" "${flags[@]}"
+    exec ray start ${head_id:+--block} --log-color=false --disable-usage-stats --node-ip-address="$ip" "${flags[@]}"
   ) 8>&- 9<&- > >(exec tee -a "$scratch/$id.out" 8>&- 9<&-) 2>&1 &
   ray_pid=$!
-  until grep -q 'block forever' "$scratch/$id.out"; do
+  if [[ -z $head_id ]]; then
+    wait "$ray_pid" || { sleep 1 && fail "ray start failed"; }
+    watch_own_ray 8>&- 9<&- &
+    ray_pid=$!
+  fi
+  until [[ -z $head_id ]] || grep -q 'block forever' "$scratch/$id.out"; do
     kill -0 "$ray_pid" 2>/dev/null || { sleep 1 && fail "ray start failed"; }
     sleep 0.2
   done

@@ -99,7 +99,7 @@ std::string CommandScript(const JobFolder& folder, const Instance& node, const R
     std::error_code ignored;
     absl::StrAppend(&script, ". ", ShellQuote((ray.scratch / (node.id + ".env")).string()),
                     " || exit\ncd ", ShellQuote(std::filesystem::current_path(ignored).string()),
-                    " 2>/dev/null\n");
+                    " || exit\n");
   }
   script += command.script;
   if (!command.outlives_caller) return script;

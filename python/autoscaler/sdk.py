@@ -125,7 +125,12 @@ def run_on_cluster(
     flags += [f"--port-forward={local}:{remote}" for local, remote in pairs]
     with _as_file(cluster_config) as file:
         command = cmd or ("" if pairs else "true")
-        output = run("exec", *flags, "--", file, command, capture=with_output)
+        try:
+            output = run("exec", *flags, "--", file, command, capture=with_output)
+        except ConfigError as error:
+            # With a valid config, it may be the command that has failed in our words.
+            run("validate", "--", file)
+            raise AutoscalerError(str(error), error.returncode) from None
     return output if with_output else None
 
 

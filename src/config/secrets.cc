@@ -74,6 +74,17 @@ bool TakesSecret(absl::string_view name, absl::string_view rest, bool after_logi
          (IsSecretName(name) && (absl::StartsWith(name, "--") || absl::StartsWith(name, "aws_")));
 }
 
+// The text of an entry in JSON or in a Python dict, as Ray logs a runtime_env. `rest` starts at the
+// quote that ends the key.
+Span QuotedValue(absl::string_view rest) {
+  for (const absl::string_view lead : {R"(": ")", R"(":")", "': '", R"(\": \")", R"(\":\")"}) {
+    if (!absl::ConsumePrefix(&rest, lead)) continue;
+    const absl::string_view quote = lead.substr(0, lead.find(':'));
+    return {lead.size(), std::min(rest.find(quote), rest.size())};
+  }
+  return {};
+}
+
 // The part of `rest` that is secret, given the name just before it.
 Span SecretAfter(absl::string_view name, absl::string_view rest, bool after_login) {
   if (absl::StartsWith(rest, "://")) return UrlCredentials(rest);
@@ -83,9 +94,14 @@ Span SecretAfter(absl::string_view name, absl::string_view rest, bool after_logi
       if (absl::StartsWith(rest, lead)) return WordAfter(lead, rest);
     }
   }
-  if (absl::StartsWith(rest, ": ") && absl::StrContains(name, '-') && IsSecretName(name)) {
-    return WordAfter(": ", rest);
+  if (absl::StartsWith(rest, ": ")) {
+    const bool is_header = absl::StrContains(name, '-') && IsSecretName(name);
+    const bool is_variable =
+        std::ranges::none_of(name, absl::ascii_islower) && IsSecretVariable(name);
+    if (is_header || is_variable) return WordAfter(": ", rest);
   }
+  if (const Span value = QuotedValue(rest); value.length > 0 && IsSecretVariable(name))
+    return value;
   if (name == "sshpass") return WordAfter(absl::StartsWith(rest, " -p ") ? " -p " : " -p", rest);
   if (name == "wandb" && !absl::StartsWith(rest, " login -")) return WordAfter(" login ", rest);
   return TakesSecret(name, rest, after_login) ? WordAfter(" ", rest) : Span();

@@ -49,8 +49,8 @@ void DropOldLogFolders(const std::filesystem::path& parent) {
 DaemonLedger ReadLedger(const ClusterPaths& paths) {
   DaemonLedger read = {.folder = paths.dir()};
   absl::StatusOr<std::vector<ledger::Run>> runs = ledger::LoadRuns(paths.Ledger());
+  read.error = std::string(runs.status().message());
   if (runs.ok()) read.runs = *std::move(runs);
-  if (!runs.ok()) read.error = std::string(runs.status().message());
   if (std::optional<ledger::Run> live = daemon::AskDaemonForRun(paths)) {
     read.is_live = true;
     ledger::Merge(*std::move(live), read.runs);

@@ -109,12 +109,26 @@ void Spending::BringHome(const Cluster& cluster) {
                 : absl::StrCat("warning: cannot copy the head's logs: ", logs.status().message()));
 }
 
+void Spending::WarnOfUnrecorded(const std::vector<Instance>& instances) {
+  std::set<ledger::MachineKey> unrecorded = MachineKeysOf(instances);
+  for (const ledger::Run& run : runs_) {
+    for (const auto* machines : {&run.running, &run.ended}) {
+      for (const ledger::Machine& machine : *machines) unrecorded.erase(machine.Key());
+    }
+  }
+  if (unrecorded.empty()) return;
+  warnings_.push_back(absl::StrCat("The true cost is higher: the ledger has no record of ",
+                                   unrecorded.size(),
+                                   unrecorded.size() == 1 ? " machine." : " machines."));
+}
+
 void Spending::BillUpToNow(const absl::StatusOr<Cluster>& cluster) {
   ledger::EndSuperseded(runs_);
   if (is_live_ || runs_.empty() || runs_.back().running.empty()) return;
   const absl::StatusOr<std::vector<Instance>> listing =
       cluster.ok() ? cluster->List() : cluster.status();
   if (listing.ok()) {
+    WarnOfUnrecorded(*listing);
     ledger::BillUnwatched(SteadyNow(), MachineKeysOf(*listing), runs_.back());
   } else {
     warnings_.push_back(absl::StrCat("Machines may have run for longer than the ledger says: ",
@@ -129,6 +143,7 @@ bool Spending::Settle(const std::vector<Instance>& were, const std::vector<Insta
     if (!run.ended_at || run.place.empty()) open.push_back(&run);
   }
   ledger::EndSuperseded(runs_);
+  if (!open.empty()) WarnOfUnrecorded(were);
   for (ledger::Run* run : open) {
     if (!run->ended_at) {
       ledger::BillUnwatched(removed_at, MachineKeysOf(were), *run);

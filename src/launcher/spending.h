@@ -39,6 +39,9 @@ class Spending {
   // Marks the run as this cluster's, and as one that no daemon here may go on with.
   void Claim(ledger::Run& run) const;
   void Save(const ledger::Run& run);
+  // A daemon may have been killed before it wrote them, or our copy may be from before their
+  // launch.
+  void WarnOfUnrecorded(const std::vector<Instance>& instances);
 
   const ClusterPaths paths_;
   // As in ledger::Run.

@@ -76,9 +76,11 @@ bool IsExpiring(const Node& node, absl::Time now) {
 
 void DisruptExpiring(Round& round, Inventory& inventory) {
   for (auto& [id, node] : inventory.nodes) {
-    if (!IsExpiring(node, round.now) || node.IsLeaving()) continue;
+    // A plan from before the node was due has found no place for its work.
+    if (!IsExpiring(node, round.state.planned_at) || node.IsLeaving()) continue;
     std::string reason = absl::FormatTime("its time limit ends at %H:%M:%S UTC",
-                                          *node.instance.ends_at, absl::UTCTimeZone());
+                                          *node.instance.ends_at + round.state.wall_clock_offset,
+                                          absl::UTCTimeZone());
     if (std::string obstacle = ObstacleToExpiry(round, node); !obstacle.empty()) {
       node.passed_over = {RemovalCause::kPreempted, std::move(reason), std::move(obstacle)};
     } else {

@@ -15,6 +15,7 @@ def test_it_has_our_logs_and_state_and_no_secret(stopped, tmp_path):
     cluster.save()
     cluster.up()
     (cluster.state_dir / "a b.log").write_text(f"{WEBHOOK} s3cret-token HF_TOKEN=s3cret-too kept\n")
+    (cluster.state_dir / "quote.log").write_text('bad token="abc\nkept\n')
     (cluster.state_dir / "large.log").write_text(("." * 1023 + "\n") * 11000 + "the end\n")
 
     report, files = dump(cluster, tmp_path)
@@ -24,6 +25,7 @@ def test_it_has_our_logs_and_state_and_no_secret(stopped, tmp_path):
     assert json.loads(files["local_node/autoscaler/status.json"])["cluster_name"] == "test"
     assert json.loads(files["cluster-file.json"])["notify"] == {"webhook": "***"}
     assert files["local_node/autoscaler/a b.log"] == "*** *** HF_TOKEN=*** kept\n"
+    assert files["local_node/autoscaler/quote.log"] == "bad token=***\nkept\n"
     assert "s3cret" not in "".join(files.values())
     assert files["local_node/autoscaler/large.log"].endswith("the end\n")
     assert "large.log: all but its last 10 MiB" in files["local_node/left-out.txt"]

@@ -124,6 +124,20 @@ def test_down_prints_the_total_and_a_second_up_adds_to_it(tmp_path):
     assert "no spend" in namesake.run("cost", env=cluster.env, expect=1).stderr
 
 
+def test_machines_that_the_ledger_lacks_are_named(tmp_path):
+    with Sandbox(tmp_path, sandbox_config(cpu=node_type({"CPU": 1}, price_per_hour=1))) as cluster:
+        wait_for_cost(cluster, lambda cost: cost["hours"]["total"] > 0)
+        cluster.run("stop-daemon")
+        ledger = cluster.state_dir / "ledger.db"
+        without_workers = ledger.read_bytes()
+        cluster.up()
+        cluster.submit("--wait", actors=2)
+        cluster.run("stop-daemon")
+        ledger.write_bytes(without_workers)
+        assert "no record of 2 machines" in " ".join(cluster.json("cost")["warnings"])
+        assert "no record of 2 machines" in cluster.run("down", "-y").stderr
+
+
 def test_autostop_ends_the_spend(tmp_path):
     config = only_the_head_costs() | {"autostop_minutes": 0.02}
     with Sandbox(tmp_path, config) as cluster:

@@ -70,7 +70,14 @@ def test_the_address_may_come_from_the_environment(tmp_path, hook):
         hook.wait_for("Work has been waiting")
 
 
-@pytest.mark.parametrize("notify", [{"webhook": "hooks.test/s3cret"}, "https://hooks.test/s3cret"])
+@pytest.mark.parametrize(
+    "notify",
+    [
+        {"webhook": "hooks.test/s3cret"},
+        "https://hooks.test/s3cret",
+        {"webhook:https://hooks.test/s3cret": None},
+    ],
+)
 def test_a_bad_address_is_refused_and_not_shown(tmp_path, notify):
     said = Sandbox(tmp_path, sandbox_config(settings={"notify": notify})).run("validate", expect=2)
     assert "notify" in said.stderr

@@ -27,6 +27,7 @@ def test_preemption_and_scancel(site):
         assert draining["instance_id"] == preempted
         assert "Slurm preempts its job" in draining["reason"]
 
+        site.hosts[0].run("kill -KILL $(pgrep -u alice -f 'log_[m]onitor.py')")
         site.admin("scancel", preempted, replacement)
         cluster.wait_for_nodes(1, excluding=[preempted, replacement])
 

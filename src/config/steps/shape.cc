@@ -172,6 +172,13 @@ std::optional<std::string> HomeOfKey(absl::string_view name) {
 void ReportUnknownKey(const std::string& name, const std::vector<Key>& keys, const KeyPath& path,
                       Problems& problems) {
   if (problems.IsFull()) return;
+  // What follows the colon is the value, and may be a secret.
+  if (const size_t colon = name.find(':'); colon != std::string::npos) {
+    problems.Doubt(path / name.substr(0, colon));
+    problems.Error(path / name.substr(0, colon), "runs into its value",
+                   "Put a space after the colon");
+    return;
+  }
   const std::vector<std::string> names = KeyNames(keys);
   if (const auto home = HomeOfKey(name)) {
     problems.Error(path / name, "unknown key here", absl::StrCat("Move it: it belongs ", *home));

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "config/secrets.h"
@@ -105,7 +106,12 @@ std::string Scrubbed(absl::string_view text, const std::vector<std::string>& sec
   for (const std::string& secret : secrets) {
     if (secret.size() >= kShortestSecret) masks.emplace_back(secret, config::kMask);
   }
-  return config::MaskSecretsInText(absl::StrReplaceAll(text, masks));
+  // Line by line, or a quote that is never closed would hide the rest of the log.
+  const std::string known_masked = absl::StrReplaceAll(text, masks);
+  return absl::StrJoin(absl::StrSplit(known_masked, '\n'), "\n",
+                       [](std::string* out, absl::string_view line) {
+                         out->append(config::MaskSecretsInText(line));
+                       });
 }
 
 }  // namespace

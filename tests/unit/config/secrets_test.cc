@@ -26,6 +26,14 @@ kept: {ssh_private_key: ~/key.pem, KeyName: k, HttpTokens: required, token: null
                                     .value());
 }
 
+TEST(Secrets, AreMaskedInLoggedDicts) {
+  EXPECT_EQ(MaskSecretsInText(R"({"env_vars": {"HF_TOKEN": "s t", "MODE": "fast"}})"),
+            R"({"env_vars": {"HF_TOKEN": "***", "MODE": "fast"}})");
+  EXPECT_EQ(
+      MaskSecretsInText(R"({'API_KEY': 's'} "{\"password\":\"s\"}" HF_TOKEN: s, no token: a)"),
+      R"({'API_KEY': '***'} "{\"password\":\"***\"}" HF_TOKEN: *** no token: a)");
+}
+
 TEST(Secrets, AreMaskedInCommands) {
   EXPECT_EQ(MaskSecretsInText("OPENAI_KEY=s; wandb login s; curl -u me:s; python -u a.py"),
             "OPENAI_KEY=***; wandb login ***; curl -u ***; python -u a.py");
