@@ -118,7 +118,8 @@ void PlanAroundLongWaits(const State& state, const std::function<Plan()>& make_p
     return;
   }
   // A booting node is cancelled only if it is needless even when other offerings never start.
-  std::map<OfferingKey, std::vector<Removal>> needless = {{{}, std::move(elsewhere.terminate)}};
+  std::map<OfferingKey, std::vector<Removal>> needless;
+  needless[{}] = std::move(elsewhere.terminate);
   std::erase_if(plan.terminate, [&](const Removal& removal) {
     if (removal.cause != RemovalCause::kNotNeeded) return false;
     const Node* overdue = OverdueNode(state, removal.instance_id);

@@ -1,4 +1,4 @@
-"""`idleTerminationOptions` on real Ray, whose GCS alone has a table of drivers."""
+"""`idleTerminationOptions` on real Ray, and with a GCS that cannot be believed."""
 
 import os
 import subprocess
@@ -95,21 +95,31 @@ def test_it_is_deleted_once_a_submitted_job_has_ended(real_cluster):
     cluster.wait("the Pods' end", lambda: not cluster.all_pods() and not cluster.sidecars)
 
 
+def run_outside(cluster, gcs_address, *flags):
+    command = [AUTOSCALER, "kuberay-autoscaler", *flags, "--cluster-name", cluster.name]
+    command += ["--cluster-namespace", cluster.namespace, "--address", gcs_address]
+    environment = cluster.write_kubeconfig({"token": cluster.token})
+    cluster.sidecars["outside"] = cluster.spawn(command, environment)
+
+
 def test_another_clusters_idle_gcs_does_not_count(real_cluster, cluster):
     cluster.has_sidecar = False
     cluster.create(group("cpu"))
     cluster.edit_spec(idleTerminationOptions={"timeoutSeconds": TIMEOUT})
-    command = [AUTOSCALER, "kuberay-autoscaler", "--dry-run", "--cluster-name", cluster.name]
-    command += ["--cluster-namespace", cluster.namespace, "--address", real_cluster.nodes.address]
-    environment = cluster.write_kubeconfig({"token": cluster.token})
-    cluster.sidecars["outside"] = cluster.spawn(command, environment)
+    run_outside(cluster, real_cluster.nodes.address, "--dry-run")
     assert_it_stays(cluster, "has no live node in Pod")
     assert "would be suspended" not in cluster.log()
 
 
 def test_it_stays_and_scales_while_the_gcs_does_not_list_jobs(cluster):
+    cluster.has_sidecar = False
     cluster.create(group("cpu"))
     cluster.edit_spec(idleTerminationOptions={"timeoutSeconds": TIMEOUT})
-    assert_it_stays(cluster, "despite idleTerminationOptions")
-    cluster.submit(actors=1)
-    cluster.wait_until_running(1)
+    log = cluster.folder / "proxy.txt"
+    with closing(Interpreter(ray_bin() / "python", os.environ, log)) as python:
+        python.run("from support.gcs_proxy import WithoutJobs")
+        python.run(f"proxy = WithoutJobs({cluster.nodes.address!r})")
+        run_outside(cluster, python.value("proxy.address"))
+        assert_it_stays(cluster, "despite idleTerminationOptions")
+        cluster.submit(actors=1)
+        cluster.wait_until_running(1)

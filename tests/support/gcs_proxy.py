@@ -56,6 +56,13 @@ class DrainHolder(Proxy):
         return self.drain_replies[-1]
 
 
+class WithoutJobs(Proxy):
+    """Has no service that lists jobs."""
+
+    def service(self, call):
+        return None if call.method.endswith("/GetAllJobInfo") else super().service(call)
+
+
 class Standby(Proxy):
     """Until `is_leader` is set, a later Ray's standby head, which knows only of its own node."""
 

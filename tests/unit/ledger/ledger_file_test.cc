@@ -43,10 +43,10 @@ class LedgerFile : public ::testing::Test {
     }
     constexpr int kTypes = 200;
     for (size_t i = 0; i < 400 + kMostCharges; ++i) {
-      run.charges.push_back(
-          {.day = absl::FormatCivilTime(absl::CivilDay(2027, 1, 1) + first_day + i / kTypes),
-           .node_type = absl::StrCat("type-", 1000 + i % kTypes),
-           .spend = {1.5, 0.7}});
+      run.charges.push_back({.day = absl::FormatCivilTime(absl::CivilDay(2027, 1, 1) + first_day +
+                                                          static_cast<int64_t>(i / kTypes)),
+                             .node_type = absl::StrCat("type-", 1000 + i % kTypes),
+                             .spend = {1.5, 0.7}});
     }
     Trim(run);
     return run;

@@ -57,11 +57,11 @@ TEST(Squeue, AQueuedJobHasAReasonAndAnEstimateButNoEnd) {
 }
 
 TEST(Squeue, TellsReasonsThatPassFromThoseThatLast) {
-  for (const char* reason :
-       {"None", "Resources", "QOSMaxJobsPerUserLimit", "AssocGrpCpuLimit", "PartitionDown",
-        "PartitionNodeLimit", "JobHeldUser", "ReqNodeNotAvail, UnavailableNodes:PerNode[1-2]",
-        "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority "
-        "partitions"}) {
+  constexpr char kNoNodesUp[] =
+      "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
+  for (const char* reason : {"None", "Resources", "QOSMaxJobsPerUserLimit", "AssocGrpCpuLimit",
+                             "PartitionDown", "PartitionNodeLimit", "JobHeldUser",
+                             "ReqNodeNotAvail, UnavailableNodes:PerNode[1-2]", kNoNodesUp}) {
     EXPECT_TRUE(Pending(reason).queued) << reason;
   }
   for (const char* reason :
