@@ -196,6 +196,8 @@ start_ray() {
     ulimit -n "$(ulimit -Hn)"
     export RAY_CLOUD_INSTANCE_ID=$id RAY_NODE_TYPE_NAME=$node_type RAY_enable_autoscaler_v2=1
     export RAY_OVERRIDE_RESOURCES=$custom_resources RAY_OVERRIDE_LABELS=$labels
+    # Or the processes that set their own title would overwrite this node's mark.
+    export SPT_NOENV=1
     unset RAY_ADDRESS
     command -v ray >/dev/null || echo "ray is not on PATH; load it before \`up\`, or in setup_commands"
     exec ray start ${head_id:+--block} --log-color=false --disable-usage-stats --node-ip-address="$ip" "${flags[@]}"
