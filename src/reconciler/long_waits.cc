@@ -111,6 +111,7 @@ void PlanAroundLongWaits(const State& state, const std::function<Plan()>& make_p
   Plan elsewhere = make_plan();
   if (!elsewhere.launch.empty()) {
     for (auto& [type, target] : elsewhere.launch) {
+      if (plan.launch.contains(type)) continue;
       absl::StrAppend(&target.reason, ", as another type waits long in the queue");
     }
     MakeRoomForLaunches(state, plan, elsewhere);

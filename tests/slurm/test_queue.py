@@ -38,9 +38,8 @@ def test_a_full_partition(site):
         assert moved in site.jobs()
 
         cluster.run("request", "--bundles", '[{"long": 1}]')
-        cluster.wait_for_text(
-            "why", "can never run this job in the partition other (PartitionTimeLimit)"
-        )
+        # Slurm says PartitionConfig or PartitionTimeLimit, by which of its passes came last.
+        cluster.wait_for_text("why", "can never run this job in the partition other (Partition")
 
 
 def test_a_queued_head_comes_up_without_up(site):
