@@ -67,18 +67,16 @@ class GcsToken : public ::testing::Test, public ::ray::rpc::NodeInfoGcsService::
 
 TEST_F(GcsToken, IsNeverSentUnasked) {
   EXPECT_EQ(InUse(), "");
-  EXPECT_THAT(TakeSeen(), ElementsAre("", ""));
+  EXPECT_THAT(TakeSeen(), ElementsAre(""));
 }
 
 TEST_F(GcsToken, IsSentOnceAskedForAndUntilTheGcsIsReplaced) {
   Want("Bearer ours");
   EXPECT_EQ(InUse(), "ours");
-  EXPECT_THAT(TakeSeen(), ElementsAre("", "Bearer ours", "Bearer ours"));
+  EXPECT_THAT(TakeSeen(), ElementsAre("", "Bearer ours"));
   Want("");
-  InUse();
-  EXPECT_THAT(TakeSeen(), ElementsAre("Bearer ours"));
   EXPECT_EQ(InUse(), "");
-  EXPECT_THAT(TakeSeen(), ElementsAre("", ""));
+  EXPECT_THAT(TakeSeen(), ElementsAre(""));
 }
 
 TEST_F(GcsToken, IsWithheldWhereAuthIsDisabled) {

@@ -86,7 +86,7 @@ TEST_F(StateFile, ReadsBackEveryCauseOfRemoval) {
   for (int cause = 0; !Name(static_cast<RemovalCause>(cause)).empty(); ++cause) {
     records.instances.push_back({.cause = static_cast<RemovalCause>(cause)});
   }
-  ASSERT_EQ(records.instances.back().cause, RemovalCause::kScheduledEvent);
+  ASSERT_EQ(records.instances.back().cause, RemovalCause::kSchedule);
   ASSERT_TRUE(SaveRecords(path_, records).ok());
   EXPECT_EQ(*LoadRecords(path_), records);
 }
