@@ -3,6 +3,7 @@
 #include "config/shareable.h"
 #include "config/summary.h"
 #include "config/yaml.h"
+#include "model/schedule.h"
 #include "providers/registry/registry.h"
 #include "support/json.h"
 #include "tests/fuzz/fuzzing.h"
@@ -25,6 +26,12 @@ void CheckProperties(absl::string_view text) {
           "a refusal has a reason");
   if (!reading.config) return;
   Require(!Summarize(*reading.config, {}).empty(), "a valid file has a summary");
+  for (const Schedule& schedule : reading.config->policy.schedules) {
+    const absl::Time now = absl::FromUnixSeconds(1'774'700'000);  // The eve of a change of clocks.
+    const std::optional<absl::Time> change = NextChange(schedule, now);
+    Require(!change || IsOpen(schedule, *change) != IsOpen(schedule, now),
+            "a schedule opens or closes when it says");
+  }
   for (const Value* tree : {&reading.config->resolved, &reading.modern}) {
     const absl::StatusOr<ClusterConfig> again = ResolveConfig(*tree);
     Require(again.ok() && ToJson(again->resolved) == ToJson(reading.config->resolved),

@@ -7,6 +7,7 @@
 #include "gcs/jobs.h"
 #include "gcs/raylets.h"
 #include "plugin_sdk/wire.h"
+#include "providers/slurm/jobs.h"
 #include "support/clock.h"
 #include "tests/fuzz/fuzzing.h"
 
@@ -22,6 +23,14 @@ namespace {
 template <typename Message>
 void ReadFromPlugin(const std::string& bytes) {
   if (Message message; message.ParseFromString(bytes)) (void)plugin::Decode(message);
+}
+
+void ReadFromSqueue(const std::string& text) {
+  for (const slurm::Job& job : slurm::ParseJobs(text).value_or(std::vector<slurm::Job>())) {
+    slurm::InstanceOf(job);
+    const auto again = slurm::ParseJobs("1|||||||" + slurm::CommentOf(job.tags));
+    Require(again.ok() && again->at(0).tags == job.tags, "tags survive a job's comment");
+  }
 }
 
 void ReadFromRay(char call) {
@@ -61,11 +70,12 @@ void ReadFromRay(char call) {
 
 }  // namespace
 
-// The first byte chooses a plugin's reply, or a call to Ray whose replies are the rest.
+// The first byte chooses a plugin's reply, squeue's, or a call to Ray whose replies are the rest.
 void Fuzz(absl::string_view text) {
   static const google::protobuf::LogSilencer quiet;
   if (text.empty()) return;
   const std::string rest(text.substr(1));
+  if (text.front() == 'q') return ReadFromSqueue(rest);
   if (text.front() == 'p') {
     ReadFromPlugin<plugin::v1::Error>(rest);
     ReadFromPlugin<plugin::v1::HandshakeReply>(rest);

@@ -2,6 +2,7 @@
 #include "node_setup/access.h"
 #include "providers/local/host_table.h"
 #include "providers/process/node_files.h"
+#include "store/controls_file.h"
 #include "store/request_file.h"
 #include "store/state_file.h"
 #include "support/digest.h"
@@ -25,10 +26,14 @@ void ReadProvidersFiles(absl::string_view text) {
 }  // namespace
 }  // namespace autoscaler
 
-// The input as the table of `local` hosts, a record of `process`, the request file and the state
-// file.
+// The input as the table of `local` hosts, a record of `process`, the operator's orders, the
+// request file and the state file.
 void autoscaler::Fuzz(absl::string_view text) {
   ReadProvidersFiles(text);
+  if (const auto controls = store::LoadControls(AsFile(text)); controls.ok()) {
+    Require(store::ControlsFromValue(store::ControlsToValue(*controls)).has_value(),
+            "orders that were read can be saved and read again");
+  }
   if (const auto request = store::LoadRequest(AsFile(text)); request.ok()) {
     store::RequestToValue(*request);
   }
