@@ -2,17 +2,14 @@
 
 import json
 import re
-import shlex
-import shutil
 
 import pytest
+from support.manual import CODE_BLOCK, DOCS, blocks_in
 from support.paths import SOURCE_DIR
 from support.program import autoscaler
 
 README = SOURCE_DIR / "README.md"
-DOCS = SOURCE_DIR / "docs"
 PAGES = [README, *sorted(DOCS.rglob("*.md"))]
-CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 # docs/commands.md names these once for all commands.
 COMMON_FLAGS = {
@@ -36,7 +33,7 @@ def prose_of(page):
 
 
 def blocks_of(page, language):
-    return [code for kind, code in CODE_BLOCK.findall(text_of(page)) if kind == language]
+    return [code for kind, code in blocks_in(text_of(page)) if kind == language]
 
 
 def links_of(page):
@@ -107,15 +104,3 @@ def test_the_cluster_files_in_the_manual_are_valid(tmp_path):
         (tmp_path / "cluster.yaml").write_text(example)
         done = autoscaler("validate", "--json", tmp_path / "cluster.yaml", expect=None)
         assert json.loads(done.stdout)["errors"] == [], example
-
-
-def test_the_simulated_cluster_of_getting_started_runs(tmp_path, monkeypatch):
-    monkeypatch.setenv("AUTOSCALER_STATE_DIR", str(tmp_path / "state"))
-    shutil.copy(SOURCE_DIR / "configs" / "demo.yaml", tmp_path)
-    session = "".join(blocks_of(DOCS / "getting-started.md", "console"))
-    lines = re.findall(r"^\$ autoscaler (.*demo\.yaml.*)", session, re.MULTILINE)
-    assert lines[-1].startswith("down")
-    for line in lines:
-        # In place of the reader's Ctrl-C.
-        ending = ["--no-follow"] if line.startswith("monitor") else []
-        autoscaler(*shlex.split(line), *ending, cwd=tmp_path)
