@@ -1,4 +1,4 @@
-"""What a family costs the planner in time, and what it saves on the bill."""
+"""What a family costs the planner in time."""
 
 import argparse
 import itertools
@@ -6,10 +6,8 @@ import json
 import random
 import statistics
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import yaml
 from benchmarks.workloads.catalogue import MAX_WORKERS, RATES
 from benchmarks.workloads.folders import add_arguments, read, workload_folders
 from support.program import autoscaler
@@ -49,11 +47,11 @@ def with_family(config, keeps, **family):
     return config | {"available_node_types": kept | {"family": family}}
 
 
-def run(command, config, *flags):
+def plan(config, *flags):
     with tempfile.NamedTemporaryFile("w") as file:
         json.dump(config, file)
         file.flush()
-        return json.loads(autoscaler(command, file.name, *flags, "--json", timeout=3600).stdout)
+        return json.loads(autoscaler("plan", file.name, *flags, "--json", timeout=3600).stdout)
 
 
 def time_planner(folders, table):
@@ -64,44 +62,22 @@ def time_planner(folders, table):
             listed, lambda _: False, markets=["spot", "on_demand"], max_workers=MAX_WORKERS
         )
         flags = "--state", folder / "state.json", "--catalog", table
-        runs = [[run("plan", config, *flags) for config in (listed, family)] for _ in range(9)]
-        assert not any(plan["unplaced"] for plan in runs[0])
-        few, many = (statistics.median(plan["plan_ms"] for plan in plans) for plans in zip(*runs))
+        runs = [[plan(config, *flags) for config in (listed, family)] for _ in range(9)]
+        assert not any(result["unplaced"] for result in runs[0])
+        few, many = (statistics.median(one["plan_ms"] for one in plans) for plans in zip(*runs))
         print(f"| {name} | {few:.1f} | {many:.1f} | {many / few:.1f} |", flush=True)
-
-
-def bill_trace(folder, table):
-    listed = yaml.safe_load((folder / "cluster.yaml").read_text())
-    family = with_family(
-        listed, lambda entry: "GPU" in entry["resources"], instance_types=["m*", "c*", "r*"]
-    )
-    flags = "--workload", folder / "workload.yaml", "--catalog", table
-    with ThreadPoolExecutor(2) as pool:
-        reports = pool.map(lambda config: run("simulate", config, *flags), (listed, family))
-        few, many = (report["results"][0] for report in reports)
-    waits = " | ".join(f"{result['wait_seconds']['p95']:.0f} s" for result in (few, many))
-    saved = 1 - many["cost"] / few["cost"]
-    print(f"| {folder.name} | {few['cost']:,.0f} | {many['cost']:,.0f} | {saved:.1%} | {waits} |")
 
 
 def main():
     parser = argparse.ArgumentParser(prog="bench-families", description=__doc__)
     add_arguments(parser)
-    parser.add_argument("--catalog", type=Path, help="the table for the traces")
-    parser.add_argument("--traces", nargs="+", type=Path, default=[], metavar="FOLDER")
     arguments = parser.parse_args()
-    if arguments.traces and not arguments.catalog:
-        parser.error("--traces needs --catalog")
     with (
         workload_folders(arguments.workloads, arguments.names or ["mix-5k"]) as folders,
         tempfile.TemporaryDirectory() as scratch,
     ):
         write_table(Path(scratch, "table.tsv"))
         time_planner(folders, Path(scratch, "table.tsv"))
-    if arguments.traces:
-        print("\n| Trace | Listed types, $ | Family, $ | Saved | p95 wait, listed | and family |")
-    for folder in arguments.traces:
-        bill_trace(folder, arguments.catalog)
 
 
 if __name__ == "__main__":

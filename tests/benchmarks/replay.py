@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import yaml
-from benchmarks.consolidation import as_restartable_actors
+from benchmarks.week.compare import as_restartable_actors
 from support.paths import BUILD_DIR
 from support.program import autoscaler
 

@@ -6,8 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "model/status_macros.h"
 #include "simulator/harness/ideal_meter.h"
-#include "simulator/harness/meter.h"
-#include "simulator/harness/rig/rig.h"
+#include "simulator/harness/workload_run.h"
 
 namespace autoscaler::harness {
 namespace {
@@ -16,22 +15,6 @@ namespace {
 constexpr absl::Duration kPatience = absl::Hours(6);
 // A run ends after this long without activity, which is longer than the daemon takes to react.
 constexpr absl::Duration kRestAfter = absl::Minutes(1);
-
-// `type` may be as launched, with the size and the price of one offering.
-absl::StatusOr<world::Hardware> HardwareIn(const Workload& workload, const NodeType& type) {
-  const auto found = workload.node_types.find(type.name);
-  const TypeTraits traits = found == workload.node_types.end() ? TypeTraits() : found->second;
-  const NodeType sized{.name = type.name,
-                       .resources = traits.resources.OverriddenBy(type.resources),
-                       .first_host_resources = type.first_host_resources,
-                       .labels = type.labels,
-                       .hosts_per_replica = type.hosts_per_replica,
-                       .price_per_hour = type.price_per_hour,
-                       .node_config = type.node_config};
-  ASSIGN_OR_RETURN(world::Hardware machine, world::HardwareOf(sized, workload.boot_time));
-  machine.boot_time = traits.boot_time.value_or(machine.boot_time);
-  return machine;
-}
 
 // Checks each type's hardware, and says where its size is assumed.
 absl::StatusOr<std::vector<std::string>> NotesOnHardware(const Policy& policy,
@@ -50,23 +33,6 @@ absl::StatusOr<std::vector<std::string>> NotesOnHardware(const Policy& policy,
   return notes;
 }
 
-RigOptions OptionsFor(const Workload& workload) {
-  RigOptions options{
-      .cloud = {.boot_spread = 0.1,
-                .seed = workload.seed,
-                .minimum_billed_time = workload.minimum_billed_time},
-      .driver = {.provider = {.name = "simulated",
-                              .listing_interval = absl::Seconds(30),
-                              .minimum_billed_time = workload.minimum_billed_time},
-                 .poll_interval = workload.poll_interval,
-                 .starts_at = workload.starts_at},
-      .hardware = [&workload](const NodeType& type) { return *HardwareIn(workload, type); }};
-  for (const auto& [name, traits] : workload.node_types) {
-    if (traits.capacity) options.capacity[name] = *traits.capacity;
-  }
-  return options;
-}
-
 // One cluster file under the workload.
 class Trial final : public Observer {
  public:
@@ -75,54 +41,29 @@ class Trial final : public Observer {
       : on_step_(on_step),
         stage_(options.cloud),
         rig_(stage_, policy, options, *this),
-        meter_(stage_),
+        run_(stage_, workload),
         ideal_(policy, options.hardware) {
     stage_.ray.scheduler().OnRunning([this](const world::Work& work, int64_t change) {
       ideal_.Count(stage_.elapsed(), work, change);
     });
-    for (const Arrival& arrival : workload.arrivals) {
-      stage_.agenda.After(arrival.at, [this, &arrival] { Submit(arrival, arrival.times); });
-      busy_until_ = std::max(busy_until_, arrival.Last());
-    }
-    for (const ResourceRequest& request : workload.requests) {
-      stage_.agenda.After(request.at,
-                          [this, &request] { stage_.ray.RequestResources(request.bundles); });
-    }
-    for (const Fault& fault : workload.faults) {
-      rig_.Schedule(fault);
-      busy_until_ = std::max(busy_until_, fault.at);
-    }
-    stage_.ray.scheduler().OnStart([this](const world::Work& work, absl::Duration waited,
-                                          int64_t count) {
-      meter_.CountWait(waited, count);
-      const bool ends = work.duration != absl::InfiniteDuration();
-      busy_until_ =
-          std::max(busy_until_, stage_.elapsed() + (ends ? work.duration : absl::ZeroDuration()));
-    });
+    for (const Fault& fault : workload.faults) rig_.Schedule(fault);
   }
 
-  void RunUntil(absl::Duration elapsed) {
-    const absl::Time end = absl::UnixEpoch() + elapsed;
-    while (stage_.now() < end) {
-      const absl::Time next = std::min(stage_.agenda.NextTime(), end);
-      meter_.HoldUntil(next);
-      stage_.agenda.RunUntil(next);
-    }
-  }
+  void RunUntil(absl::Duration elapsed) { run_.RunUntil(elapsed); }
 
   // Runs until the cluster is at rest or stuck, and returns the elapsed time.
   absl::Duration RunToRest() {
     for (absl::Duration active_at; stage_.elapsed() < kLongestSimulation;) {
       RunUntil(stage_.elapsed() + absl::Seconds(10));
-      if (stage_.elapsed() <= busy_until_ || IsScaling()) active_at = stage_.elapsed();
+      if (stage_.elapsed() <= run_.busy_until() || IsScaling()) active_at = stage_.elapsed();
       if (stage_.elapsed() - active_at >= kRestAfter) break;
-      if (stage_.elapsed() - busy_until_ >= kPatience) break;
+      if (stage_.elapsed() - run_.busy_until() >= kPatience) break;
     }
     return stage_.elapsed();
   }
 
   Outcome Finish(std::vector<std::string> notes) const {
-    Outcome outcome = meter_.Read();
+    Outcome outcome = run_.meter().Read();
     if (outcome.cost) outcome.ideal_cost = ideal_.CostUntil(stage_.elapsed());
     outcome.notes = std::move(notes);
     for (const auto& [name, usage] : outcome.node_types) {
@@ -135,7 +76,7 @@ class Trial final : public Observer {
   }
 
   void OnLaunched(const LaunchRequest& request, int64_t count, absl::Time /*at*/) override {
-    meter_.CountLaunch(request, count);
+    run_.meter().CountLaunch(request, count);
   }
 
   void OnStep(const reconciler::State& state, absl::Time began_at) override {
@@ -149,12 +90,6 @@ class Trial final : public Observer {
   }
 
  private:
-  void Submit(const Arrival& arrival, int64_t times) {
-    if (times == 0) return;
-    stage_.ray.scheduler().Submit(arrival.work);
-    stage_.agenda.After(arrival.every, [this, &arrival, times] { Submit(arrival, times - 1); });
-  }
-
   void ExplainWaiting(std::vector<std::string>& notes) const {
     if (const reconciler::Reconciler* daemon = rig_.driver().reconciler()) {
       std::map<std::string, int64_t> unmet;
@@ -188,10 +123,8 @@ class Trial final : public Observer {
   const StepListener& on_step_;
   Stage stage_;
   Rig rig_;
-  Meter meter_;
+  WorkloadRun run_;
   IdealMeter ideal_;
-  // When the last work known so far arrives or ends, or the last fault begins.
-  absl::Duration busy_until_;
   std::string last_failure_;
 };
 

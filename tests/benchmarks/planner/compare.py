@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Any, Optional
 
-import ray_schedulers
+from benchmarks import ray_schedulers
 from benchmarks.lower_bound import lower_bound
 from benchmarks.workloads.folders import add_arguments, read, workload_folders
 

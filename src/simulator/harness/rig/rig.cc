@@ -4,17 +4,21 @@
 
 namespace autoscaler::harness {
 
+std::string LaunchHead(Stage& stage, const Policy& policy, const HardwareSource& hardware) {
+  world::Hardware head = hardware(*policy.FindType(policy.head_node_type));
+  head.boot_time = absl::ZeroDuration();
+  head.starts_ray = true;
+  const Tags tags = LaunchTags(kClusterName, tag::kHead, policy.head_node_type, "up");
+  return stage.cloud.Launch(tags, head, 1)->instances.front().id;
+}
+
 Rig::Rig(Stage& stage, const Policy& policy, const RigOptions& options, Observer& observer)
     : stage_(stage),
       peers_(stage, options.driver.provider, options.hardware, observer),
       driver_(stage, peers_, observer, options.driver, policy),
       capacity_(options.capacity) {
   for (const NodeType& type : policy.node_types) node_types_.insert(type.name);
-  world::Hardware head = options.hardware(*policy.FindType(policy.head_node_type));
-  head.boot_time = absl::ZeroDuration();
-  head.starts_ray = true;
-  const Tags tags = LaunchTags(kClusterName, tag::kHead, policy.head_node_type, "up");
-  head_id_ = stage_.cloud.Launch(tags, head, 1)->instances.front().id;
+  head_id_ = LaunchHead(stage_, policy, options.hardware);
   UpdateMarkets();
   // As with `up`, the cluster is handed over once its head is listed.
   stage_.agenda.RunUntil(absl::UnixEpoch());

@@ -19,6 +19,9 @@ struct RigOptions {
   std::map<std::string, int64_t> capacity;
 };
 
+// Launches a head that runs Ray at once, and returns its instance id.
+std::string LaunchHead(Stage& stage, const Policy& policy, const HardwareSource& hardware);
+
 // A simulated cluster with its head up and its daemon running, and fault injection. The Driver runs
 // the daemon's loop, and Peers answers the loop's calls by acting on the Stage.
 class Rig {

@@ -90,31 +90,53 @@ def as_instance(node: Any) -> Any:
     return AutoscalerInstance(node.instance_id, node, record)
 
 
-def v2(config: Tree, snapshot: Tree) -> Call:
-    state = ParseDict(snapshot, ClusterResourceState())
+def as_booting_instance(instance_id: str, node_type: str) -> Any:
+    record = Instance(
+        instance_id=instance_id,
+        cloud_instance_id=instance_id,
+        instance_type=node_type,
+        node_kind=NodeKind.WORKER,
+        status=Instance.ALLOCATED,
+    )
+    return AutoscalerInstance(instance_id, None, record)
+
+
+def v2_request(config: Tree, state: Any, booting: dict[str, str]) -> Any:
+    """What Ray's reconciler asks its scheduler. `booting` has the node type of each instance id."""
     types = {
         name: NodeTypeConfig(
             name,
-            min_worker_nodes=0,
+            min_worker_nodes=entry.get("min_workers", 0),
             max_worker_nodes=entry["max_workers"] + (name == config["head_node_type"]),
             resources=entry["resources"],
         )
         for name, entry in config["available_node_types"].items()
     }
-    request = SchedulingRequest(
+    return SchedulingRequest(
         disable_launch_config_check=True,
         node_type_configs=types,
         max_num_nodes=config["max_workers"] + 1,
-        idle_timeout_s=60 * config["idle_timeout_minutes"],
+        idle_timeout_s=60 * config.get("idle_timeout_minutes", 5),
         resource_requests=list(state.pending_resource_requests),
         gang_resource_requests=list(state.pending_gang_resource_requests),
-        current_instances=list(map(as_instance, state.node_states)),
+        current_instances=[
+            *map(as_instance, state.node_states),
+            *(as_booting_instance(*entry) for entry in booting.items()),
+        ],
     )
 
-    def schedule() -> dict[str, int]:
-        launches: Counter[str] = Counter()
-        for launch in ResourceDemandScheduler().schedule(request).to_launch:
-            launches[launch.instance_type] += launch.count
-        return launches
 
-    return schedule
+def v2_decide(request: Any) -> Tree:
+    reply = ResourceDemandScheduler().schedule(request)
+    launches: Counter[str] = Counter()
+    for launch in reply.to_launch:
+        launches[launch.instance_type] += launch.count
+    return {
+        "launch": dict(sorted(launches.items())),
+        "terminate": [termination.instance_id for termination in reply.to_terminate],
+    }
+
+
+def v2(config: Tree, snapshot: Tree) -> Call:
+    request = v2_request(config, ParseDict(snapshot, ClusterResourceState()), booting={})
+    return lambda: v2_decide(request)["launch"]

@@ -1,0 +1,3 @@
+add_executable(world_for_ray world_for_ray.cc)
+target_link_libraries(world_for_ray PRIVATE autoscaler_config autoscaler_gcs autoscaler_harness autoscaler_registry)
+autoscaler_configure_target(world_for_ray)
