@@ -33,7 +33,9 @@ struct Order {
 
 int64_t PendingLimit(const Policy& policy, const Usage& usage) {
   constexpr double kBeyondAnyCluster = 1e15;
-  const double scaled = std::ceil(policy.upscaling_speed * static_cast<double>(usage.running));
+  // As in Ray, a cluster without workers counts as one, or no speed would apply to its first burst.
+  const auto running = static_cast<double>(std::max<int64_t>(usage.running, 1));
+  const double scaled = std::ceil(policy.upscaling_speed * running);
   return std::max(kAlwaysAllowedPending, static_cast<int64_t>(std::min(scaled, kBeyondAnyCluster)));
 }
 

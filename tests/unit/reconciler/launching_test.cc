@@ -19,6 +19,13 @@ TEST_F(Launching, KeepsAtMostFiveOrAsManyAsAreRunningPending) {
   EXPECT_EQ(Workers(), 20);
 }
 
+TEST_F(Launching, UpscalingSpeedAppliesToAClusterWithoutWorkers) {
+  policy_.upscaling_speed = 30;
+  Demand({{"CPU", 4}}, 50);
+  Run(absl::Seconds(5));
+  EXPECT_EQ(Workers(), 30);
+}
+
 TEST_F(Launching, MinimumsAndGroupsAreNotPaced) {
   policy_.upscaling_speed = 0;
   Type("cpu").min_workers = 8;
