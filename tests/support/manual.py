@@ -29,7 +29,7 @@ REPEATABLE = re.compile(
 MASKS = {
     "<time>": r"\b(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d(:\d\d(\.\d+)?)?Z?|\b\d{4}-\d\d-\d\d\b",
     # The timeouts in "idle for 3s of 5m" and "the timeout is 5m" come from the cluster file.
-    "<duration>": r"(?<![\w.-])(?<!s of )(?<!timeout is )(\d+(\.\d+)?(ms|[smhd]))+(?![\w.]?\w)",
+    "<duration>": r"(?<![\w.-])(?<!s of )(?<!timeout is )(\d+(\.\d+)?( ?ms|[smhd]))+(?![\w.]?\w)",
     "<id>": r"\b(sim-\d{6}|[ip]-[0-9a-f]{12,17})\b",
     "<port>": r"(?<=\.\d:)\d{4,5}\b",
     "<folder>/": r"(?<![\w.])/(home|tmp)/\S*/",
