@@ -3,12 +3,14 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import socket
 import socketserver
 import ssl
 import subprocess
 import threading
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -22,6 +24,8 @@ ONE_HEAD = """<DescribeInstancesResponse><reservationSet><item><instancesSet><it
 <item><key>ray-cluster-name</key><value>default</value></item>
 <item><key>ray-node-type</key><value>head</value></item>
 </tagSet></item></instancesSet></item></reservationSet></DescribeInstancesResponse>"""
+# The path of a relative link or image, without its anchor.
+LINK = re.compile(r'(?:\]\(|src=")([^)"#:\n]+)(?=[)"#])')
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +78,45 @@ def test_libraries_come_with_their_licences(unpacked):
     notices = unpacked / "share/doc/autoscaler/third-party"
     assert {"libc6.txt", "libcurl4.txt", "libcli11-dev.txt"} <= set(os.listdir(notices))
     assert "apt-get source glibc=" in (notices / "README").read_text()
+
+
+def check_the_manual(prefix):
+    """Every page is installed, and differs from the checkout's only in the paths of its links.
+    Each link leads to the installed copy of what it leads to in the checkout."""
+    manual, docs = prefix / "share/doc/autoscaler", SOURCE_DIR / "docs"
+    copies = {page: manual / page.relative_to(docs) for page in docs.rglob("*.md")}
+    copies |= {SOURCE_DIR / name: manual / name for name in ["README.md", "CHANGELOG.md"]}
+    for page, copy in copies.items():
+        written, installed = (each.read_text(encoding="utf-8") for each in (page, copy))
+        assert LINK.sub("", installed) == LINK.sub("", written), copy
+        for link, installed_link in zip(LINK.findall(written), LINK.findall(installed)):
+            source = (page.parent / link).resolve()
+            target = (copy.parent / installed_link).resolve()
+            advice = f"{page}: add {link} to scripts/cmake/Install.cmake, or do not link to it"
+            assert target.exists() and target.is_relative_to(prefix), advice
+            if source in copies:
+                assert target == copies[source]
+            elif source.is_file():
+                assert target.read_bytes() == source.read_bytes()
+    assert (prefix / "share/autoscaler/configs/demo.yaml").is_file()
+
+
+def test_links_resolve_in_the_tarball(unpacked):
+    """The .deb holds the same files."""
+    check_the_manual(unpacked)
+
+
+def test_links_resolve_in_the_wheel(packages, tmp_path):
+    with zipfile.ZipFile(packages[2]) as wheel:
+        wheel.extractall(tmp_path)
+    check_the_manual(tmp_path / "autoscaler/_package")
+
+
+def test_links_resolve_after_cmake_install_over_an_earlier_one(tmp_path):
+    for prefix in [tmp_path / "prefix", "prefix"]:
+        install = ["--install", BUILD_DIR, "--prefix", prefix, "--component", "runtime"]
+        run("cmake", *install, cwd=tmp_path)
+        check_the_manual(tmp_path / "prefix")
 
 
 def test_https_by_name_in_an_empty_root(empty_root, tmp_path):
