@@ -140,9 +140,8 @@ void ExplainDisplacedWork(Plan& plan) {
     }
     LaunchTarget& target = launch->second;
     if (explained.insert(placement.node_type).second) {
-      absl::StrAppend(
-          &target.reason,
-          ", to take over from nodes that are being preempted or near their time limit");
+      absl::StrAppend(&target.reason,
+                      ", to take over from nodes that are being drained or near their time limit");
     }
     // Bypass upscaling_speed: a preemption does not leave time for several boots in a row.
     int64_t& unpaced = target.unpaced_offerings[placement.offering];

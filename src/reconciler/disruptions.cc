@@ -83,9 +83,9 @@ std::string ObstacleToVoluntary(const Round& round, const RemovalRules& rules, c
     const absl::Time until = *state.limits.tightened_at + round.timing().edit_hold;
     return "the edit must stand for another " + BriefDuration(until - round.now);
   }
-  // The work of a preempted node that has just gone may not be listed as pending yet.
+  // The displaced work of a node that has just gone may not be listed as pending yet.
   const bool awaits_work = round.seen_at() - state.work_displaced_at < round.timing().cancel_delay;
-  return awaits_work ? "work from a preempted node may be on its way" : "";
+  return awaits_work ? "work from a node that has left may be on its way" : "";
 }
 
 void BeginToLeave(Round& round, const Disruption& disruption, Node& node) {
@@ -150,8 +150,8 @@ void Disrupt(Round& round, const Disruption& disruption) {
 void MarkUnwanted(const Round& round, Inventory& inventory) {
   absl::flat_hash_set<absl::string_view> unwanted;
   for (const Removal& removal : round.state.plan.terminate) unwanted.insert(removal.instance_id);
-  const auto note = [&](std::optional<absl::Time>& since, bool is_needless) {
-    since = is_needless ? std::optional(since.value_or(round.seen_at())) : std::nullopt;
+  const auto note = [&](std::optional<absl::Time>& since, bool is_unwanted) {
+    since = is_unwanted ? std::optional(since.value_or(round.seen_at())) : std::nullopt;
   };
   for (auto& [id, node] : inventory.nodes) {
     node.passed_over.reset();

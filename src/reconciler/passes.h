@@ -196,8 +196,9 @@ void HeedInterruptions(Round& round, Inventory& inventory, Backoffs& backoffs);
 
 // displaced_work.cc
 
-// Fills in `displaced`: the work on preempted nodes, which Ray does not report as demand until the
-// node has gone, and on draining nodes whose actors have nowhere to move to.
+// Fills in `displaced` with work that Ray does not report as demand until its node has gone. That
+// is on nodes that are preempted, near their time limit or near the deadline of the operator's
+// drain, and on draining nodes whose actors have nowhere to move to.
 void NoteDisplacedWork(const Round& round, DemandHistory& history);
 // Selectors that prefer the nodes with all the user's labels of the node's type, since the work
 // that uses `used` there may select any of them.
@@ -309,7 +310,7 @@ struct Disruption {
 // budget allow. The others get `passed_over`. A disruption is not stored: the caller must ask again
 // each round, so the decision is always rechecked. The head is never removed.
 void Disrupt(Round& round, const Disruption& disruption);
-// After the plan: updates `needless_since` of each booting node and each launch.
+// After the plan: updates `unwanted_since` of each booting node and each launch.
 void MarkUnwanted(const Round& round, Inventory& inventory);
 // How many more busy nodes may be disrupted now.
 int64_t DisruptionsLeft(const Round& round);

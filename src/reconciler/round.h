@@ -23,7 +23,7 @@ struct Round {
   void Emit(Event event);
   // With the message "SUBJECT ID (TYPE): REASON".
   void Emit(EventKind kind, const Node& node, absl::string_view subject, absl::string_view reason);
-  // Moves the node to a phase, and clears its unhealthy, breaker and needless marks.
+  // Moves the node to a phase, and clears its unhealthy, breaker and unwanted marks.
   void Enter(Node& node, Phase phase);
 };
 

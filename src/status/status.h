@@ -42,7 +42,8 @@ enum class NodeCause : uint8_t {
 
 enum class NodeKind : uint8_t { kWorker, kHead };
 enum class EntryKind : uint8_t { kRequest, kGroup, kFloor };
-// The origin of demand that is not in Ray's queue. kProgram is a call to `request_resources`.
+// The origin of demand that is not in Ray's queue. kProgram is a call to `request_resources`, and
+// kPreemption is the work on a node that is about to go, whatever the cause.
 enum class Source : uint8_t { kProgram, kOperator, kPreemption };
 
 absl::string_view Name(Progress progress);

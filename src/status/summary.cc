@@ -193,7 +193,7 @@ std::string DemandTitle(const DemandStatus& entry) {
     return absl::StrCat("placement group ", entry.id.substr(0, kIdLength), ": ", entry.shape);
   }
   const char* asker = entry.source == Source::kOperator     ? "autoscaler request: "
-                      : entry.source == Source::kPreemption ? "on a node that is being preempted: "
+                      : entry.source == Source::kPreemption ? "on a node that is leaving: "
                       : entry.kind == EntryKind::kFloor     ? "request_resources: "
                                                             : "";
   return absl::StrCat(asker, entry.count, " x ", entry.shape);

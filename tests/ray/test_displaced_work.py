@@ -39,7 +39,7 @@ def test_a_preempted_actor_finds_its_next_node_waiting(cluster):
 
     wait_for("a replacement that outlasts its idle timeout", spare_is_kept)
     assert cluster.json("plan")["terminate"] == []
-    assert "on a node that is being preempted: 1 x {CPU: 1}" in cluster.run("why").stdout
+    assert "on a node that is leaving: 1 x {CPU: 1}" in cluster.run("why").stdout
     assert driver.value("ray.get(actor.node.remote())") == first
     assert [
         node["state"] for node in cluster.status()["nodes"] if node["instance_id"] == doomed

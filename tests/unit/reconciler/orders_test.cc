@@ -112,6 +112,15 @@ TEST_F(Ordering, ADrainLetsTheWorkFinishHoweverLongItTakes) {
   EXPECT_THAT(terminated_, ::testing::Contains("busy"));
 }
 
+TEST_F(Ordering, ALaunchForTheWorkOfADrainedNodeDoesNotBlameAPreemption) {
+  AddBusy("busy");
+  Run();
+  OrderDrain("busy", absl::Minutes(5));
+  Run(absl::Minutes(1));
+  EXPECT_THAT(Log(), HasSubstr("to take over from nodes that are being drained"));
+  EXPECT_THAT(Log(), ::testing::Not(HasSubstr("preempted")));
+}
+
 TEST_F(Ordering, ADeadlineCanBeGivenLaterAndLifted) {
   AddBusy("busy");
   Run();

@@ -24,7 +24,7 @@ TEST_F(Preemption, BuysForTheWorkAndNotForTheNode) {
   GiveNotice(3);
   EXPECT_EQ(Workers("cpu"), 1);
   EXPECT_EQ(launch_calls_.size(), 1);
-  EXPECT_THAT(Log(), HasSubstr("to take over from nodes that are being preempted"));
+  EXPECT_THAT(Log(), HasSubstr("to take over from nodes that are being drained"));
 }
 
 TEST_F(Preemption, BuysNothingWhereTheWorkFitsOnARunningNode) {
