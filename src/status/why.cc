@@ -42,6 +42,13 @@ bool IsSelected(const NodeStatus& listed, const std::string& node) {
   return node.empty() || IsNamed(listed, node);
 }
 
+bool ReplacesNode(const Status& status, const ReplacementStatus& replacement,
+                  const std::string& node) {
+  return std::ranges::any_of(status.nodes, [&](const NodeStatus& listed) {
+    return IsNamed(listed, node) && std::ranges::count(replacement.nodes, listed.instance_id) > 0;
+  });
+}
+
 Value WithAdvice(Value entry, const std::string& advice) {
   entry.Set("advice", advice.empty() ? Value() : Value(advice));
   return entry;
@@ -188,7 +195,7 @@ std::vector<WhyItem> CostItems(const Status& status, const std::string& node) {
         {.title = absl::StrCat("and ", wasteful.size() - kMostNodes, " more; see `why --json`")});
   }
   for (const ReplacementStatus& replacement : status.replacements) {
-    if (!node.empty() && std::ranges::count(replacement.nodes, node) == 0) continue;
+    if (!node.empty() && !ReplacesNode(status, replacement, node)) continue;
     WhyItem& item = items.emplace_back(WhyItem{.title = ReplacementTitle(replacement)});
     if (!replacement.obstacle.empty()) item.reasons.push_back(replacement.obstacle);
   }

@@ -9,7 +9,7 @@
 
 namespace autoscaler::status {
 
-// `node` is an instance id or an address that narrows the answer to one node, or else empty.
+// `node` narrows the answer to one node, by any name that IsNamed takes, or else is empty.
 
 // NotFound if the status has no such node.
 absl::Status CheckHasNode(const Status& status, const std::string& node);
