@@ -115,22 +115,25 @@ bool MayStay(const State& state, const Node& node) {
   return of_type < type->max_workers && staying < state.policy.max_workers;
 }
 
+// For a node that awaits its drain. Returns whether its removal was called off.
+bool KeepIfItMayStay(Round& round, Node& node) {
+  if (node.record.phase_since >= round.now || !MayStay(round.state, node)) return false;
+  Keep(round, node, "it no longer has to go, and its drain had not begun");
+  return true;
+}
+
 // A draining raylet starts no task or actor inside its own bundles, so a placement group would hang
 // until the deadline. A node with bundles therefore waits out its deadline undrained. Returns false
 // once the drain may begin.
 bool PutsOffDrain(Round& round, Node& node) {
   const State& state = round.state;
   InstanceRecord& record = node.record;
-  if (!record.drain_deadline || record.cause == RemovalCause::kPreempted || !node.drains.empty() ||
-      state.HasDrainingRaylet(node)) {
+  if (!record.drain_deadline || record.cause == RemovalCause::kPreempted ||
+      !AwaitsDrain(state, node)) {
     return false;
   }
-  if (record.phase_since < round.now && MayStay(state, node)) {
-    Keep(round, node, "it no longer has to go, and its drain had not begun");
-    return true;
-  }
-  const bool holds_bundles = std::ranges::any_of(
-      node.live, [&](size_t raylet) { return !state.snapshot.nodes[raylet].group_ids.empty(); });
+  if (KeepIfItMayStay(round, node)) return true;
+  const bool holds_bundles = state.HoldsBundles(node);
   if (!holds_bundles) {
     // The node has accepted work until now. Restart the deadline to give that work the full time.
     SetDrainDeadline(round, node);
@@ -148,11 +151,7 @@ bool WaitsForItsWork(Round& round, Node& node) {
   const State& state = round.state;
   const InstanceRecord& record = node.record;
   if (!AwaitsDrain(state, node)) return false;
-  if (record.cause == RemovalCause::kSchedule && record.phase_since < round.now &&
-      MayStay(state, node)) {
-    Keep(round, node, "it no longer has to go, and its drain had not begun");
-    return true;
-  }
+  if (record.cause == RemovalCause::kSchedule && KeepIfItMayStay(round, node)) return true;
   // A pending placement group could land between this snapshot and the drain.
   const bool may_have_bundles = std::ranges::any_of(node.live, [&](size_t index) {
     const RayNode& raylet = state.snapshot.nodes[index];

@@ -57,6 +57,11 @@ bool State::HasDrainingRaylet(const Node& node) const {
   });
 }
 
+bool State::HoldsBundles(const Node& node) const {
+  return std::ranges::any_of(
+      node.live, [&](size_t raylet) { return !snapshot.nodes[raylet].group_ids.empty(); });
+}
+
 std::optional<absl::Time> State::DeadlineInRay(const Node& node) const {
   std::optional<absl::Time> earliest;
   for (const size_t raylet : node.live) {

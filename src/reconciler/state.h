@@ -180,7 +180,7 @@ struct HeldLaunch {
   std::string reason;
 };
 
-// The work on a raylet that is being preempted, as demand for the planner. From round to round the
+// The work on a raylet that is about to go, as demand for the planner. From round to round the
 // pieces only shrink and `avoided` only grows, or a booting replacement would be cancelled.
 struct DisplacedWork {
   Request request;
@@ -307,7 +307,7 @@ struct EditHold {
 
 // Facts about the demand that take more than one snapshot to see.
 struct DemandHistory {
-  // The work on preempted raylets, by raylet id, and when an entry was last dropped from that map.
+  // By raylet id, and when an entry was last dropped from that map.
   std::map<std::string, DisplacedWork> displaced;
   absl::Time work_displaced_at = absl::InfinitePast();
   LandingWatch landing;
@@ -380,6 +380,8 @@ struct State : ConfigState,
   // Whether every live raylet of the node is idle. True if the node has none.
   bool IsIdle(const Node& node) const;
   bool HasDrainingRaylet(const Node& node) const;
+  // Whether a placement group has a bundle on one of its live raylets.
+  bool HoldsBundles(const Node& node) const;
   // The earliest deadline that Ray has for its draining raylets, whoever set it.
   std::optional<absl::Time> DeadlineInRay(const Node& node) const;
   // Null unless the node is running, healthy and has one host.

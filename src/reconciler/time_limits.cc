@@ -54,11 +54,7 @@ std::string ObstacleToExpiry(const Round& round, const Node& node) {
   const State& state = round.state;
   if (*node.instance.ends_at - round.now <= std::min(LeadTime(node) / 3, kLastMoment)) return "";
   // A draining raylet starts no task inside its own bundles.
-  if (std::ranges::any_of(node.live, [&](size_t raylet) {
-        return !state.snapshot.nodes[raylet].group_ids.empty();
-      })) {
-    return "its placement group can use it until just before then";
-  }
+  if (state.HoldsBundles(node)) return "its placement group can use it until just before then";
   if (!MinimumsNeed(round, node) && !WorkNeeds(state, node)) return "";
   const auto held = state.held_launches.find(node.record.node_type);
   if (held == state.held_launches.end() || !held->second.awaits_release) {
