@@ -85,7 +85,7 @@ struct ActorBatch {
   std::string to;
   std::vector<Occupant> actors;
   // The other nodes on which Ray could place them.
-  std::vector<std::string> rivals;
+  std::vector<std::string> to_cordon;
   absl::Time chosen_at;
   // The number of the first Save that says that `to` has taken them. Zero until they may go.
   uint64_t saved_by = 0;

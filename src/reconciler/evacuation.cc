@@ -17,7 +17,7 @@ using consolidation::FreeRoom;
 
 constexpr size_t kLargestBatch = 16;
 // For the cordons to show, and then for the actors to. Serve looks for dead replicas every 10 s.
-constexpr absl::Duration kRivalsWait = absl::Seconds(15);
+constexpr absl::Duration kSteeringWait = absl::Seconds(15);
 constexpr absl::Duration kTransitWait = absl::Seconds(30);
 constexpr absl::Duration kPauseAfterFailure = absl::Seconds(5);
 // After this long, a deployment with fewer replicas than before is taken to have scaled down.
@@ -73,8 +73,8 @@ const Node* ChooseTarget(const Round& round, const Node& from, const Occupant& a
   return target;
 }
 
-std::vector<std::string> RivalsOf(const State& state, const ActorBatch& batch) {
-  std::vector<std::string> rivals;
+std::vector<std::string> NodesToCordon(const State& state, const ActorBatch& batch) {
+  std::vector<std::string> to_cordon;
   for (const auto& [id, node] : state.nodes) {
     const RayNode* raylet = state.OnlyRaylet(node);
     if (raylet == nullptr || id == batch.to ||
@@ -84,10 +84,10 @@ std::vector<std::string> RivalsOf(const State& state, const ActorBatch& batch) {
     if (std::ranges::any_of(batch.actors, [&](const Occupant& actor) {
           return NeedsCpu(actor) && consolidation::MayFit(*raylet, actor.shape);
         })) {
-      rivals.push_back(id);
+      to_cordon.push_back(id);
     }
   }
-  return rivals;
+  return to_cordon;
 }
 
 std::optional<ActorBatch> ChooseBatch(const Round& round, Node& node) {
@@ -143,9 +143,9 @@ bool StillHolds(const Round& round, const ActorBatch& batch) {
 
 bool IsSteered(const Round& round, const ActorBatch& batch) {
   const State& state = round.state;
-  if (round.now - batch.chosen_at > kRivalsWait) return true;
+  if (round.now - batch.chosen_at > kSteeringWait) return true;
   return !state.OnlyRaylet(state.nodes.at(batch.to))->is_cordoned &&
-         std::ranges::all_of(batch.rivals, [&](const std::string& id) {
+         std::ranges::all_of(batch.to_cordon, [&](const std::string& id) {
            const auto node = state.nodes.find(id);
            const RayNode* raylet =
                node == state.nodes.end() ? nullptr : state.OnlyRaylet(node->second);
@@ -226,7 +226,7 @@ void Evacuate(Round& round, Inventory& inventory, Evacuation& evacuation) {
     if (!batch && MayEvacuate(state, node)) batch = ChooseBatch(round, node);
   }
   if (!batch || batch->sent_at) return;
-  batch->rivals = RivalsOf(state, *batch);
+  batch->to_cordon = NodesToCordon(state, *batch);
   if (!IsSteered(round, *batch)) return;
   if (batch->saved_by == 0) RecordArrival(round, inventory, *batch);
   // A full disk does not keep a draining node from emptying.

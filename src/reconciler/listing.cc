@@ -30,30 +30,30 @@ using VanishedPlaceholders = std::multimap<std::string, const Node*>;
 
 VanishedPlaceholders FindVanishedPlaceholders(const State& state,
                                               const absl::flat_hash_set<std::string>& listed) {
-  VanishedPlaceholders orders;
+  VanishedPlaceholders vanished;
   for (const auto& [id, node] : state.nodes) {
     if (node.instance.placeholder && node.launched && node.record.phase == Phase::kBooting &&
         !listed.contains(id)) {
-      orders.emplace(node.record.request_id, &node);
+      vanished.emplace(node.record.request_id, &node);
     }
   }
-  return orders;
+  return vanished;
 }
 
 // If the node replaces a placeholder of its launch, gives it that record and returns true.
-bool ReplacePlaceholder(Node& node, VanishedPlaceholders& orders) {
-  const auto order = orders.find(node.record.request_id);
-  if (order == orders.end()) return false;
-  node.record = order->second->record;
+bool ReplacePlaceholder(Node& node, VanishedPlaceholders& vanished) {
+  const auto placeholder = vanished.find(node.record.request_id);
+  if (placeholder == vanished.end()) return false;
+  node.record = placeholder->second->record;
   node.record.id = node.instance.id;
   node.launched = true;
-  orders.erase(order);
+  vanished.erase(placeholder);
   return true;
 }
 
 // False if the node keeps what a later launch has said of it.
 bool RecordListed(Round& round, Instance instance, absl::Time asked_at,
-                  VanishedPlaceholders& orders, Inventory& inventory) {
+                  VanishedPlaceholders& vanished, Inventory& inventory) {
   const State& state = round.state;
   const auto launch = inventory.launches.find(std::string(instance.Tag(tag::kLaunchRequest)));
   const bool is_awaited = launch != inventory.launches.end();
@@ -72,7 +72,7 @@ bool RecordListed(Round& round, Instance instance, absl::Time asked_at,
   Node& node =
       Track(round, std::move(instance), is_awaited ? &launch->second.record : nullptr, inventory);
   if (!is_awaited && !node.is_head && !node.instance.placeholder &&
-      !ReplacePlaceholder(node, orders)) {
+      !ReplacePlaceholder(node, vanished)) {
     round.Emit(
         EventKind::kAdopted, node, "Adopted",
         state.settings.provider.read_only ? "it is only watched" : "it has this cluster's tag");
@@ -130,10 +130,10 @@ void Apply(Round& round, ListingTaken input, View& listing_view, Inventory& inve
   listed.reserve(input.instances->size());
   std::erase_if(*input.instances, [&](const Instance& each) { return !IsOurs(state, each); });
   for (const Instance& instance : *input.instances) listed.insert(instance.id);
-  VanishedPlaceholders orders = FindVanishedPlaceholders(state, listed);
+  VanishedPlaceholders vanished = FindVanishedPlaceholders(state, listed);
   bool is_settled = true;
   for (Instance& instance : *input.instances) {
-    is_settled &= RecordListed(round, std::move(instance), input.asked_at, orders, inventory);
+    is_settled &= RecordListed(round, std::move(instance), input.asked_at, vanished, inventory);
   }
   std::erase_if(inventory.nodes, [&](const auto& entry) {
     const auto& [id, node] = entry;

@@ -41,7 +41,7 @@ NodeClass ClassOf(const Ranked& ranked) {
 }
 
 // Whether the node has work that does not end by itself, or that we know nothing of.
-bool IsAnchored(const State& state, const Node& node) {
+bool HasLastingWork(const State& state, const Node& node) {
   const Occupancy& occupancy = node.occupancy;
   if (state.IsIdle(node)) return occupancy.Has(OccupantKind::kDriver);
   if (!occupancy.error.ok() || occupancy.surveyed_at == absl::InfinitePast()) return true;
@@ -79,7 +79,7 @@ std::vector<Ranked> RankNodes(const Round& round, Inventory& inventory) {
     const bool must_stay_open =
         ConsolidationOf(state, node) == Consolidation::kNone || IsNewNode(state, node) ||
         (!is_due &&
-         (IsAnchored(state, node) || !CostsMoney(state, node) || for_floor.contains(id)));
+         (HasLastingWork(state, node) || !CostsMoney(state, node) || for_floor.contains(id)));
     const bool has_long_work = oldest >= Patience(*type) && oldest > absl::ZeroDuration();
     ranking.push_back({&node, raylet, type, is_due, must_stay_open, has_long_work,
                        has_long_work && !must_stay_open ? UnitPrice(node, *raylet) : 0});
@@ -223,7 +223,7 @@ void ChooseCordons(const Round& round, Inventory& inventory, Consolidating& cons
     ids.insert(replacement.nodes.begin(), replacement.nodes.end());
     for (const std::string& id : replacement.new_nodes) ids.erase(id);
   }
-  if (batch) ids.insert(batch->rivals.begin(), batch->rivals.end());
+  if (batch) ids.insert(batch->to_cordon.begin(), batch->to_cordon.end());
   if (batch) ids.erase(batch->to);
 
   std::vector<Node*> closed;
