@@ -2,19 +2,13 @@
 
 #include <algorithm>
 
+#include "model/labels.h"
 #include "model/resource_kinds.h"
 
 namespace autoscaler::consolidation {
 namespace {
 
 constexpr int64_t kDevice = Amount::kTicksPerUnit;
-
-bool MeetsSelectors(const RayNode& raylet, const Shape& shape) {
-  return shape.selectors.empty() ||
-         std::ranges::any_of(shape.selectors, [&](const LabelSelector& selector) {
-           return Matches(selector, raylet.labels);
-         });
-}
 
 // At worst each fraction is on a device of its own, and all those devices are equally full.
 Amount SurelyFree(Amount free, Amount total, const ResourceName& name,
@@ -57,7 +51,7 @@ bool FreeRoom::Fits(const Shape& shape) const {
   if (shape.resources.empty() && raylet_->total.Get("CPU") < Amount::Units(1)) return false;
   return std::ranges::all_of(shape.resources,
                              [&](const auto& need) { return need.second <= Free(need.first); }) &&
-         MeetsSelectors(*raylet_, shape);
+         MeetsSelectors(raylet_->labels, shape.selectors);
 }
 
 void FreeRoom::Take(const Shape& shape) {
@@ -92,7 +86,8 @@ int64_t UnitsThatFit(const Resources& free, const Resources& each) {
 }
 
 bool MayFit(const RayNode& raylet, const Shape& shape) {
-  return UnitsThatFit(raylet.available, shape.resources) > 0 && MeetsSelectors(raylet, shape);
+  return UnitsThatFit(raylet.available, shape.resources) > 0 &&
+         MeetsSelectors(raylet.labels, shape.selectors);
 }
 
 }  // namespace autoscaler::consolidation

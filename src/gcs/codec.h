@@ -24,8 +24,6 @@ absl::StatusOr<Snapshot> DecodeSnapshot(absl::string_view state);
 
 // The messages that Ray would send for these values.
 ray::rpc::autoscaler::ClusterResourceState EncodeSnapshot(const Snapshot& snapshot);
-ray::rpc::autoscaler::ResourceRequest EncodeShape(const Shape& shape);
-ray::rpc::autoscaler::GangResourceRequest EncodeGroup(const Group& group);
 ray::rpc::autoscaler::ClusterResourceConstraint EncodeResourceConstraint(
     const std::vector<Request>& floor);
 ray::rpc::autoscaler::AutoscalingState EncodeReport(const Report& report);

@@ -34,21 +34,6 @@ void EncodeNode(const RayNode& node, wire::NodeState& message) {
   for (const std::string& activity : node.activity) message.add_node_activity(activity);
 }
 
-void EncodeRequest(const Request& request, wire::ResourceRequestByCount& message) {
-  *message.mutable_request() = EncodeShape(request.shape);
-  message.set_count(request.count);
-}
-
-void EncodeLocality(const Group& group, wire::LocalityRequirement& message) {
-  message.mutable_locality_constraint()->set_label_name(group.domain_label);
-  message.mutable_locality_constraint()->set_placement_strategy(wire::STRICT_PACK);
-  if (group.domains.empty()) return;
-  const Shape pinned{.selectors = {{{group.domain_label, false, group.domains}}}};
-  *message.mutable_label_selector() = EncodeShape(pinned).label_selectors(0);
-}
-
-}  // namespace
-
 wire::ResourceRequest EncodeShape(const Shape& shape) {
   wire::ResourceRequest message;
   EncodeAmounts(shape.resources, *message.mutable_resources_bundle());
@@ -63,6 +48,19 @@ wire::ResourceRequest EncodeShape(const Shape& shape) {
     }
   }
   return message;
+}
+
+void EncodeRequest(const Request& request, wire::ResourceRequestByCount& message) {
+  *message.mutable_request() = EncodeShape(request.shape);
+  message.set_count(request.count);
+}
+
+void EncodeLocality(const Group& group, wire::LocalityRequirement& message) {
+  message.mutable_locality_constraint()->set_label_name(group.domain_label);
+  message.mutable_locality_constraint()->set_placement_strategy(wire::STRICT_PACK);
+  if (group.domains.empty()) return;
+  const Shape pinned{.selectors = {{{group.domain_label, false, group.domains}}}};
+  *message.mutable_label_selector() = EncodeShape(pinned).label_selectors(0);
 }
 
 wire::GangResourceRequest EncodeGroup(const Group& group) {
@@ -89,6 +87,8 @@ wire::GangResourceRequest EncodeGroup(const Group& group) {
   }
   return gang;
 }
+
+}  // namespace
 
 wire::ClusterResourceConstraint EncodeResourceConstraint(const std::vector<Request>& floor) {
   wire::ClusterResourceConstraint constraint;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "history/work_kind.h"
+#include "model/labels.h"
 
 namespace autoscaler::history {
 namespace {
@@ -151,9 +152,8 @@ double Queues::Turns(const Resources& each) const {
 std::vector<LabelSelector> Queues::SelectorsOf(const Resources& each, const Labels& node) const {
   const auto found = queues_.find(each);
   if (found == queues_.end()) return {};
-  const auto is_met = [&](const LabelSelector& selector) { return Matches(selector, node); };
   for (const std::vector<LabelSelector>& selectors : found->second.selectors) {
-    if (selectors.empty() || std::ranges::any_of(selectors, is_met)) return selectors;
+    if (MeetsSelectors(node, selectors)) return selectors;
   }
   return {};
 }

@@ -25,6 +25,11 @@ std::string TpuModelOf(absl::string_view pod_type) {
   return "TPU-" + absl::AsciiStrToUpper(pod_type.substr(0, pod_type.find('-')));
 }
 
+bool MeetsSelectors(const Labels& labels, const std::vector<LabelSelector>& selectors) {
+  const auto is_met = [&](const LabelSelector& selector) { return Matches(selector, labels); };
+  return selectors.empty() || std::ranges::any_of(selectors, is_met);
+}
+
 void Restrict(Shape& shape, const LabelConstraint& constraint) {
   if (shape.selectors.empty()) shape.selectors.emplace_back();
   for (LabelSelector& selector : shape.selectors) {

@@ -15,6 +15,8 @@ inline constexpr char kAcceleratorLabel[] = "ray.io/accelerator-type";
 inline constexpr char kMarketLabel[] = "ray.io/market-type";
 inline constexpr char kRegionLabel[] = "ray.io/availability-region";
 inline constexpr char kZoneLabel[] = "ray.io/availability-zone";
+inline constexpr char kTpuPodTypeLabel[] = "ray.io/tpu-pod-type";
+inline constexpr char kTpuWorkerIdLabel[] = "ray.io/tpu-worker-id";
 // Ray has no label for this, so the name is ours.
 inline constexpr char kInstanceTypeLabel[] = "ray.io/instance-type";
 
@@ -28,15 +30,15 @@ inline std::string OfferingLabelOf(const OfferingKey& key) {
 
 // The labels that Ray adds to a node by itself, and that the next node of its type will have too.
 inline constexpr auto kDetectedTypeLabels = std::to_array<const char*>(
-    {kAcceleratorLabel, kRegionLabel, kMarketLabel, "ray.io/tpu-pod-type", "ray.io/tpu-topology"});
-
-inline constexpr char kTpuPodTypeLabel[] = "ray.io/tpu-pod-type";
-inline constexpr char kTpuWorkerIdLabel[] = "ray.io/tpu-worker-id";
+    {kAcceleratorLabel, kRegionLabel, kMarketLabel, kTpuPodTypeLabel, "ray.io/tpu-topology"});
 
 // "v4-16" if the type's first host has the resource TPU-v4-16-head. Otherwise empty.
 std::string TpuPodTypeOf(const Resources& first_host);
 // "TPU-V4": the accelerator model that Ray gives the hosts of such a slice.
 std::string TpuModelOf(absl::string_view pod_type);
+
+// Whether a node with these labels meets one of a shape's selectors. True if there are none.
+bool MeetsSelectors(const Labels& labels, const std::vector<LabelSelector>& selectors);
 
 // Adds the constraint to each of the shape's selectors.
 void Restrict(Shape& shape, const LabelConstraint& constraint);

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "model/labels.h"
 #include "model/offering_ref.h"
 
 namespace autoscaler {
@@ -34,9 +35,7 @@ int64_t CopiesThatFit(const Resources& bundle, const Resources& room, int64_t mo
 int64_t ObtainableCount(const Request& entry, const Policy& policy,
                         const std::set<OfferingKey>& failing, const Snapshot& snapshot) {
   const auto copies = [&](const Resources& total, const Labels& labels) {
-    const auto matches = [&](const LabelSelector& selector) { return Matches(selector, labels); };
-    const auto& selectors = entry.shape.selectors;
-    if (!selectors.empty() && std::ranges::none_of(selectors, matches)) return 0.0;
+    if (!MeetsSelectors(labels, entry.shape.selectors)) return 0.0;
     return static_cast<double>(CopiesThatFit(entry.shape.resources, total, entry.count));
   };
   double on_live_nodes = 0;

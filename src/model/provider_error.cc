@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/cord.h"
+#include "model/error_kinds.h"
 
 namespace autoscaler {
 namespace {
@@ -46,5 +47,15 @@ ErrorKind KindOf(const absl::Status& error) {
 }
 
 absl::string_view Name(ErrorKind kind) { return EntryOf(kind).name; }
+
+bool IsRetryable(const absl::Status& error) {
+  const ErrorKind kind = KindOf(error);
+  return kind == ErrorKind::kTransient || kind == ErrorKind::kOutcomeUnknown;
+}
+
+absl::Status AsDefiniteFailure(const absl::Status& status) {
+  if (status.ok() || KindOf(status) != ErrorKind::kOutcomeUnknown) return status;
+  return ProviderError(ErrorKind::kTransient, status.message());
+}
 
 }  // namespace autoscaler

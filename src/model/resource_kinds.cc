@@ -63,6 +63,10 @@ void AddTo(Resources& sum, const Resources& more, int64_t count) {
   for (const auto& [name, amount] : more) sum.Set(name, sum.Get(name) + amount * count);
 }
 
+void RaiseTo(Resources& most, const Resources& other) {
+  for (const auto& [name, amount] : other) most.Set(name, std::max(amount, most.Get(name)));
+}
+
 double LoadOf(const RayNode& node) {
   double largest = 0;
   for (const auto& [name, total] : node.total) {

@@ -34,6 +34,8 @@ Resources HeldByWork(const RayNode& raylet);
 
 // Adds `count` times each of `more` to `sum`.
 void AddTo(Resources& sum, const Resources& more, int64_t count = 1);
+// Raises each amount in `most` to at least that in `other`.
+void RaiseTo(Resources& most, const Resources& other);
 
 // The largest share of any of its resources that is in use.
 double LoadOf(const RayNode& node);

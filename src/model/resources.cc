@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "model/typed_amount.h"
 
 namespace autoscaler {
 namespace {
@@ -64,7 +65,7 @@ std::string Resources::ToString() const {
 std::string FormatAmount(absl::string_view resource, double units) {
   constexpr double kMiB = 1 << 20;
   constexpr double kGiB = 1 << 30;
-  if (resource == "memory" || resource == "object_store_memory") {
+  if (IsCountedInBytes(resource)) {
     if (units >= kGiB) return WithDecimals(units / kGiB, 2) + " GiB";
     if (units >= kMiB) return WithDecimals(units / kMiB, 2) + " MiB";
   }

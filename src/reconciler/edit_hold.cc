@@ -70,10 +70,7 @@ std::vector<NodeType> Withdrawn(const NodeType& type) {
   if (!type.family || type.offerings.empty()) return {kept};
   std::map<bool, Resources> most_by_kind;
   for (const Offering& offering : type.offerings) {
-    Resources& most = most_by_kind[HasAccelerator(offering.resources)];
-    for (const auto& [name, amount] : offering.resources) {
-      most.Set(name, std::max(amount, most.Get(name)));
-    }
+    RaiseTo(most_by_kind[HasAccelerator(offering.resources)], offering.resources);
   }
   std::vector<NodeType> types;
   for (const auto& [kind, most] : most_by_kind) types.emplace_back(kept).resources = most;

@@ -17,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "model/brief_duration.h"
 #include "model/family.h"
+#include "model/labels.h"
 #include "model/resource_kinds.h"
 #include "planner/input/offerings.h"
 #include "reconciler/passes.h"
@@ -58,21 +59,16 @@ bool LacksWhatOfferingDeclares(const State& state, const Node& node, const Shape
   const OfferingRef offering = *FindOffering(state.policy, node.record.Key());
   // A family's nodes are bought for different work, so this one answers only for what its labels
   // were to meet.
-  const auto was_to_meet = [&](const LabelSelector& wanted) {
-    return Matches(wanted, planner::ExpectedLabels(offering, offering.resources(), nullptr));
-  };
-  if (offering.family_offering() && !shape.selectors.empty() &&
-      std::ranges::none_of(shape.selectors, was_to_meet)) {
+  if (offering.family_offering() &&
+      !MeetsSelectors(planner::ExpectedLabels(offering, offering.resources(), nullptr),
+                      shape.selectors)) {
     return false;
   }
   return Covers(offering.FirstHostResources(), shape.resources) &&
          std::ranges::none_of(node.live, [&](size_t index) {
            const RayNode& raylet = state.snapshot.nodes[index];
-           const auto matches = [&](const LabelSelector& wanted) {
-             return Matches(wanted, raylet.labels);
-           };
            return Covers(raylet.total, shape.resources) &&
-                  (shape.selectors.empty() || std::ranges::any_of(shape.selectors, matches));
+                  MeetsSelectors(raylet.labels, shape.selectors);
          });
 }
 

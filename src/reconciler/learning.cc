@@ -94,8 +94,7 @@ void LearnFromNewNode(Round& round, const Node& node, const OfferingRef& offerin
   constexpr int kMaxDoublings = 6;
   LearnedResources& learned = config.learned[offering.key()];
   const Resources expected = offering.IsSeen() ? offering.HostResources() : offering.resources();
-  for (const auto& [name, amount] : live)
-    learned.most.Set(name, std::max(amount, learned.most.Get(name)));
+  RaiseTo(learned.most, live);
   for (const auto& [name, amount] : FullSize(offering, learned)) live.Set(name, live.Get(name));
   ExcuseOneFaultyNode(round, node, FullSize(offering, learned), expected, live, config);
   if (round.now < learned.trusted_until) {
@@ -123,7 +122,7 @@ void LearnFromNewNode(Round& round, const Node& node, const OfferingRef& offerin
 void LearnLabels(const RayNode& raylet, const OfferingRef& offering, LearnedResources& learned) {
   for (const absl::string_view key : kDetectedTypeLabels) {
     const auto label = raylet.labels.find(key);
-    if (label == raylet.labels.end() || key == "ray.io/accelerator-type") continue;
+    if (label == raylet.labels.end() || key == kAcceleratorLabel) continue;
     if (!offering.labels().contains(key)) learned.labels.insert(*label);
   }
 }

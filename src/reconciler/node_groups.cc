@@ -12,6 +12,7 @@
 #include "model/offering_ref.h"
 #include "model/operator_request.h"
 #include "model/resource_kinds.h"
+#include "model/typed_amount.h"
 #include "planner/input/offerings.h"
 
 namespace autoscaler::reconciler {
@@ -45,10 +46,6 @@ constexpr std::array kAcceleratorModels = {"A10",      "A100",
                                            "TPU-V5P",  "TPU-V6E",
                                            "TPU-V7X",  "aws-neuron-core"};
 
-bool IsKindOfMemory(absl::string_view name) {
-  return name == "memory" || name == "object_store_memory";
-}
-
 uint64_t WholeUnits(double amount) {
   return static_cast<uint64_t>(std::min(std::ceil(amount), 0x1p62));
 }
@@ -74,9 +71,8 @@ Sums MostOnHost(const NodeType& type) {
   Sums sums;
   bool is_model_unknown = false;
   for (const OfferingRef& offering : OfferingsOf(type)) {
-    for (const Resources* size : {&offering.resources(), &offering.learned_resources()}) {
-      for (const auto& [name, amount] : *size) most.Set(name, std::max(amount, most.Get(name)));
-    }
+    RaiseTo(most, offering.resources());
+    RaiseTo(most, offering.learned_resources());
     is_model_unknown |= !offering.IsSeen() && HasAccelerator(offering.resources()) &&
                         AcceleratorModelIn(offering.resources()).empty();
   }
@@ -151,7 +147,7 @@ bool IsCountedInType(const WorkerGroups& workers, const RayNode& node) {
          std::ranges::all_of(node.total, [&](const Resources::Entry& entry) {
            const std::string& name = entry.first.text();
            const auto allowed = most->second.find(name);
-           return !IsTypeResource(name) || IsKindOfMemory(name) || entry.second.IsZero() ||
+           return !IsTypeResource(name) || IsCountedInBytes(name) || entry.second.IsZero() ||
                   (allowed != most->second.end() && entry.second.ToDouble() <= allowed->second);
          });
 }
@@ -201,7 +197,7 @@ NodeGroups NodeGroupsOf(const Policy& policy, const Snapshot& snapshot) {
   std::ranges::stable_sort(config.groups, {}, &NodeGroups::NodeGroup::name);
   NodeGroups::NodeGroup rest{.name = kRestGroup, .max_count = kRestHosts};
   for (const auto& [name, most] : config.most)
-    rest.resources[name] = IsKindOfMemory(name) ? kRestMemory : 1;
+    rest.resources[name] = IsCountedInBytes(name) ? kRestMemory : 1;
   // First, since its bundle marks Ray Data's request, and Data may leave out the last groups.
   config.groups.insert(config.groups.begin(), std::move(rest));
   return std::move(config);

@@ -42,11 +42,6 @@ uint64_t UsageHash(const State& state, const Node& node) {
   return hash;
 }
 
-Resources Larger(Resources a, const Resources& b) {
-  for (const auto& [name, amount] : b) a.Set(name, std::max(amount, a.Get(name)));
-  return a;
-}
-
 void FollowStream(const std::vector<Occupant>& occupants, absl::Time at, absl::Duration window,
                   TaskStream& stream) {
   if (at - stream.window_began_at >= window) {
@@ -64,7 +59,7 @@ void FollowStream(const std::vector<Occupant>& occupants, absl::Time at, absl::D
     has_new_task |= one.started_at == at;
   }
   stream.starts += has_new_task ? 1 : 0;
-  stream.peak = Larger(std::move(stream.peak), held);
+  RaiseTo(stream.peak, held);
 }
 
 // Adds what earlier surveys showed. Returns the occupants that are new.
@@ -246,7 +241,9 @@ std::optional<Resources> TaskStreamOf(const State& state, const Node& node, absl
       now - stream.window_began_at > 3 * window / 2) {
     return std::nullopt;
   }
-  return Larger(stream.peak, stream.earlier_peak);
+  Resources peak = stream.peak;
+  RaiseTo(peak, stream.earlier_peak);
+  return peak;
 }
 
 void Settle(Round& round, const Resources& arriving, Node& node) {

@@ -32,15 +32,18 @@ const Node* FindNode(const State& state, const std::string& id) {
   return found == state.nodes.end() ? nullptr : &found->second;
 }
 
+// Whether a minimum, spares or `request_resources` may keep idle nodes of the type.
+bool MayKeepIdleNodes(const State& state, const NodeType& type) {
+  return type.min_workers + type.spare_workers + state.policy.min_workers > 0 ||
+         !state.snapshot.demand.floor.empty();
+}
+
 // An idle node that is about to go, and that can stand in for a launch of the offering.
 const Node* FindIdleStandIn(const Round& round, const OfferingKey& offering,
                             const Replacement& replacement) {
   const State& state = round.state;
   const NodeType& type = *state.policy.FindType(offering.node_type);
-  if (replacement.moves.empty() || type.min_workers + type.spare_workers > 0 ||
-      state.policy.min_workers > 0 || !state.snapshot.demand.floor.empty()) {
-    return nullptr;
-  }
+  if (replacement.moves.empty() || MayKeepIdleNodes(state, type)) return nullptr;
   for (const auto& [id, node] : state.nodes) {
     if (!node.is_head && node.record.Key() == offering && state.OnlyRaylet(node) != nullptr &&
         state.IsIdle(node) && !DueOf(state, node, round.now) && !IsNewNode(state, node) &&
@@ -347,11 +350,8 @@ void KeepNewNodes(const State& state, Plan& plan) {
       }
       // The plan would take a new node for one more than the minimum, and remove any other.
       const NodeType* type = state.policy.FindType(node->record.node_type);
-      const bool has_minimum =
-          type->min_workers + type->spare_workers + state.policy.min_workers > 0 ||
-          !state.snapshot.demand.floor.empty();
       return IsNewNode(state, *node) ||
-             (has_minimum && removal.cause == RemovalCause::kIdle &&
+             (MayKeepIdleNodes(state, *type) && removal.cause == RemovalCause::kIdle &&
               std::ranges::count(replacement.purchases, type->name, &OfferingKey::node_type) > 0);
     });
   };

@@ -27,8 +27,6 @@ std::string Minute(absl::Time time) {
   return absl::FormatTime("%Y-%m-%d %H:%M", ToWall(time), absl::UTCTimeZone());
 }
 
-bool IsPriced(const CostReport& report) { return report.whole.Total().KnownDollars().has_value(); }
-
 // How the tables of one report write their figures. Large sums lose their fractions, so that a
 // table fits a terminal.
 class Figures {
@@ -183,6 +181,8 @@ Spend CostLine::Total() const {
   for (const Spend& part : by_use) total.Add(part);
   return total;
 }
+
+bool IsPriced(const CostReport& report) { return report.whole.Total().KnownDollars().has_value(); }
 
 TableRows DayTable(const CostReport& report) {
   std::vector<CostLine> days = report.by_day;

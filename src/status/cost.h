@@ -72,6 +72,8 @@ struct CostReport {
   std::vector<std::string> warnings;
 };
 
+// Whether the report has any known dollars to show.
+bool IsPriced(const CostReport& report);
 // The latest days and the total. In dollars, or in machine-hours if no price is known.
 TableRows DayTable(const CostReport& report);
 std::string CostText(absl::string_view cluster_name, const CostReport& report);

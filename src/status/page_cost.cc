@@ -32,7 +32,7 @@ std::string DayBar(const CostLine& day, double Spend::* figure, double longest) 
 
 std::string CostByDayHtml(const CostReport& report) {
   if (report.by_day.empty()) return Element("p", "Nothing yet.");
-  const bool is_priced = report.whole.Total().KnownDollars().has_value();
+  const bool is_priced = IsPriced(report);
   const auto figure = is_priced ? &Spend::dollars : &Spend::hours;
   const TableRows rows = DayTable(report);
   const auto day_of = [&](const std::vector<std::string>& row) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "absl/strings/str_cat.h"
+#include "model/labels.h"
 
 namespace autoscaler::world {
 namespace {
@@ -79,8 +80,7 @@ int64_t Raylet::Room(const Shape& shape) const {
     for (const Amount free : free_by_device_) pieces += free.ticks() / piece.ticks();
     room = std::min(room, pieces / (gpus.ticks() / piece.ticks()));
   }
-  const auto matches = [&](const LabelSelector& wanted) { return Matches(wanted, node_.labels); };
-  return shape.selectors.empty() || std::ranges::any_of(shape.selectors, matches) ? room : 0;
+  return MeetsSelectors(node_.labels, shape.selectors) ? room : 0;
 }
 
 double Raylet::Utilization(const Resources& each, int64_t count) const {
