@@ -236,8 +236,9 @@ void AddNodes(const State& state, status::Status& status) {
       absl::StrAppend(&reason.text, "; to be drained, but ", node.passed_over->obstacle);
     }
     if (node.instance.ends_at && !removal) {
-      reason.text += absl::FormatTime("; its time limit ends at %H:%M UTC on %b %d",
-                                      *node.instance.ends_at, absl::UTCTimeZone());
+      reason.text +=
+          absl::FormatTime("; its time limit ends at %H:%M UTC on %b %d",
+                           *node.instance.ends_at + state.wall_clock_offset, absl::UTCTimeZone());
     }
     const bool is_outdated = record.phase != Phase::kTerminating && IsOutdated(state, node);
     const RayNode* raylet = state.OnlyRaylet(node);

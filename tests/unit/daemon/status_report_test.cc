@@ -83,6 +83,12 @@ TEST_F(StatusReport, AdvisesInTheKeysThatTheUserWrites) {
   EXPECT_THAT(status::WhyText(status, "w"), HasSubstr("Lower minReplicas."));
 }
 
+TEST_F(StatusReport, ShowsATimeLimitOnTheWallClock) {
+  AddWorker(NodeStatus::kBusy).instance.ends_at = absl::UnixEpoch() + absl::Hours(10);
+  state_.wall_clock_offset = absl::Hours(2);
+  EXPECT_THAT(WhyOfWorker()["reason"].AsString(), HasSubstr("limit ends at 12:00 UTC on Jan 01"));
+}
+
 TEST_F(StatusReport, PricesCarryNoRoundingErrors) {
   state_.policy.node_types = {{.name = "cpu", .price_per_hour = 0.1}};
   for (const char* id : {"a", "b", "c"}) {
