@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/match.h"
+#include "config/secrets.h"
 
 namespace autoscaler::kuberay {
 namespace {
@@ -31,7 +32,7 @@ constexpr auto kScaleStrategyFields =
 // Our own variables, among the names that Ray's autoscaler is tuned with.
 constexpr auto kOwnVariables = std::to_array<absl::string_view>(
     {"AUTOSCALER_LOG_FORMAT", "AUTOSCALER_METRIC_PORT", "AUTOSCALER_METRICS_ADDRESS",
-     "AUTOSCALER_PAGE_ADDRESS", "AUTOSCALER_STATE_DIR"});
+     "AUTOSCALER_PAGE_ADDRESS", "AUTOSCALER_STATE_DIR", config::kWebhookVariable});
 
 void WarnOfUnknownFields(const Value& map, std::span<const absl::string_view> known,
                          const Place& place) {

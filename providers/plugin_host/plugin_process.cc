@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "config/secrets.h"
 #include "model/status_macros.h"
 #include "plugin_sdk/wire.h"
 #include "support/clock.h"
@@ -72,7 +73,7 @@ absl::Status PluginProcess::Spawn(const PluginProgram& program, const ProviderCo
   }
   ASSIGN_OR_RETURN(ProcessSpec spec, program.command(folder_));
   spec.env[kSocketVariable] = Socket().string();
-  spec.env["AUTOSCALER_NOTIFY_WEBHOOK"] = std::nullopt;
+  spec.env[config::kWebhookVariable] = std::nullopt;
   spec.capture = false;
   spec.on_line = [this, name = program.name, log = context.log](Stream, absl::string_view line) {
     Remember(line);

@@ -8,6 +8,9 @@
 
 namespace autoscaler::config {
 
+// Holds the daemon's webhook if the cluster file names none. Its value is a secret.
+inline constexpr char kWebhookVariable[] = "AUTOSCALER_NOTIFY_WEBHOOK";
+
 inline constexpr absl::string_view kMask = "***";
 
 // Secrets are recognised by their names, such as `password` or `HF_TOKEN`, and become "***". A

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "config/provider_descriptor.h"
+#include "config/secrets.h"
 #include "config/steps/family_keys.h"
 #include "config/steps/node_types.h"
 #include "config/steps/schedules.h"
@@ -144,7 +145,7 @@ void CheckNotify(const Value& config, Problems& problems) {
       !rest.empty() && rest.front() != '/' && std::ranges::all_of(rest, absl::ascii_isgraph);
   if (url.empty()) {
     problems.Warn({"notify"}, "names no webhook",
-                  "Give it a webhook, unless the daemon has AUTOSCALER_NOTIFY_WEBHOOK");
+                  absl::StrCat("Give it a webhook, unless the daemon has ", kWebhookVariable));
   } else if (!is_url) {
     problems.Error(path, "is not a URL", "Write the whole address, from https://, without spaces");
   }

@@ -51,7 +51,7 @@ take_state() {
     -o -name supervisor.json -o -name cluster.json
 }
 for pid in $$ $(pids ray); do
-  for name in RAY_AUTH_TOKEN AUTOSCALER_NOTIFY_WEBHOOK AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN; do
+  for name in RAY_AUTH_TOKEN $webhook_variable AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN; do
     part; setting $pid/environ $name
   done
   part; head -c 4096 "$(setting $pid/environ RAY_AUTH_TOKEN_PATH || echo ~/.ray/auth_token)" 2>/dev/null
@@ -142,9 +142,9 @@ for folder in "$root/$name"@*; do take_state "$folder" "autoscaler@${folder##*@}
 
 std::string HostCollection::Script() const {
   // The boundary is put together here, since the script may be in a command line that it lists.
-  return node_setup::WithProcessFunctions(absl::StrCat("boundary=", boundary_.substr(0, 8), "''",
-                                                       boundary_.substr(8), kCollectFunctions,
-                                                       steps_, "true"));
+  return node_setup::WithProcessFunctions(absl::StrCat(
+      "boundary=", boundary_.substr(0, 8), "''", boundary_.substr(8),
+      " webhook_variable=", config::kWebhookVariable, kCollectFunctions, steps_, "true"));
 }
 
 absl::Status HostCollection::Unpack(absl::string_view output, std::vector<std::string> secrets,

@@ -162,7 +162,8 @@ TEST(ClusterFile, WarnsOfWhatItDoesNotActOn) {
   manifest.Edit("metadata").Edit("annotations").Set("ray.io/ippr", "{}");
   Value& spec = manifest.Edit("spec");
   spec.Set("autoscalerOptions", *ParseJson(R"({"noDriverTimeoutSeconds": 5, "env": [
-      {"name": "AUTOSCALER_METRIC_PORT"}, {"name": "AUTOSCALER_UPDATE_INTERVAL_S"}]})"));
+      {"name": "AUTOSCALER_METRIC_PORT"}, {"name": "AUTOSCALER_UPDATE_INTERVAL_S"},
+      {"name": "AUTOSCALER_NOTIFY_WEBHOOK"}]})"));
   spec.Edit("idleTerminationOptions").Set("timeout", 5);
   spec.Edit("gcsFaultToleranceOptions").Set("activePassiveHeadOptions", Value::Map());
   const Findings findings = FindingsOf(manifest);
