@@ -8,11 +8,14 @@
 
 namespace autoscaler::cli {
 
-// The value of a flag such as `--for 30m`: from zero up to a year.
-inline absl::StatusOr<absl::Duration> ReadDurationFlag(const char* flag, const std::string& text) {
+inline constexpr absl::Duration kYear = absl::Hours(366 * 24);
+
+// The value of a flag such as `--for 30m`: from zero up to `longest`.
+inline absl::StatusOr<absl::Duration> ReadDurationFlag(const char* flag, const std::string& text,
+                                                       absl::Duration longest = kYear) {
   absl::Duration duration;
   if (absl::ParseDuration(text, &duration) && duration >= absl::ZeroDuration() &&
-      duration <= absl::Hours(366 * 24)) {
+      duration <= longest) {
     return duration;
   }
   return absl::InvalidArgumentError(

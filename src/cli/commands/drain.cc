@@ -27,21 +27,21 @@ using ChosenNodes = std::map<std::string, NodeStatus>;
 
 absl::StatusOr<NodeStatus> FindWorker(const status::Status& status, const std::string& name) {
   RETURN_IF_ERROR(status::CheckHasNode(status, name));
-  std::vector<NodeStatus> found;
-  for (const NodeStatus& node : status.nodes) {
-    if (node.instance_id == name) found.clear();
-    if (IsNamed(node, name)) found.push_back(node);
-    if (node.instance_id == name) break;
+  const auto is_named = [&](const NodeStatus& one) { return IsNamed(one, name); };
+  // An instance id is unique, and wins over another node's address or Ray id.
+  auto node = std::ranges::find(status.nodes, name, &NodeStatus::instance_id);
+  if (node == status.nodes.end()) {
+    if (const auto count = std::ranges::count_if(status.nodes, is_named); count != 1) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "'", name, "' names ", count, " nodes; give an instance id from `autoscaler why`"));
+    }
+    node = std::ranges::find_if(status.nodes, is_named);
   }
-  if (found.size() != 1) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "'", name, "' names ", found.size(), " nodes; give an instance id from `autoscaler why`"));
-  }
-  if (found.front().kind == status::NodeKind::kHead) {
+  if (node->kind == status::NodeKind::kHead) {
     return absl::InvalidArgumentError(
         absl::StrCat(name, " is the head, which only `autoscaler down` takes out"));
   }
-  return found.front();
+  return *node;
 }
 
 std::string WorkOn(const NodeStatus& node) {

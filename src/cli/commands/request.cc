@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/missing_units.h"
 #include "cli/shared_arguments.h"
+#include "cli/typed_duration.h"
 #include "gcs/address.h"
 #include "gcs/client.h"
 #include "launcher/cluster.h"
@@ -174,8 +175,10 @@ class RequestCommand : public Command {
     ASSIGN_OR_RETURN(const auto counts, WantedBundles());
     OperatorRequest request = {.bundles = AsRequests(counts)};
     if (!hold_for_) return request;
-    absl::Duration hold;
-    if (!AsksForRoom() || !absl::ParseDuration(*hold_for_, &hold) || hold <= absl::ZeroDuration()) {
+    // A request may stand for ever, so it may also expire after any time.
+    const absl::Duration hold = ReadDurationFlag("--for", *hold_for_, absl::InfiniteDuration())
+                                    .value_or(absl::ZeroDuration());
+    if (!AsksForRoom() || hold == absl::ZeroDuration()) {
       return absl::InvalidArgumentError(
           "--for takes a time such as 90s, 30m or 2h, and goes with --cpus, --gpus or --bundles");
     }
