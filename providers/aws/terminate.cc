@@ -6,6 +6,7 @@
 #include <span>
 
 #include "absl/strings/str_join.h"
+#include "model/error_kinds.h"
 #include "providers/aws/client/errors.h"
 #include "providers/aws/launch/journal.h"
 #include "support/clock.h"
@@ -63,10 +64,6 @@ ErrorsById ApplyToAll(Api& api, const BatchAction& action, std::span<const std::
 
 bool IsUnknownId(const absl::Status& error) { return ErrorCode(error).ends_with(".NotFound"); }
 
-bool MayPass(const absl::Status& error) {
-  return KindOf(error) == ErrorKind::kTransient || KindOf(error) == ErrorKind::kOutcomeUnknown;
-}
-
 bool IsOfPersistentType(const Value& config, const Ec2Instance& machine) {
   const auto is_persistent = [](const Value& type) {
     return type["node_config"]["InstanceMarketOptions"]["SpotOptions"]["SpotInstanceType"] ==
@@ -101,9 +98,9 @@ class Terminating {
   }
 
  private:
-  // An error that may pass wins, or the caller would give up on that machine along with another.
+  // A retryable error wins, or the caller would give up on that machine along with another.
   void NoteError(const absl::Status& error) {
-    if (status_.ok() || (MayPass(error) && !MayPass(status_))) status_ = error;
+    if (status_.ok() || (IsRetryable(error) && !IsRetryable(status_))) status_ = error;
   }
 
   // Stops or terminates the machines, and sets `too_new_` to those that EC2 is not ready for.

@@ -43,7 +43,7 @@ absl::StatusOr<std::vector<Instance>> CoordinatorProvider::Find(Tags filter,
     ASSIGN_OR_RETURN(const Value tags, Call("node_tags", {id}, deadline));
     // The host may have gone to another cluster between the two calls.
     if (tags[tag::kClusterName] != context_.cluster_name) continue;
-    instances.push_back(HostInstance(context_.config, id, TagsFromJson(tags)));
+    instances.push_back(HostInstance(context_.config, id, LabelsFromValue(tags)));
   }
   return instances;
 }

@@ -45,12 +45,6 @@ Instance ListedHead(const Value& config) {
                       {{tag::kNodeKind, tag::kHead}});
 }
 
-Tags TagsFromJson(const Value& tags) {
-  Tags result;
-  for (const auto& [name, value] : tags.AsMap()) result[name] = value.AsString();
-  return result;
-}
-
 absl::StatusOr<std::string> ReadBootId(const node_setup::RemoteHost& host) {
   ASSIGN_OR_RETURN(const std::string boot_id,
                    host.Ask("echo $(</proc/sys/kernel/random/boot_id)", node_setup::Place::kHost));

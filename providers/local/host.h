@@ -18,8 +18,6 @@ Instance HostInstance(const Value& config, const std::string& id, Tags tags);
 // The host that `head_ip` names, whether or not it is in use.
 Instance ListedHead(const Value& config);
 
-Tags TagsFromJson(const Value& tags);
-
 // An id that changes whenever the host restarts.
 absl::StatusOr<std::string> ReadBootId(const node_setup::RemoteHost& host);
 

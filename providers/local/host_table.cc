@@ -73,7 +73,7 @@ absl::StatusOr<HostTable> HostTableStore::Parse(const std::string& text,
   for (const auto& [id, host] : hosts->AsMap()) {
     // As in Ray, a table with another head belongs to an earlier cluster of the same name.
     if ((host["tags"][tag::kNodeKind] == tag::kHead) != (id == head_)) return HostTable();
-    table[id] = {.tags = TagsFromJson(host["tags"]), .in_use = host["state"] == "running"};
+    table[id] = {.tags = LabelsFromValue(host["tags"]), .in_use = host["state"] == "running"};
   }
   return table;
 }

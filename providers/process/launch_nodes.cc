@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "model/error_kinds.h"
 #include "model/status_macros.h"
 #include "providers/process/addresses.h"
 #include "providers/process/node_processes.h"
@@ -108,11 +109,6 @@ absl::StatusOr<Instance> StartNode(const NodeFiles& files, const LaunchRequest& 
   if (files.Has(node.id, suffix::kRecord)) return node;
   files.RemoveAll(node.id);
   return spawned.ok() ? absl::DeadlineExceededError("the node did not start in time") : spawned;
-}
-
-absl::Status AsDefiniteFailure(const absl::Status& error) {
-  if (KindOf(error) != ErrorKind::kOutcomeUnknown) return error;
-  return ProviderError(ErrorKind::kTransient, error.message());
 }
 
 }  // namespace

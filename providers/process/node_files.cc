@@ -43,8 +43,7 @@ absl::StatusOr<Instance> NodeFiles::ReadRecord(const std::string& id) const {
   if (record["version"].AsInt() != kRecordVersion || record["hosts"].AsList().empty()) {
     return absl::DataLossError(absl::StrCat(file.string(), " is damaged or from a later version"));
   }
-  Instance node = {.id = id};
-  for (const auto& [name, value] : record["tags"].AsMap()) node.tags[name] = value.AsString();
+  Instance node = {.id = id, .tags = LabelsFromValue(record["tags"])};
   for (const Value& host : record["hosts"].AsList()) {
     const std::string ip = host["ip"].AsString();
     node.hosts.push_back({.id = host["id"].AsString(), .internal_ip = ip, .external_ip = ip});

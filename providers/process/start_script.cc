@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "autoscaler/provider_error.h"
+#include "model/labels.h"
 #include "model/ray_settings.h"
 #include "model/status_macros.h"
 #include "providers/process/node_processes.h"
@@ -75,7 +76,7 @@ absl::StatusOr<Words> HostEnvironment(const Instance& node, size_t index, const 
   ASSIGN_OR_RETURN(const Value resources, ResourcesOfHost(type, index == 0));
   const Host& host = node.hosts[index];
   Labels labels = type.labels;
-  labels.emplace("ray.io/node-group", type.name);
+  labels.emplace(kNodeGroupLabel, type.name);
   Words variables = {"RAY_CLOUD_INSTANCE_ID=" + (host.id.empty() ? node.id : host.id),
                      "RAY_NODE_TYPE_NAME=" + type.name,
                      "RAY_OVERRIDE_RESOURCES=" + ToJson(resources),

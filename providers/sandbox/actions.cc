@@ -6,15 +6,10 @@
 #include "model/status_macros.h"
 #include "providers/sandbox/inspect.h"
 #include "simulator/world/fields.h"
+#include "support/json.h"
 
 namespace autoscaler::sandbox {
 namespace {
-
-Labels TextMap(const Value& map) {
-  Labels texts;
-  for (const auto& [key, text] : map.AsMap()) texts[key] = text.AsString();
-  return texts;
-}
 
 absl::StatusOr<const world::Vm*> NamedMachine(const World& world, const Value& arguments) {
   const std::string id = arguments["instance_id"].AsString();
@@ -43,7 +38,7 @@ absl::StatusOr<Value> Terminate(World& world, const Value& arguments) {
 
 absl::StatusOr<Value> SetTags(World& world, const Value& arguments) {
   RETURN_IF_ERROR(
-      world.cloud.SetTags(arguments["instance_id"].AsString(), TextMap(arguments["tags"])));
+      world.cloud.SetTags(arguments["instance_id"].AsString(), LabelsFromValue(arguments["tags"])));
   return Value();
 }
 
@@ -97,7 +92,7 @@ absl::StatusOr<Value> AddNode(World& world, const Value& arguments) {
   RayNode node{.instance_id = arguments["instance_id"].AsString(),
                .node_type = arguments["node_type"].AsString(),
                .ip = arguments["ip"].AsString(),
-               .labels = TextMap(arguments["labels"])};
+               .labels = LabelsFromValue(arguments["labels"])};
   ASSIGN_OR_RETURN(node.total, world::ReadResources(arguments["resources"]));
   if (arguments["head"].AsBool()) node.total.Set(kHeadResource, Amount::Units(1));
   world.ray.StartNode(std::move(node));

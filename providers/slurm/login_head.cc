@@ -44,8 +44,7 @@ absl::StatusOr<std::optional<LoginHead>> FindLoginHead(const JobFolder& folder) 
     return absl::DataLossError(absl::StrCat(
         RecordFile(folder).string(), " is damaged; stop the head's processes and delete it"));
   }
-  for (const auto& [name, value] : record["tags"].AsMap())
-    head.instance.tags[name] = value.AsString();
+  head.instance.tags = LabelsFromValue(record["tags"]);
   const bool has_died = head.host == HostName() && !RunsAs(record["pid"].AsInt(), head.instance.id);
   // One that failed stays until it is terminated, so that `up` can say why.
   if (has_died && access(folder.Note(head.instance, note::kFailed).c_str(), F_OK) != 0) {
@@ -65,7 +64,7 @@ absl::Status StartLoginHead(const JobFolder& folder, const Instance& head,
                                   {"id", head.id},
                                   {"host", HostName()},
                                   {"pid", pid},
-                                  {"tags", Value::Map(head.tags.begin(), head.tags.end())}};
+                                  {"tags", ToValue(head.tags)}};
   // The script starts nothing until the record names it.
   return WriteFileAtomically(RecordFile(folder), ToJson(record));
 }

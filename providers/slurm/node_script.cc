@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "config/steps/node_types.h"
+#include "model/labels.h"
 #include "model/ray_settings.h"
 #include "support/cluster_paths.h"
 #include "support/environment.h"
@@ -77,7 +78,7 @@ std::string NodeScript(const ProviderContext& context, const JobFolder& folder,
   for (const auto& [name, amount] : type.first_host_resources)
     declared.Set(name.text(), amount.ToDouble());
   Labels labels = type.labels;
-  labels.emplace("ray.io/node-group", type.name);
+  labels.emplace(kNodeGroupLabel, type.name);
   set("node_type", type.name);
   set("custom_resources", ToJson(declared));
   set("labels", ToJson(ToValue(labels)));

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "config/steps/node_types.h"
+#include "model/error_kinds.h"
 #include "model/status_macros.h"
 #include "providers/slurm/commands.h"
 #include "providers/slurm/job_cache.h"
@@ -31,12 +32,6 @@ std::filesystem::path MissingTokenFile() {
                           !EnvVariable("RAY_AUTH_TOKEN").empty() ||
                           !EnvVariable("RAY_AUTH_TOKEN_PATH").empty() || exists(file, ignored);
   return is_settled ? "" : file;
-}
-
-// For an error from before anything was submitted.
-absl::Status AsNothingLaunched(const absl::Status& error) {
-  if (error.ok() || KindOf(error) != ErrorKind::kOutcomeUnknown) return error;
-  return ProviderError(ErrorKind::kTransient, error.message());
 }
 
 class SlurmProvider : public Provider, public config::NodeShell {
@@ -67,16 +62,16 @@ class SlurmProvider : public Provider, public config::NodeShell {
     if (!lock) return ProviderError(ErrorKind::kTransient, "another sbatch has not returned");
     jobs_.NoteChange();
     const JobCache::Jobs jobs = jobs_.Get(deadline);
-    RETURN_IF_ERROR(AsNothingLaunched(jobs.status()));
+    RETURN_IF_ERROR(AsDefiniteFailure(jobs.status()));
     const absl::StatusOr<std::vector<Instance>> nodes = SurveyNodes(*jobs, folder_);
-    RETURN_IF_ERROR(AsNothingLaunched(nodes.status()));
+    RETURN_IF_ERROR(AsDefiniteFailure(nodes.status()));
     LaunchResult earlier;
     for (const Instance& node : *nodes) {
       if (node.Tag(tag::kLaunchRequest) == request.request_id) earlier.instances.push_back(node);
     }
     if (!earlier.instances.empty()) return earlier;
 
-    RETURN_IF_ERROR(AsNothingLaunched(MakePrivateDirectory(folder_.dir())));
+    RETURN_IF_ERROR(AsDefiniteFailure(MakePrivateDirectory(folder_.dir())));
     std::set<std::string> known;
     for (const Job& job : *jobs) known.insert(job.id);
     for (const Instance& node : *nodes) known.insert(node.id);
@@ -193,8 +188,7 @@ class SlurmProvider : public Provider, public config::NodeShell {
       if (tested.ok()) continue;
       context_.log(
           absl::StrCat("warning: ", name, ": Slurm would not run its job now: ", tested.message()));
-      if (KindOf(tested) == ErrorKind::kTransient || KindOf(tested) == ErrorKind::kOutcomeUnknown)
-        return;
+      if (IsRetryable(tested)) return;
     }
   }
 
@@ -202,10 +196,10 @@ class SlurmProvider : public Provider, public config::NodeShell {
   absl::StatusOr<LaunchResult> LaunchHead(const LaunchRequest& request,
                                           const std::vector<Instance>& orphans,
                                           absl::Time deadline) {
-    RETURN_IF_ERROR(AsNothingLaunched(End(orphans, deadline)));
+    RETURN_IF_ERROR(AsDefiniteFailure(End(orphans, deadline)));
     if (!HasLoginHead()) return Submit(request, nullptr, deadline);
     const Instance head = {.id = NewLoginHeadId(), .tags = request.tags};
-    RETURN_IF_ERROR(AsNothingLaunched(
+    RETURN_IF_ERROR(AsDefiniteFailure(
         StartLoginHead(folder_, head, NodeScript(context_, folder_, request, nullptr))));
     return LaunchResult{.instances = {head}};
   }

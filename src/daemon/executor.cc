@@ -1,6 +1,8 @@
 #include "daemon/executor.h"
 
 #include <algorithm>
+#include <future>
+#include <memory>
 #include <utility>
 
 #include "support/clock.h"
@@ -14,6 +16,16 @@ void Executor::Submit(Job job) {
     threads_.emplace_back([this] { Work(); });
   }
   changed_.notify_one();
+}
+
+void Executor::SubmitAndWait(Job job, absl::Time deadline) {
+  const auto done = std::make_shared<std::promise<void>>();
+  const std::future<void> ending = done->get_future();
+  Submit([done, job = std::move(job)] {
+    job();
+    done->set_value();
+  });
+  ending.wait_for(TimeLeft(deadline));
 }
 
 bool Executor::Stop(absl::Time deadline) {

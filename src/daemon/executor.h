@@ -20,6 +20,8 @@ class Executor {
   ~Executor() { Stop(absl::InfiniteFuture()); }
 
   void Submit(Job job);
+  // Also waits for the job's end, but only until the deadline. The job may then still run later.
+  void SubmitAndWait(Job job, absl::Time deadline);
   // Drops the jobs that have not begun. False if some are still running at the deadline.
   bool Stop(absl::Time deadline);
 

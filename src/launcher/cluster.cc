@@ -58,8 +58,8 @@ config::CloudAccount* Cluster::Account() const {
 
 absl::Time CallDeadline() { return SteadyNow() + absl::Minutes(5); }
 
-bool IsRetryable(const absl::Status& error) {
-  return KindOf(error) == ErrorKind::kTransient || KindOf(error) == ErrorKind::kOutcomeUnknown;
+bool HasAddress(const Host& host, absl::string_view address) {
+  return host.internal_ip == address || host.external_ip == address;
 }
 
 absl::StatusOr<Cluster> Cluster::Open(const ClusterFile& arguments) {

@@ -68,7 +68,7 @@ absl::StatusOr<std::unique_ptr<Provider>> OpenProvider(const config::ClusterConf
 // For a provider call that a command starts now.
 absl::Time CallDeadline();
 
-// Whether the provider's call may succeed if it is repeated.
-bool IsRetryable(const absl::Status& error);
+// Whether it is the host's internal or external address.
+bool HasAddress(const Host& host, absl::string_view address);
 
 }  // namespace autoscaler::launcher

@@ -83,7 +83,7 @@ absl::StatusOr<DaemonLedger> FetchLedger(const Cluster& cluster) {
 absl::StatusOr<std::filesystem::path> FetchLogs(const Cluster& cluster, const std::string& folder) {
   ASSIGN_OR_RETURN(const node_setup::RemoteHost head, OpenHeadFor(cluster, kLogFetchLimit));
   const std::filesystem::path target =
-      cluster.StateDir() / "from-head" /
+      cluster.config.Paths().FromHead() /
       absl::FormatTime("%Y-%m-%dT%H-%M-%SZ", WallNow(), absl::UTCTimeZone());
   RETURN_IF_ERROR(MakePrivateDirectory(target));
   const absl::StatusOr<ProcessResult> copied =

@@ -24,8 +24,7 @@ std::optional<JobsAddress> AskGcsForDashboard(const std::string& gcs_address) {
 
 std::optional<JobsAddress> FindJobsAddress(const Cluster& cluster, const Instance& head) {
   const Value& config = cluster.config.resolved;
-  if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere())
-    return AskGcsForDashboard(gcs::AddressOf(head, config));
+  if (!IsBehindSsh(cluster)) return AskGcsForDashboard(gcs::AddressOf(head, config));
   for (const std::string& value : gcs::HeadStartFlag(config, "--include-dashboard")) {
     if (bool is_included = true; absl::SimpleAtob(value, &is_included) && !is_included) {
       return std::nullopt;

@@ -10,6 +10,7 @@
 #include "config/provider_descriptor.h"
 #include "launcher/console.h"
 #include "launcher/login.h"
+#include "model/error_kinds.h"
 #include "model/launched_as.h"
 #include "model/queued.h"
 #include "model/status_macros.h"

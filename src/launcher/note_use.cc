@@ -10,7 +10,7 @@
 namespace autoscaler::launcher {
 
 void NoteUse(const Cluster& cluster) {
-  if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere()) {
+  if (!IsBehindSsh(cluster)) {
     WriteFileAtomically(daemon::LocalUseMark(cluster.config.Paths()), "", Durability::kCached)
         .IgnoreError();
   } else if (const absl::StatusOr<node_setup::RemoteHost> head = OpenHead(cluster); head.ok()) {

@@ -18,7 +18,7 @@ namespace {
 // Empty if the daemon's files are on this machine, or the cluster is down.
 absl::StatusOr<std::string> AskHeadForHistory(const ClusterFile& file) {
   ASSIGN_OR_RETURN(const Cluster cluster, Cluster::OpenAsRunning(file));
-  if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere()) return "";
+  if (!IsBehindSsh(cluster)) return "";
   const absl::StatusOr<Instance> head = RunningHead(cluster);
   if (absl::IsNotFound(head.status())) return "";
   RETURN_IF_ERROR(head.status());
@@ -35,8 +35,7 @@ absl::StatusOr<std::string> ReadHistoryHere(const config::ClusterConfig& config)
   const ClusterPaths paths = config.Paths();
   std::vector<std::filesystem::path> files = {paths.History()};
   std::error_code ignored;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(paths.dir() / "from-head", ignored)) {
+  for (const auto& entry : std::filesystem::directory_iterator(paths.FromHead(), ignored)) {
     files.push_back(entry.path() / paths.History().filename());
   }
   std::string all;

@@ -31,8 +31,7 @@ absl::StatusOr<SessionNode> NodeAt(Cluster cluster, const std::string& ip) {
   ASSIGN_OR_RETURN(const std::vector<Instance> listing, cluster.List());
   for (const Instance& instance : listing) {
     for (size_t index = 0; index < instance.hosts.size(); ++index) {
-      const Host& host = instance.hosts[index];
-      if (host.internal_ip == ip || host.external_ip == ip || instance.id == ip) {
+      if (instance.id == ip || HasAddress(instance.hosts[index], ip)) {
         return Reach(std::move(cluster), instance, index);
       }
     }

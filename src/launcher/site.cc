@@ -12,4 +12,8 @@ std::unique_ptr<Site> OpenSite(const Cluster& cluster) {
   return std::make_unique<LocalSite>(cluster);
 }
 
+bool IsBehindSsh(const Cluster& cluster) {
+  return cluster.Shell() == nullptr && !OpenSite(cluster)->IsHere();
+}
+
 }  // namespace autoscaler::launcher

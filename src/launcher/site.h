@@ -68,4 +68,8 @@ class Site {
 // The cluster must outlive it.
 std::unique_ptr<Site> OpenSite(const Cluster& cluster);
 
+// Whether only SSH leads to the daemon's files and the head's ports. A head behind a NodeShell
+// shares this machine's state folder and network.
+bool IsBehindSsh(const Cluster& cluster);
+
 }  // namespace autoscaler::launcher

@@ -70,8 +70,7 @@ void Spending::Save(const ledger::Run& run) {
 }
 
 std::string Spending::AddHeadsLedger(const Cluster& cluster) {
-  // A head behind a NodeShell writes to our own state folder.
-  if (cluster.Shell() != nullptr || OpenSite(cluster)->IsHere()) return "";
+  if (!IsBehindSsh(cluster)) return "";
   const absl::Status head = cluster.Head().status();
   const bool is_down = absl::IsNotFound(head);
   const bool may_ask = head.ok() || (is_down && cluster.ListedHosts() != nullptr);

@@ -63,13 +63,6 @@ bool ListsHeadOf(const ClusterPaths& paths, const config::ClusterConfig& config)
   });
 }
 
-// Null if the folder names no owner.
-Value ReadOwner(const ClusterPaths& paths) {
-  const Value copy = ReadJsonOrNull(paths.LastGoodConfig());
-  return copy.Has("config") ? OwnerRecord(copy["path"].AsString(), copy["config"])
-                            : ReadJsonOrNull(paths.Owner());
-}
-
 // For a folder that names no owner, such as a sidecar's or one of format 1.
 Tie TieByContents(const ClusterPaths& paths, const config::ProviderDescriptor& provider) {
   const std::string reported = ReadJsonOrNull(paths.Status())["provider"].AsString();
@@ -86,7 +79,7 @@ Tie TieOf(const ClusterPaths& paths, const Value& wanted, const config::ClusterC
   const auto has_daemon = [&] { return ProcessLock::Holder(paths.DaemonLock()).has_value(); };
   // A daemon writes a deleted folder again. Only a sidecar's never has an owner.
   WaitUntil("the state folder", kWaitForOwner, [&] {
-    owner = ReadOwner(paths);
+    owner = OwnerOf(paths);
     return !owner.IsNull() || !config.provider().daemon_elsewhere.empty() || !has_daemon();
   }).IgnoreError();
   if (owner.IsNull()) {
@@ -169,10 +162,10 @@ absl::StatusOr<ClusterPaths> FindStateFolderOfName(const ClusterFile& file,
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(ClusterPaths::Root(), ignored)) {
     const ClusterPaths paths(entry.path().filename().string());
-    const Value owner = ReadOwner(paths);
+    const Value owner = OwnerOf(paths);
     if (owner["cluster_name"] == name && owner["path"] == file.CanonicalPath()) return paths;
   }
-  const Value owner = ReadOwner(ClusterPaths(name));
+  const Value owner = OwnerOf(ClusterPaths(name));
   if (owner.IsNull()) return ClusterPaths(name);
   return absl::FailedPreconditionError(absl::StrCat(file.path, " cannot be read, and the cluster ",
                                                     name, " here was started from ",
@@ -184,7 +177,11 @@ bool IsSameCluster(const config::ClusterConfig& one, const config::ClusterConfig
          IsSamePlace(PlaceOf(one.resolved), PlaceOf(other.resolved), one.provider());
 }
 
-Value OwnerOf(const ClusterPaths& paths) { return ReadOwner(paths); }
+Value OwnerOf(const ClusterPaths& paths) {
+  const Value copy = ReadJsonOrNull(paths.LastGoodConfig());
+  return copy.Has("config") ? OwnerRecord(copy["path"].AsString(), copy["config"])
+                            : ReadJsonOrNull(paths.Owner());
+}
 
 absl::Status ClaimStateFolder(const ClusterFile& file, const config::ClusterConfig& config) {
   const Value owner = OwnerRecord(file.CanonicalPath(), config.resolved);

@@ -182,7 +182,7 @@ absl::Status Supervision::Stop() const {
   const status::Status status = LastStatusOrEmpty(paths_);
   if (status.gcs.address.empty()) return absl::OkStatus();
   if (const absl::Status opened = gcs::ReleaseCluster(status.gcs.address); !opened.ok()) {
-    PrintNote(absl::StrCat("Warning: ", opened.message()));
+    PrintNote(absl::StrCat("warning: ", opened.message()));
   }
   return absl::OkStatus();
 }
@@ -192,7 +192,7 @@ void Supervision::Forget() const {
   unlink(paths_.Request().c_str());
   unlink(paths_.Controls().c_str());
   unlink(paths_.Status().c_str());
-  unlink((paths_.dir() / "notify.json").c_str());
+  unlink(paths_.Notifications().c_str());
   ledger::EndResumableRuns(paths_.Ledger()).IgnoreError();
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "launcher/console.h"
+#include "model/error_kinds.h"
 #include "model/status_macros.h"
 #include "support/clock.h"
 

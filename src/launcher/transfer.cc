@@ -58,8 +58,7 @@ absl::StatusOr<int> FileTransfer::Run(Direction direction, bool all_nodes) const
       PrintNote(absl::StrCat("warning: skipped ", node.id, ", which is still starting"));
     for (size_t host = 0; node.running && host < node.hosts.size(); ++host) {
       const bool is_chosen = node_ip.empty() ? direction == Direction::kUp || host == 0
-                                             : node.hosts[host].internal_ip == node_ip ||
-                                                   node.hosts[host].external_ip == node_ip;
+                                             : HasAddress(node.hosts[host], node_ip);
       if (is_chosen) hosts.emplace_back(&node, host);
     }
   }

@@ -51,7 +51,7 @@ TypeFacts FactsFromValue(const Value& saved) {
   if (const double price = saved["price_per_hour"].AsDouble(-1); price >= 0) {
     facts.price_per_hour = price;
   }
-  for (const auto& [key, label] : saved["labels"].AsMap()) facts.labels[key] = label.AsString();
+  facts.labels = LabelsFromValue(saved["labels"]);
   return facts;
 }
 

@@ -26,12 +26,16 @@ class ClusterPaths {
   std::filesystem::path EditConfirmation() const { return dir_ / "confirmed-edit.json"; }
   // One JSON line for each launch, drain, termination and failure.
   std::filesystem::path Events() const { return dir_ / "events.jsonl"; }
+  // The logs and history that were copied from a remote head, in a folder for each time.
+  std::filesystem::path FromHead() const { return dir_ / "from-head"; }
   // The work that ran and the price of the machines, for `simulate --history`.
   std::filesystem::path History() const { return dir_ / "history.jsonl"; }
   // The config that the daemon runs on. Only a daemon that did not stop cleanly leaves it.
   std::filesystem::path LastGoodConfig() const { return dir_ / "last-good-config.json"; }
   // The machines, and what they have cost. It outlives `down`.
   std::filesystem::path Ledger() const { return dir_ / "ledger.db"; }
+  // What was posted to the webhook and when, so that a restart does not post it again.
+  std::filesystem::path Notifications() const { return dir_ / "notify.json"; }
   // The provider and the place of the cluster that has this folder.
   std::filesystem::path Owner() const { return dir_ / "owner.json"; }
   // What `autoscaler request` has asked for.

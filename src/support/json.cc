@@ -158,4 +158,10 @@ Resources ResourcesFromValue(const Value& amounts) {
 
 Value ToValue(const Labels& labels) { return Value::Map(labels.begin(), labels.end()); }
 
+Labels LabelsFromValue(const Value& labels) {
+  Labels texts;
+  for (const auto& [key, text] : labels.AsMap()) texts[key] = text.AsString();
+  return texts;
+}
+
 }  // namespace autoscaler

@@ -27,5 +27,7 @@ Value ToValue(const Resources& resources);
 Value ToValue(const Labels& labels);
 // The reverse of ToValue, for a map that has been checked or that we wrote. A bad amount becomes 0.
 Resources ResourcesFromValue(const Value& amounts);
+// The same for labels or tags. A value that is not a string becomes empty.
+Labels LabelsFromValue(const Value& labels);
 
 }  // namespace autoscaler

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "model/error_kinds.h"
 #include "model/status_macros.h"
 #include "providers/aws/client/endpoints.h"
 #include "providers/aws/client/errors.h"
@@ -161,9 +162,7 @@ absl::StatusOr<Credentials> FromInstanceRole(const Profile& profile, absl::Time 
 
 absl::StatusOr<Credentials> Named(absl::string_view source, absl::StatusOr<Credentials> result) {
   if (result.ok()) return result;
-  const ErrorKind kind = KindOf(result.status());
-  const bool passing = kind == ErrorKind::kTransient || kind == ErrorKind::kOutcomeUnknown;
-  return ProviderError(passing ? ErrorKind::kTransient : ErrorKind::kDenied,
+  return ProviderError(IsRetryable(result.status()) ? ErrorKind::kTransient : ErrorKind::kDenied,
                        absl::StrCat(source, ": ", result.status().message()));
 }
 

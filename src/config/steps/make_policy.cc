@@ -43,7 +43,7 @@ NodeType MakeNodeType(const std::string& name, const Value& entry, absl::Duratio
   type.family = ReadFamily(entry);
   type.spare_workers = entry["spare_workers"].AsInt();
   type.undescribed |= type.family.has_value();
-  for (const auto& [key, label] : entry["labels"].AsMap()) type.labels[key] = label.AsString();
+  type.labels = LabelsFromValue(entry["labels"]);
   if (entry.Has("idle_timeout_s")) {
     type.idle_timeout = absl::Seconds(entry["idle_timeout_s"].AsDouble());
   }
@@ -69,7 +69,7 @@ void AddInheritedKeys(const Value& config, const Value& entry, NodeType& type) {
 
 ProtectedActors MakeProtectedActors(const Value& section) {
   ProtectedActors actors{section["names"].AsStrings(), section["namespaces"].AsStrings()};
-  for (const auto& [key, label] : section["labels"].AsMap()) actors.labels[key] = label.AsString();
+  actors.labels = LabelsFromValue(section["labels"]);
   return actors;
 }
 

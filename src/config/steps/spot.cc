@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "model/labels.h"
 
 namespace autoscaler::config {
 namespace {
@@ -21,7 +22,7 @@ bool SchedulesAsSpot(const Value& scheduling) {
 
 bool IsSpotType(const Value& node_type) {
   const Value& node_config = node_type["node_config"];
-  return SaysSpot(node_type["labels"]["ray.io/market-type"]) ||
+  return SaysSpot(node_type["labels"][kMarketLabel]) ||
          SaysSpot(node_config["InstanceMarketOptions"]["MarketType"]) ||
          SaysSpot(node_config["azure_arm_parameters"]["priority"]) ||
          SchedulesAsSpot(node_config["scheduling"]) ||

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <future>
 #include <ranges>
 
 #include "ledger/report.h"
@@ -127,16 +126,14 @@ status::Past Bookkeeper::Past() const {
 
 bool Bookkeeper::Stop(absl::Time deadline) {
   if (!file_) return true;
-  const auto written = std::make_shared<std::promise<void>>();
-  writer_.Submit([this, written] {
+  const auto write_up_to_now = [this] {
     {
       const std::scoped_lock lock(mutex_);
       meter_.AdvanceTo(SteadyNow());
     }
     Write();
-    written->set_value();
-  });
-  written->get_future().wait_for(TimeLeft(deadline));
+  };
+  writer_.SubmitAndWait(write_up_to_now, deadline);
   return writer_.Stop(deadline);
 }
 

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <cstdlib>
-#include <future>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
@@ -21,16 +20,15 @@ constexpr double kDefaultWaitMinutes = 10;
 constexpr size_t kMostQueuedTopics = 100;
 
 const std::string& TakeWebhookVariable() {
-  constexpr char kVariable[] = "AUTOSCALER_NOTIFY_WEBHOOK";
-  static const std::string url(absl::StripAsciiWhitespace(EnvVariable(kVariable)));
-  unsetenv(kVariable);
+  static const std::string url(absl::StripAsciiWhitespace(EnvVariable(config::kWebhookVariable)));
+  unsetenv(config::kWebhookVariable);
   return url;
 }
 
 }  // namespace
 
 Notifier::Notifier(const ClusterPaths& paths)
-    : file_(paths.dir() / "notify.json"),
+    : file_(paths.Notifications()),
       webhook_from_environment_(TakeWebhookVariable()),
       finder_(SteadyNow()),
       gate_(ReadJsonOrNull(file_)) {}
@@ -64,15 +62,12 @@ void Notifier::Announce(Alert alert, absl::Time deadline) {
   const std::shared_ptr<const config::ClusterConfig> config = config_;
   lock.unlock();
   if (!config || WebhookOf(*config).empty()) return;
-  const auto tried = std::make_shared<std::promise<void>>();
-  executor_.Submit([this, config, tried, alert = std::move(alert)] {
-    if (gate_.IsNews(alert.topic, SteadyNow())) {
-      Queue(alert, WebhookOf(*config));
-      PostQueued(*config, /*is_urgent=*/true);
-    }
-    tried->set_value();
-  });
-  tried->get_future().wait_for(TimeLeft(deadline));
+  const auto post = [this, config, alert = std::move(alert)] {
+    if (!gate_.IsNews(alert.topic, SteadyNow())) return;
+    Queue(alert, WebhookOf(*config));
+    PostQueued(*config, /*is_urgent=*/true);
+  };
+  executor_.SubmitAndWait(post, deadline);
 }
 
 std::string Notifier::Error() const {

@@ -2,8 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <future>
-
 #include "history/history.h"
 #include "history/history_file.h"
 #include "model/status_macros.h"
@@ -48,9 +46,8 @@ absl::Status HistoryKeeper::Write(const std::string& lines) {
 
 bool HistoryKeeper::Stop(absl::Time deadline) {
   WriteSoon(recorder_.Finish());
-  const auto written = std::make_shared<std::promise<void>>();
-  writer_.Submit([written] { written->set_value(); });
-  written->get_future().wait_for(TimeLeft(deadline));
+  // Stop would drop the writes that are queued.
+  writer_.SubmitAndWait([] {}, deadline);
   return writer_.Stop(deadline);
 }
 

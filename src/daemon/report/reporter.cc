@@ -3,8 +3,6 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <future>
-
 #include "absl/strings/str_join.h"
 #include "config/provider_descriptor.h"
 #include "daemon/cost/reading.h"
@@ -148,12 +146,7 @@ void Reporter::WriteFileIfDue(const status::Status& status, bool has_news) {
 
 bool Reporter::Stop(absl::Time deadline) {
   if (!history_keeper_.Stop(deadline)) return false;
-  const auto written = std::make_shared<std::promise<void>>();
-  writer_.Submit([this, written] {
-    publisher_.WriteFile();
-    written->set_value();
-  });
-  written->get_future().wait_for(TimeLeft(deadline));
+  writer_.SubmitAndWait([this] { publisher_.WriteFile(); }, deadline);
   return writer_.Stop(deadline);
 }
 

@@ -35,8 +35,7 @@ struct DumpedHost {
   size_t host = 0;
 
   bool IsNamed(const std::string& name) const {
-    const Host& addresses = instance.hosts[host];
-    return name == instance.id || name == addresses.internal_ip || name == addresses.external_ip;
+    return name == instance.id || HasAddress(instance.hosts[host], name);
   }
   // As in Ray's archives.
   std::string Folder() const {

@@ -1,6 +1,7 @@
 #include "autoscaler/provider_error.h"
 
 #include "gtest/gtest.h"
+#include "model/error_kinds.h"
 #include "model/status_macros.h"
 
 namespace autoscaler {
@@ -14,6 +15,13 @@ TEST(ProviderError, KeepsItsKindUnderAddedContext) {
 
 TEST(ProviderError, ATimeOutHasAnUnknownOutcome) {
   EXPECT_EQ(KindOf(absl::DeadlineExceededError("late")), ErrorKind::kOutcomeUnknown);
+}
+
+TEST(ProviderError, OnlyAnUnknownOutcomeIsMadeDefinite) {
+  EXPECT_EQ(AsDefiniteFailure(absl::DeadlineExceededError("late")),
+            ProviderError(ErrorKind::kTransient, "late"));
+  EXPECT_EQ(KindOf(AsDefiniteFailure(ProviderError(ErrorKind::kQuota, ""))), ErrorKind::kQuota);
+  EXPECT_TRUE(AsDefiniteFailure(absl::OkStatus()).ok());
 }
 
 }  // namespace
