@@ -35,7 +35,7 @@ config::ProviderDescriptor Descriptor() {
           {"node_too_small",
            "Ask for less, or add a larger group, and declare only what the group's Pods really "
            "have."},
-          {"back_off", "Add a worker group to fall back on, or mend what Kubernetes refuses."},
+          {"back_off", "Add a worker group to fall back on, or fix what Kubernetes refuses."},
           {"paced", "Set autoscalerOptions.upscalingMode to Default."},
           {"not_idle_long_enough",
            "Lower idleTimeoutSeconds, of the group or of autoscalerOptions."},

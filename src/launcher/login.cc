@@ -7,6 +7,7 @@
 #include "model/queued.h"
 #include "model/status_macros.h"
 #include "node_setup/head_files.h"
+#include "support/clock.h"
 
 namespace autoscaler::launcher {
 
@@ -33,8 +34,9 @@ absl::StatusOr<node_setup::Access> AccessTo(const Cluster& cluster) {
 absl::StatusOr<Instance> RunningHead(const Cluster& cluster) {
   ASSIGN_OR_RETURN(Instance head, cluster.Head());
   if (head.running && !head.hosts.empty()) return head;
-  return absl::UnavailableError(absl::StrCat(
-      "the head ", head.id, " is ", head.queued ? DescribeWait(*head.queued) : "still starting"));
+  return absl::UnavailableError(
+      absl::StrCat("the head ", head.id, " is ",
+                   head.queued ? DescribeWait(*head.queued, ClockSteps()) : "still starting"));
 }
 
 absl::StatusOr<node_setup::RemoteHost> OpenHead(const Cluster& cluster) {

@@ -219,7 +219,7 @@ absl::StatusOr<Instance> AwaitHead(const Cluster& cluster, const std::string& id
       return absl::AbortedError(absl::StrCat("the head ", id, " has disappeared; run `up` again"));
     }
     if (found->queued && found->queued != head.queued) {
-      PrintNote(absl::StrCat("The head ", id, " is ", DescribeWait(*found->queued)));
+      PrintNote(absl::StrCat("The head ", id, " is ", DescribeWait(*found->queued, ClockSteps())));
     }
     const bool has_moved = head.queued.has_value() != found->queued.has_value();
     head = *found;

@@ -48,6 +48,16 @@ bool MightTakeWorkOfSmaller(const Round& round, const OfferingRef& large,
 
 }  // namespace
 
+bool LaunchMixesSizes(const Round& round) {
+  for (const auto& [name, target] : round.state.plan.launch) {
+    for (const auto& [id, count] : target.offerings) {
+      const OfferingRef large = *FindOffering(round.state.policy, {name, id});
+      if (MightTakeWorkOfSmaller(round, large, absl::InfiniteDuration())) return true;
+    }
+  }
+  return false;
+}
+
 std::set<OfferingKey> OfferingsThatFollow(const Round& round, DemandHistory& history) {
   const State& state = round.state;
   std::map<OfferingKey, absl::Time> held_before = std::exchange(history.following_since, {});

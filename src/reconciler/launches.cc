@@ -1,5 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "autoscaler/provider_error.h"
+#include "model/error_kinds.h"
 #include "reconciler/passes.h"
 #include "reconciler/usage.h"
 
@@ -26,8 +27,8 @@ void RecordFailedCall(Round& round, PendingLaunch& launch, const absl::Status& e
   launch.attempts.Fail(round.now);
   launch.last_error = error;
   if (kind == ErrorKind::kOutcomeUnknown) launch.unknown_since = round.now;
-  const bool may_pass = kind == ErrorKind::kOutcomeUnknown || kind == ErrorKind::kTransient;
-  if (launch.record.abandoned || (may_pass && launch.attempts.failures < kMaxLaunchCalls)) return;
+  const bool will_retry = IsRetryable(error) && launch.attempts.failures < kMaxLaunchCalls;
+  if (launch.record.abandoned || will_retry) return;
   launch.record.abandoned = true;
   if (launch.Outstanding() > 0) {
     RecordRefusal(round, launch.record, launch.Outstanding(), error, backoffs);

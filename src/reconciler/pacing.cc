@@ -31,11 +31,14 @@ struct Order {
   int64_t allowed = 0;
 };
 
-int64_t PendingLimit(const Policy& policy, const Usage& usage) {
+// As in Ray, a cluster without workers counts as having one, so that upscaling_speed applies to its
+// first burst. But if that burst mixes sizes, the five cheapest nodes go first: launched together,
+// the large nodes would take the small nodes' work, and be kept for as long as it runs.
+int64_t PendingLimit(const Round& round, const Usage& usage) {
   constexpr double kBeyondAnyCluster = 1e15;
-  // As in Ray, a cluster without workers counts as one, or no speed would apply to its first burst.
-  const auto running = static_cast<double>(std::max<int64_t>(usage.running, 1));
-  const double scaled = std::ceil(policy.upscaling_speed * running);
+  const int64_t running = usage.running == 0 && !LaunchMixesSizes(round) ? 1 : usage.running;
+  const double scaled =
+      std::ceil(round.state.policy.upscaling_speed * static_cast<double>(running));
   return std::max(kAlwaysAllowedPending, static_cast<int64_t>(std::min(scaled, kBeyondAnyCluster)));
 }
 
@@ -210,7 +213,7 @@ void RequestPlannedLaunches(Round& round, Inventory& inventory, DemandHistory& h
   const std::set<OfferingKey> following = OfferingsThatFollow(round, history);
   if (state.plan.launch.empty()) return;
   Usage usage = UsageOf(state);
-  const int64_t limit = PendingLimit(state.policy, usage);
+  const int64_t limit = PendingLimit(round, usage);
   std::vector<Order> orders = OrdersNotHeld(round, usage, following, decision);
   ShareOut(state, limit - usage.pending, orders);
   for (auto first = orders.begin(), end = first; first != orders.end(); first = end) {

@@ -245,6 +245,8 @@ bool AdoptPlan(Round& round, PlanFinished& finished, Views& views, DemandHistory
 
 // launch_order.cc
 
+// Whether a node that the plan launches could take the work that is planned for a cheaper one.
+bool LaunchMixesSizes(const Round& round);
 // The offerings whose launches wait a moment, so that smaller nodes join before theirs.
 std::set<OfferingKey> OfferingsThatFollow(const Round& round, DemandHistory& history);
 

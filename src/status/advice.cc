@@ -13,7 +13,7 @@ absl::string_view UsualAdvice(UnplacedCause cause) {
     case UnplacedCause::kBudget:
       return "Raise max_price_per_hour, or add a cheaper node type.";
     case UnplacedCause::kBackOff:
-      return "Add a node type to fall back on, or mend what the provider refuses.";
+      return "Add a node type to fall back on, or fix what the provider refuses.";
     case UnplacedCause::kUnknownResources:
       return "Declare the type's resources to skip this step; for a family, see `autoscaler "
              "offerings`.";

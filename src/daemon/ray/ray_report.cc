@@ -40,8 +40,8 @@ gcs::Report MakeRayReport(const reconciler::State& state, absl::Time now) {
   }
   for (const auto& [id, node] : state.nodes) {
     if (node.record.phase != Phase::kBooting || node.is_head) continue;
-    report.booting.push_back(
-        {node.record.node_type, id, std::string(node.instance.InternalIp()), BootStage(node)});
+    report.booting.push_back({node.record.node_type, id, std::string(node.instance.InternalIp()),
+                              BootStage(state, node)});
   }
   for (const Event& failure : state.failures) {
     if (now - failure.at > kFailureIsRecentFor) continue;

@@ -80,7 +80,8 @@ DemandReason OnBootingNodes(const reconciler::State& state, const std::string& t
           : absl::StrCat("waiting for the provider to launch ", share.nodes, " ", type);
   if (const auto node = state.nodes.find(share.first_node);
       node != state.nodes.end() && node->second.instance.queued) {
-    absl::StrAppend(&text, ": ", DescribeWait(*node->second.instance.queued));
+    absl::StrAppend(&text, ": ",
+                    DescribeWait(*node->second.instance.queued, state.wall_clock_offset));
   }
   for (const auto& [id, launch] : state.launches) {
     if (launch.record.node_type != type || launch.last_error.ok()) continue;

@@ -156,9 +156,9 @@ Reason ReasonOf(const State& state, const Node& node, std::optional<KeepCause> k
   if (node.is_head) return OfKept(state, node, KeepCause::kHead);
   switch (record.phase) {
     case Phase::kBooting:
-      return {
-          NodeCause::kBooting,
-          absl::StrCat(BootStage(node), ", ", BriefDuration(now - record.phase_since), " so far")};
+      return {NodeCause::kBooting,
+              absl::StrCat(BootStage(state, node), ", ", BriefDuration(now - record.phase_since),
+                           " so far")};
     case Phase::kRunning:
       return OfRunning(state, node, kept, status);
     case Phase::kDraining:
@@ -207,20 +207,44 @@ std::optional<status::WorkStatus> WorkOf(const State& state, const Node& node,
       .kept_by_kind = LongestLastingKind(state, node)};
 }
 
+using KeepCauses = absl::flat_hash_map<absl::string_view, std::optional<KeepCause>>;
+
+// By instance id. The plan names a minimum only once the idle timeout has run out. But where the
+// workers are down to their minimum, the timeout is not what keeps them.
+KeepCauses KeepCausesToShow(const State& state) {
+  int64_t running = 0;
+  absl::flat_hash_map<absl::string_view, int64_t> running_by_type;
+  for (const auto& [id, node] : state.nodes) {
+    if (node.is_head || node.record.phase != Phase::kRunning) continue;
+    ++running;
+    ++running_by_type[node.record.node_type];
+  }
+  const auto is_at_minimum = [&](const std::string& name) {
+    const NodeType* type = state.policy.FindType(name);
+    return running <= state.policy.min_workers ||
+           (type != nullptr && running_by_type[name] <= type->min_workers);
+  };
+  KeepCauses kept;
+  for (const auto& [index, cause] : state.plan.kept) {
+    const Replica& replica = state.fleet.replicas[index];
+    const bool is_for_minimum =
+        cause == KeepCause::kNotIdleLongEnough && is_at_minimum(replica.node_type);
+    kept[replica.instance_id] = is_for_minimum ? KeepCause::kMinimum : cause;
+  }
+  return kept;
+}
+
 }  // namespace
 
-std::string BootStage(const Node& node) {
-  if (node.instance.queued) return DescribeWait(*node.instance.queued);
+std::string BootStage(const State& state, const Node& node) {
+  if (node.instance.queued) return DescribeWait(*node.instance.queued, state.wall_clock_offset);
   if (!node.instance.running) return "starting the machine";
   if (node.awaits_setup_slot) return "waiting for a setup slot on the head";
   return node.IsSettingUp() ? "setting up" : "waiting for Ray to join";
 }
 
 void AddNodes(const State& state, status::Status& status) {
-  absl::flat_hash_map<absl::string_view, std::optional<KeepCause>> kept;
-  for (const Kept& entry : state.plan.kept) {
-    kept[state.fleet.replicas[entry.replica].instance_id] = entry.cause;
-  }
+  KeepCauses kept = KeepCausesToShow(state);
   status.nodes.reserve(state.nodes.size());
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;

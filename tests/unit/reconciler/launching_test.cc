@@ -26,6 +26,21 @@ TEST_F(Launching, UpscalingSpeedAppliesToAClusterWithoutWorkers) {
   EXPECT_EQ(Workers(), 30);
 }
 
+TEST_F(Launching, AFirstBurstOfMixedSizesBeginsWithItsFiveCheapestNodes) {
+  policy_.upscaling_speed = 30;
+  Type("cpu").price_per_hour = 1;
+  Type("large").resources = {{"CPU", 16}};
+  Type("large").price_per_hour = 8;
+  Demand({{"CPU", 4}}, 10);
+  ray_.demand.requests.push_back({.shape = {{{"CPU", 16}}}, .count = 2});
+  Run(absl::Seconds(5));
+  EXPECT_EQ(Workers(), 5);
+  EXPECT_THAT(Log(), ::testing::Not(HasSubstr("large:")));
+  JoinAll();
+  Run(absl::Seconds(10));
+  EXPECT_THAT(Log(), HasSubstr("Launching 2 large:"));
+}
+
 TEST_F(Launching, MinimumsAndGroupsAreNotPaced) {
   policy_.upscaling_speed = 0;
   Type("cpu").min_workers = 8;
