@@ -63,6 +63,8 @@ class Host:
     """One machine. `disk` is its /tmp and `home` its user's home, as the test sees them."""
 
     def __init__(self, network, name, addresses):
+        cache = Path(os.environ["AUTOSCALER_CACHE_DIR"]).resolve()
+        assert not cache.is_relative_to("/tmp"), "hosts cannot see /tmp: move AUTOSCALER_CACHE_DIR"
         self.name = name
         self.addresses = addresses
         self.ip = addresses[0]
