@@ -124,6 +124,8 @@ def test_a_dry_run_says_what_it_would_do_and_does_none_of_it(tmp_path):
 def test_the_daemon_follows_a_new_head_with_a_new_cluster_id(tmp_path):
     with Sandbox(tmp_path, one_cpu_workers()) as cluster:
         cluster.submit("--wait", actors=2)
+        # A worker that the daemon has not seen join would be kept until its boot timeout.
+        cluster.wait_for_workers(2)
         cluster.config["available_node_types"]["head"]["node_config"] = {"image": "newer"}
         cluster.save()
         cluster.up()
