@@ -90,8 +90,8 @@ def test_each_node_says_why_it_stays(make_cluster):
 
 def test_a_minimum_is_named_before_the_idle_timeout_has_run_out(make_cluster):
     cluster = make_cluster(kept=node_type({"a": 1}, min_workers=1, idle_timeout_s=600))
-    assert "min_workers keeps it" in node_reason(cluster, "minimum")["reason"]
-    assert "idle_timeout" not in cluster.run("why").stdout
+    reason = node_reason(cluster, "not_idle_long_enough")["reason"]
+    assert reason.endswith(" of 10m, and after that min_workers keeps it")
 
 
 def test_a_request_that_is_met_is_not_pending(make_cluster):

@@ -207,31 +207,22 @@ std::optional<status::WorkStatus> WorkOf(const State& state, const Node& node,
       .kept_by_kind = LongestLastingKind(state, node)};
 }
 
-using KeepCauses = absl::flat_hash_map<absl::string_view, std::optional<KeepCause>>;
-
-// By instance id. The plan names a minimum only once the idle timeout has run out. But where the
-// workers are down to their minimum, the timeout is not what keeps them.
-KeepCauses KeepCausesToShow(const State& state) {
+// The node types that a minimum allows to lose no running worker.
+std::set<std::string> TypesAtMinimum(const State& state) {
   int64_t running = 0;
-  absl::flat_hash_map<absl::string_view, int64_t> running_by_type;
+  std::map<std::string, int64_t> running_by_type;
   for (const auto& [id, node] : state.nodes) {
     if (node.is_head || node.record.phase != Phase::kRunning) continue;
     ++running;
     ++running_by_type[node.record.node_type];
   }
-  const auto is_at_minimum = [&](const std::string& name) {
-    const NodeType* type = state.policy.FindType(name);
-    return running <= state.policy.min_workers ||
-           (type != nullptr && running_by_type[name] <= type->min_workers);
-  };
-  KeepCauses kept;
-  for (const auto& [index, cause] : state.plan.kept) {
-    const Replica& replica = state.fleet.replicas[index];
-    const bool is_for_minimum =
-        cause == KeepCause::kNotIdleLongEnough && is_at_minimum(replica.node_type);
-    kept[replica.instance_id] = is_for_minimum ? KeepCause::kMinimum : cause;
+  std::set<std::string> types;
+  for (const NodeType& type : state.policy.node_types) {
+    if (running <= state.policy.min_workers || running_by_type[type.name] <= type.min_workers) {
+      types.insert(type.name);
+    }
   }
-  return kept;
+  return types;
 }
 
 }  // namespace
@@ -244,11 +235,18 @@ std::string BootStage(const State& state, const Node& node) {
 }
 
 void AddNodes(const State& state, status::Status& status) {
-  KeepCauses kept = KeepCausesToShow(state);
+  absl::flat_hash_map<absl::string_view, std::optional<KeepCause>> kept;
+  for (const Kept& entry : state.plan.kept) {
+    kept[state.fleet.replicas[entry.replica].instance_id] = entry.cause;
+  }
+  const std::set<std::string> at_minimum = TypesAtMinimum(state);
   status.nodes.reserve(state.nodes.size());
   for (const auto& [id, node] : state.nodes) {
     const InstanceRecord& record = node.record;
     Reason reason = ReasonOf(state, node, kept[id], status);
+    if (reason.cause == NodeCause::kNotIdleLongEnough && at_minimum.contains(record.node_type)) {
+      reason.text += ", and after that min_workers keeps it";
+    }
     const std::optional<status::WorkStatus> work = WorkOf(state, node, reason);
     std::optional<RemovalCause> removal =
         node.passed_over && !record.cause ? node.passed_over->cause : record.cause;

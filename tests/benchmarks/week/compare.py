@@ -24,9 +24,10 @@ ROWS = {
     "Catalogue": (None, True),
     "Catalogue and `move`": ("move", True),
 }
-HEADER = """\
-| Workload | Scaled by | Bill, $ | Range | Beside Ray | Over ideal | p95 wait | Launches | Moves |
-|---|---|--:|--:|--:|--:|--:|--:|--:|"""
+HEADER = (
+    "| Workload | Scaled by | Bill, $ | Range | Beside Ray | Over ideal | p95 wait | Launches "
+    "| Moves | Interrupted |\n|---|---|--:|--:|--:|--:|--:|--:|--:|--:|"
+)
 
 
 def as_restartable_actors(arrival):
@@ -64,7 +65,7 @@ def simulate(row, config, workload, catalog=None):
             flags += ["--workload", workload_path, "--json"]
             report = autoscaler("simulate", config_path, *flags, timeout=3600).stdout
     (result,) = json.loads(report)["results"]
-    undone = {key: result["work"][key] for key in ("waiting", "running", "interrupted")}
+    undone = {key: result["work"][key] for key in ("waiting", "running")}
     assert not any(undone.values()), f"{row}: {undone}"
     return result
 
@@ -88,6 +89,7 @@ def print_rows(name, results_by_row):
             f"{average(row, lambda result: result['wait_seconds']['p95']):.0f} s",
             f"{average(row, lambda result: result['workers']['launched']):,.0f}",
             f"{average(row, lambda result: result['work']['moved']):,.0f}",
+            str(sum(result["work"]["interrupted"] for result in results)),
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
 
