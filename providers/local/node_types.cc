@@ -22,12 +22,22 @@ using config::operator/;
 
 constexpr char kLocalNodeType[] = "local.cluster.node";
 
+constexpr char kWorkerIps[] = "worker_ips";
+
+// An empty entry, a repeated host and the head add no worker.
+std::set<std::string> ListedWorkerHosts(const Value& provider) {
+  const std::vector<std::string> listed = provider[kWorkerIps].AsStrings();
+  std::set<std::string> hosts(listed.begin(), listed.end());
+  hosts.erase(provider["head_ip"].AsString());
+  return hosts;
+}
+
 void LimitToListedHosts(Value& config, Problems& problems) {
   if (config["provider"]["head_ip"].IsNull()) {
     problems.Error({"provider", "head_ip"}, "is missing",
                    "Give head_ip and worker_ips, or else coordinator_address");
   }
-  const auto hosts = static_cast<int64_t>(config["provider"]["worker_ips"].AsList().size());
+  const auto hosts = std::ssize(ListedWorkerHosts(config["provider"]));
   for (const char* limit : {"max_workers", "min_workers"}) {
     if (config[limit].AsInt() <= hosts) continue;
     problems.Warn({limit}, absl::StrCat("is lowered to ", hosts, ", the number of worker_ips"),
@@ -37,8 +47,6 @@ void LimitToListedHosts(Value& config, Problems& problems) {
   config.Set("max_workers", config["max_workers"].AsInt(hosts));
   config.Set("min_workers", config["min_workers"].AsInt(config["max_workers"].AsInt()));
 }
-
-constexpr char kWorkerIps[] = "worker_ips";
 
 KeyPath HostListPath(const std::string& type) { return TypePath(type, "node_config") / kWorkerIps; }
 
@@ -170,10 +178,8 @@ void SettleTypedHosts(Value& config, Problems& problems) {
   const std::map<std::string, std::string> type_of = ReadNamedHosts(config, problems);
   std::map<std::string, int64_t> counts;
   for (const auto& [host, name] : type_of) counts[name] += provider["head_ip"] == host ? 0 : 1;
-  std::set<std::string> unnamed;
-  for (const std::string& host : provider[kWorkerIps].AsStrings()) {
-    if (provider["head_ip"] != host && !type_of.contains(host)) unnamed.insert(host);
-  }
+  std::set<std::string> unnamed = ListedWorkerHosts(provider);
+  std::erase_if(unnamed, [&](const std::string& host) { return type_of.contains(host); });
   const std::vector<std::string> workers = TypesThatNeedHosts(config);
   for (const std::string& name : workers) {
     Value& type = config.Edit(kNodeTypes).Edit(name);

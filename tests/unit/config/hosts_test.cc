@@ -26,6 +26,16 @@ TEST(TypedHosts, TheOnlyWorkerTypeGetsEveryHost) {
   EXPECT_THAT(WarningsOf(LocalFile("w: {min_workers: 9}")), HasSubstr("is lowered to 3"));
 }
 
+TEST(ListedHosts, EmptyEntriesRepeatsAndTheHeadAreNoWorkers) {
+  for (const std::string hosts : {"a, ~, b", "a, b, a", "a, h, b"}) {
+    const ClusterConfig config =
+        ConfigOf("provider: {type: local, head_ip: h, worker_ips: [" + hosts + "]}");
+    EXPECT_EQ(config.policy.max_workers, 2) << hosts;
+    EXPECT_EQ(config.policy.node_types.at(0).min_workers, 2) << hosts;
+    EXPECT_EQ(ResolveConfig(config.resolved)->policy, config.policy) << hosts;
+  }
+}
+
 TEST(ListedHosts, ABadPortIsRefusedWhereItIsWritten) {
   EXPECT_EQ(ErrorsOf(LocalFile("w: {}", "head_ip: 'h:22', worker_ips: ['::1', '[::2]:65535']")),
             "");
